@@ -1,0 +1,87 @@
+//! Turns a path through the model into a trace.
+
+use super::locals::Cause;
+use super::model::{Action, Model, State};
+use crate::blueprint::Blueprint;
+use crate::error::{Error, Result};
+use crate::protocol::ProcessId;
+use crate::trace::{Execution, Header, Source, Step, Trace};
+use crate::verdict::{LossCause, Verdict};
+
+pub(super) fn trace(
+    blueprint: &Blueprint,
+    model: &mut Model<'_>,
+    path: &[u32],
+    verdict: Verdict,
+) -> Result<Trace> {
+    let header = Header {
+        algorithm: blueprint.name.to_owned(),
+        processes: model.bounds.processes,
+        source: Source::Checker,
+        reorder: model.bounds.reorder,
+        recover: false,
+        fencing: true,
+        seed: None,
+    };
+    let mut execution = Execution::new(blueprint, header)?;
+    let (mut state, mut edges) = (model.first.clone(), Vec::new());
+    for &index in path {
+        model.edges(&state, &mut edges)?;
+        let edge = edges[index as usize];
+        let (process, step) = step_of(model, &state, edge.action, &execution)
+            .filter(|(process, step)| execution.obstacle(*process, step).is_none())
+            .ok_or_else(|| Error::impure(blueprint.name, "the counterexample does not replay"))?;
+        execution.take_next(process, &step)?;
+        let mut next = Vec::new();
+        model.follow(&state, edge, &mut next);
+        state = next;
+    }
+    Ok(execution.into_trace(verdict))
+}
+
+fn step_of(
+    model: &Model<'_>,
+    state: &State,
+    action: Action,
+    execution: &Execution,
+) -> Option<(ProcessId, Step)> {
+    // The message at that place in the state: its link, and its id in the execution.
+    let find = |place: u32| {
+        let message = state[place as usize];
+        let twins_ahead = model
+            .messages(&state[..place as usize])
+            .iter()
+            .filter(|&&other| other == message)
+            .count();
+        let (from, to) = model.link(message);
+        let on_link = execution.in_flight.on_link(from.into(), to.into());
+        on_link
+            .filter(|(_, flight)| flight.message == *model.locals.message(message))
+            .nth(twins_ahead)
+    };
+    Some(match action {
+        Action::Deliver { place, .. } => {
+            find(place).map(|(id, flight)| (flight.to, Step::Deliver(id)))?
+        }
+        Action::Lose { place, cause } => {
+            let (id, flight) = find(place)?;
+            (
+                if cause == LossCause::ReceiverCrashed { flight.to } else { flight.from },
+                Step::Lose(id, cause),
+            )
+        }
+        Action::Own { process, transition } => {
+            let process = ProcessId::from(process);
+            let step = match model.locals.transition(transition).cause {
+                Cause::Command(command) => Step::Command(command),
+                Cause::Timeout(index) => Step::Timeout(
+                    (*execution.nodes[process].timers().get(usize::from(index))?).into(),
+                ),
+                Cause::Crash => Step::Crash,
+                Cause::Start => Step::Restart,
+                Cause::Delivery => return None,
+            };
+            (process, step)
+        }
+    })
+}

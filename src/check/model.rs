@@ -1,0 +1,285 @@
+//! Global states, and the steps that lead from one to the next.
+//!
+//! A state is a row of words: each process's [`LocalId`], then the faults that are left, then a
+//! [`MessageId`] for each message on its way. On FIFO links those are grouped by link, oldest first.
+
+use super::Bounds;
+use super::locals::{
+    Cause, Local, LocalId, Locals, MessageId, TransitionId, budget_key, local_key, message_key,
+};
+use crate::blueprint::{Blueprint, Options};
+use crate::error::{Result, catch_panic};
+use crate::node::Node;
+use crate::protocol::Command;
+use crate::recovery::Timeouts;
+use crate::two_phase::COORDINATOR;
+use crate::verdict::{LossCause, Verdict};
+
+pub(super) type State = [u32];
+
+/// One byte of the budget word each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Budget {
+    Losses,
+    Crashes,
+    EarlyTimeouts,
+}
+
+impl Budget {
+    fn unit(self) -> u32 {
+        1 << (8 * self as u32)
+    }
+
+    fn is_left(self, word: u32) -> bool {
+        word / self.unit() % 256 > 0
+    }
+}
+
+/// Whether a step is bound to come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Need {
+    /// A delivery, an exit, a vote or a timer. A waiter can count on these alone.
+    Inevitable,
+    /// A new request, or a crash that takes a message with it.
+    Optional,
+    Spends(Budget),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Action {
+    Own {
+        process: u16,
+        transition: TransitionId,
+    },
+    /// `place` is the message's index in the state.
+    Deliver {
+        place: u32,
+        transition: TransitionId,
+    },
+    Lose {
+        place: u32,
+        cause: LossCause,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Edge {
+    pub(super) action: Action,
+    pub(super) need: Need,
+}
+
+pub(super) struct Model<'a> {
+    pub(super) bounds: &'a Bounds,
+    pub(super) locals: Locals,
+    pub(super) first: Vec<u32>,
+    limits_timeouts: bool,
+}
+
+impl<'a> Model<'a> {
+    pub(super) fn new(blueprint: &Blueprint, bounds: &'a Bounds) -> Result<Self> {
+        let processes = bounds.processes;
+        let early_timeouts = bounds.early_timeouts_for(blueprint);
+        let locals = Locals::new(processes, blueprint.is_lock, bounds.crashes > 0);
+        let mut model =
+            Self { bounds, locals, first: Vec::new(), limits_timeouts: early_timeouts.is_some() };
+        let mut first = vec![0; processes];
+        first.push(u32::from_le_bytes([
+            bounds.losses,
+            bounds.crashes,
+            early_timeouts.unwrap_or(0),
+            0,
+        ]));
+        let options = Options { processes, recover: false, timeouts: Timeouts::default() };
+        for process in 0..processes {
+            let is_active = match &bounds.active {
+                Some(active) => active.contains(&process),
+                None => blueprint.is_lock || process == COORDINATOR,
+            };
+            let node = Node::new(catch_panic(process, || blueprint.build(process, &options))?);
+            let remaining = if is_active { bounds.entries } else { 0 };
+            let start = model.locals.start(Local {
+                process,
+                node,
+                remaining,
+                owes_vote: None,
+                decisions: [0; 2],
+            })?;
+            model.transit(&mut first, 0, process, start);
+        }
+        Ok(Self { first, ..model })
+    }
+
+    pub(super) fn processes<'s>(&self, state: &'s State) -> &'s [LocalId] {
+        &state[..self.bounds.processes]
+    }
+
+    pub(super) fn messages<'s>(&self, state: &'s State) -> &'s [MessageId] {
+        &state[self.bounds.processes + 1..]
+    }
+
+    #[inline]
+    pub(super) fn violation(&self, state: &State) -> Option<Verdict> {
+        let (mut holders, mut aborted, mut committed) = (0, 0, 0);
+        for facts in self.processes(state).iter().map(|&local| self.locals.facts(local)) {
+            holders += usize::from(facts.is_holding);
+            aborted |= facts.decisions[0];
+            committed |= facts.decisions[1];
+        }
+        (holders > 1)
+            .then_some(Verdict::Overlap)
+            .or((aborted & committed != 0).then_some(Verdict::Inconsistent))
+    }
+
+    pub(super) fn has_waiter(&self, state: &State) -> bool {
+        self.processes(state).iter().any(|&local| self.locals.facts(local).is_waiting)
+    }
+
+    /// Replaces `edges` with every step that `state` allows, deliveries first.
+    #[inline]
+    pub(super) fn edges(&mut self, state: &State, edges: &mut Vec<Edge>) -> Result<()> {
+        edges.clear();
+        let processes = self.bounds.processes;
+        let budget = state[processes];
+        for place in processes + 1..state.len() {
+            let (message, is_first) = (state[place], place == processes + 1);
+            let route = self.locals.route(message);
+            let receiver = state[usize::from(route.to)];
+            let can_arrive = self.bounds.reorder
+                || is_first
+                || self.link(state[place - 1]) != self.link(message);
+            let place = place as u32;
+            let mut lose =
+                |cause, need| edges.push(Edge { action: Action::Lose { place, cause }, need });
+            if self.bounds.crashes > 0 && self.locals.facts(state[usize::from(route.from)]).is_down
+            {
+                lose(LossCause::SenderCrashed, Need::Optional);
+            } else if Budget::Losses.is_left(budget) {
+                lose(LossCause::Link, Need::Spends(Budget::Losses));
+            }
+            if can_arrive && self.bounds.crashes > 0 && self.locals.facts(receiver).is_down {
+                lose(LossCause::ReceiverCrashed, Need::Inevitable);
+            } else if can_arrive {
+                let transition = self.locals.delivery(receiver, message)?;
+                edges.push(Edge {
+                    action: Action::Deliver { place, transition },
+                    need: Need::Inevitable,
+                });
+            }
+        }
+        for (process, &local) in (0..).zip(self.processes(state)) {
+            for transition in self.locals.own_transitions(local)? {
+                match self.need(state, self.locals.transition(transition).cause) {
+                    Some(Need::Spends(kind)) if !kind.is_left(budget) => {}
+                    Some(need) => {
+                        edges.push(Edge { action: Action::Own { process, transition }, need })
+                    }
+                    None => {}
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Appends the state after `edge` to `words`.
+    #[inline]
+    pub(super) fn follow(&self, state: &State, edge: Edge, words: &mut Vec<u32>) {
+        let start = words.len();
+        words.extend_from_slice(state);
+        if let Need::Spends(kind) = edge.need {
+            words[start + self.bounds.processes] -= kind.unit();
+        }
+        match edge.action {
+            Action::Own { process, transition } => {
+                self.transit(words, start, process.into(), transition)
+            }
+            Action::Deliver { place, transition } => {
+                let message = self.take(words, start + place as usize);
+                self.transit(words, start, self.locals.route(message).to.into(), transition);
+            }
+            Action::Lose { place, .. } => _ = self.take(words, start + place as usize),
+        }
+    }
+
+    /// The fingerprint after `edge`. Where it can, it spares building the state in `scratch`.
+    #[inline]
+    pub(super) fn fingerprint_after(
+        &self,
+        state: &State,
+        before: u64,
+        edge: Edge,
+        scratch: &mut Vec<u32>,
+    ) -> u64 {
+        if let Action::Own { transition, .. } | Action::Deliver { transition, .. } = edge.action
+            && self.bounds.reorder
+            && !matches!(edge.need, Need::Spends(_))
+        {
+            return before.wrapping_add(self.locals.transition(transition).difference);
+        }
+        scratch.clear();
+        self.follow(state, edge, scratch);
+        self.fingerprint(scratch)
+    }
+
+    pub(super) fn fingerprint(&self, state: &State) -> u64 {
+        let locals = self.processes(state).iter().map(|&local| local_key(local));
+        let mut sum = locals.fold(budget_key(state[self.bounds.processes]), u64::wrapping_add);
+        let (mut previous_link, mut place) = (None, 0);
+        for &message in self.messages(state) {
+            let link = (!self.bounds.reorder).then(|| self.link(message));
+            place = if link.is_some() && link == previous_link { place + 1 } else { 0 };
+            previous_link = link;
+            sum = sum.wrapping_add(message_key(message, place));
+        }
+        sum
+    }
+
+    pub(super) fn link(&self, message: MessageId) -> (u16, u16) {
+        let route = self.locals.route(message);
+        (route.from, route.to)
+    }
+
+    #[inline]
+    fn need(&self, state: &State, cause: Cause) -> Option<Need> {
+        let is_quiet = || {
+            let owes_vote = |&local: &LocalId| self.locals.facts(local).owes_vote;
+            self.messages(state).is_empty() && !self.processes(state).iter().any(owes_vote)
+        };
+        Some(match cause {
+            Cause::Command(Command::Request | Command::Begin) => Need::Optional,
+            Cause::Crash => Need::Spends(Budget::Crashes),
+            Cause::Timeout(_) if self.limits_timeouts && !is_quiet() => {
+                Need::Spends(Budget::EarlyTimeouts)
+            }
+            Cause::Start if !self.bounds.restarts => return None,
+            _ => Need::Inevitable,
+        })
+    }
+
+    #[inline]
+    fn take(&self, words: &mut Vec<u32>, place: usize) -> MessageId {
+        if self.bounds.reorder { words.swap_remove(place) } else { words.remove(place) }
+    }
+
+    /// Applies a transition to the state that begins at `start` and ends `words`.
+    #[inline]
+    fn transit(
+        &self,
+        words: &mut Vec<u32>,
+        start: usize,
+        process: usize,
+        transition: TransitionId,
+    ) {
+        let transition = self.locals.transition(transition);
+        words[start + process] = transition.next;
+        let messages = start + self.bounds.processes + 1;
+        for &message in self.locals.sends(transition) {
+            if self.bounds.reorder {
+                words.push(message);
+            } else {
+                let behind = words[messages..]
+                    .partition_point(|&other| self.link(other) <= self.link(message));
+                words.insert(messages + behind, message);
+            }
+        }
+    }
+}

@@ -1,0 +1,21 @@
+//! The shared resource and the way to it: [`Handle`], the grant hand-off, [`Guard`].
+//!
+//! The algorithm alone gives exclusion. Nothing here depends on it for memory safety, and nothing
+//! here covers for it when it is wrong.
+//!
+//! These files take their primitives from [`sync`] only, so that loom can check this very source.
+
+mod access;
+mod grant;
+mod handle;
+mod linger;
+mod occupancy;
+mod resource;
+pub(crate) mod sync;
+
+pub use access::{Access, Guard};
+pub(crate) use grant::{Call, Line, Offer};
+pub use handle::Handle;
+pub use occupancy::FencingToken;
+pub(crate) use occupancy::{Holder, Occupancy};
+pub(crate) use resource::{Gate, Pass, Resource, Sightings};

@@ -1,0 +1,50 @@
+//! Logical time.
+
+use std::fmt;
+
+use super::ProcessId;
+
+/// A Lamport clock: if one event can have caused another, it has the smaller time.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct LamportClock(u64);
+
+impl LamportClock {
+    /// Advances the clock for an event of process `me`, and returns the event's timestamp.
+    pub fn tick(&mut self, me: ProcessId) -> Timestamp {
+        self.0 += 1;
+        self.now(me)
+    }
+
+    /// Moves the clock past a timestamp that came in a message.
+    pub fn witness(&mut self, seen: Timestamp) {
+        self.0 = self.0.max(seen.time) + 1;
+    }
+
+    /// The timestamp of the latest event of process `me`.
+    pub fn now(&self, me: ProcessId) -> Timestamp {
+        Timestamp { time: self.0, process: me }
+    }
+}
+
+impl fmt::Debug for LamportClock {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// A Lamport time with the process id to break ties. The smaller timestamp has priority.
+///
+/// It prints as `3.1`: time 3 at process 1.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Timestamp {
+    /// The Lamport time.
+    pub time: u64,
+    /// The process whose clock gave it.
+    pub process: ProcessId,
+}
+
+impl fmt::Debug for Timestamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.time, self.process)
+    }
+}

@@ -1,0 +1,155 @@
+//! Where a state machine writes its effects.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use super::{Message, Notice, ProcessId, Timer};
+
+/// Collects what one process does in one step. The driver carries it out afterwards.
+#[derive(Debug)]
+pub struct Outbox<M> {
+    me: ProcessId,
+    processes: usize,
+    pub(crate) sends: Vec<(ProcessId, M)>,
+    pub(crate) to_self: VecDeque<M>,
+    /// `None` cancels the timer.
+    pub(crate) timers: Vec<(Timer, Option<Duration>)>,
+    pub(crate) notices: Vec<Notice>,
+    /// How many of `sends` a network with multicast would have saved.
+    pub(crate) multicast_savings: u64,
+}
+
+/// One thing that an algorithm wrote to its [`Outbox`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Effect<M> {
+    /// A message for a process, which may be the sender itself.
+    Send(ProcessId, M),
+    /// A timer was set.
+    SetTimer(Timer, Duration),
+    /// A timer was cancelled.
+    CancelTimer(Timer),
+    /// The process enters the critical section.
+    Enter,
+}
+
+impl<M: Message> Outbox<M> {
+    /// An empty outbox, for stepping an algorithm in a unit test or a driver of your own.
+    pub fn new(me: ProcessId, processes: usize) -> Self {
+        Self {
+            me,
+            processes,
+            sends: Vec::new(),
+            to_self: VecDeque::new(),
+            timers: Vec::new(),
+            notices: Vec::new(),
+            multicast_savings: 0,
+        }
+    }
+
+    /// The process that is taking the step.
+    pub fn me(&self) -> ProcessId {
+        self.me
+    }
+
+    /// How many processes there are, this one included.
+    pub fn processes(&self) -> usize {
+        self.processes
+    }
+
+    /// Every process but this one.
+    pub fn peers(&self) -> impl Iterator<Item = ProcessId> + use<M> {
+        (0..self.me).chain(self.me + 1..self.processes)
+    }
+
+    /// Sends a message. One to this process itself is free, and arrives within the same step.
+    ///
+    /// # Panics
+    ///
+    /// If there is no process `to`. The drivers turn that into an error.
+    pub fn send(&mut self, to: ProcessId, message: M) {
+        let processes = self.processes;
+        assert!(to < processes, "sent to process {to}, but there are only {processes}");
+        if to == self.me {
+            self.to_self.push_back(message);
+        } else {
+            self.sends.push((to, message));
+        }
+    }
+
+    /// Sends the same message to each of `recipients`.
+    pub fn multicast(&mut self, recipients: impl IntoIterator<Item = ProcessId>, message: M) {
+        let before = self.sends.len();
+        for to in recipients {
+            self.send(to, message.clone());
+        }
+        if !message.is_control() {
+            self.multicast_savings += (self.sends.len() - before).saturating_sub(1) as u64;
+        }
+    }
+
+    /// Sends the same message to every other process.
+    pub fn broadcast(&mut self, message: M) {
+        self.multicast(self.peers(), message);
+    }
+
+    /// Asks for a call of [`timeout`](super::Algorithm::timeout) once `after` has passed.
+    pub fn set_timer(&mut self, timer: Timer, after: Duration) {
+        self.timers.push((timer, Some(after)));
+    }
+
+    /// Stops a timer, if it is running.
+    pub fn cancel_timer(&mut self, timer: Timer) {
+        self.timers.push((timer, None));
+    }
+
+    /// Enters the critical section. It has no effect unless a request is waiting.
+    pub fn enter(&mut self) {
+        self.notify(Notice::Enter { epoch: 0 });
+    }
+
+    /// Empties the outbox: an entry first, then timers, then messages in the order of sending.
+    pub fn drain(&mut self) -> impl Iterator<Item = Effect<M>> {
+        let me = self.me;
+        let entries = self.notices.drain(..).map(|_| Effect::Enter);
+        let timers = self.timers.drain(..).map(|(timer, after)| match after {
+            Some(after) => Effect::SetTimer(timer, after),
+            None => Effect::CancelTimer(timer),
+        });
+        let to_self = self.to_self.drain(..).map(move |message| (me, message));
+        let sends = self.sends.drain(..).chain(to_self);
+        entries.chain(timers).chain(sends.map(|(to, message)| Effect::Send(to, message)))
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.sends.is_empty()
+            && self.notices.is_empty()
+            && self.timers.is_empty()
+            && self.to_self.is_empty()
+    }
+
+    pub(crate) fn notify(&mut self, notice: Notice) {
+        self.notices.push(notice);
+    }
+
+    /// An empty outbox for the protocol that this one's owner wraps.
+    pub(crate) fn nested<Inner: Message>(&self) -> Outbox<Inner> {
+        Outbox::new(self.me, self.processes)
+    }
+
+    /// Takes over a wrapped protocol's effects. `wrap` readdresses and wraps each message.
+    pub(crate) fn absorb<Inner>(
+        &mut self,
+        inner: Outbox<Inner>,
+        mut wrap: impl FnMut(ProcessId, Inner) -> (ProcessId, M),
+    ) {
+        let to_self = inner.to_self.into_iter().map(|message| (inner.me, message));
+        for (to, message) in inner.sends.into_iter().chain(to_self) {
+            let (to, message) = wrap(to, message);
+            self.send(to, message);
+        }
+        self.timers.extend(inner.timers);
+        self.notices.extend(inner.notices);
+        self.multicast_savings += inner.multicast_savings;
+    }
+}

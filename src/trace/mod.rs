@@ -1,0 +1,111 @@
+//! Traces: events, their file format, and how they are recorded and re-executed.
+
+mod event;
+mod execution;
+mod file;
+mod in_flight;
+mod journal;
+mod recording;
+mod story;
+
+pub use event::{Event, EventKind};
+pub(crate) use event::{MessageIds, Step};
+pub(crate) use execution::Execution;
+pub(crate) use journal::{Journal, Record};
+pub use recording::Recording;
+use serde::{Deserialize, Serialize};
+
+use crate::verdict::Verdict;
+
+/// What happened in a run, or in a counterexample, event by event.
+///
+/// Each process's events are in its own order, a send comes before its receive, and entries and
+/// exits are in the order in which the resource saw them. The last event is an
+/// [`End`](EventKind::End).
+#[derive(Clone, Debug)]
+pub struct Trace {
+    header: Header,
+    events: Vec<Event>,
+    /// Each event's line in the file that it was read from, if any.
+    lines: Vec<usize>,
+}
+
+/// All that a replay needs besides the events.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Header {
+    /// The algorithm's [name](crate::Algorithm::NAME).
+    pub algorithm: String,
+    /// How many processes there are.
+    pub processes: usize,
+    /// What made the trace.
+    pub source: Source,
+    /// Whether links may reorder.
+    pub reorder: bool,
+    /// Whether recovery wraps the algorithm.
+    pub recover: bool,
+    /// Whether the resource refuses a deposed holder.
+    pub fencing: bool,
+    /// The seed of the run, if it was one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seed: Option<u64>,
+}
+
+/// What made a trace, which decides what its times mean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Source {
+    /// Real threads, in real time.
+    Threads,
+    /// The simulator, in virtual time.
+    Simulator,
+    /// The checker. Each step takes a nominal microsecond.
+    Checker,
+    /// Shrinking. Each step takes a nominal microsecond.
+    Shrinker,
+}
+
+impl Trace {
+    /// The most events that a trace may have.
+    pub const MAX_EVENTS: usize = 5_000_000;
+
+    pub(crate) fn new(header: Header, events: Vec<Event>) -> Self {
+        Self { header, events, lines: Vec::new() }
+    }
+
+    /// What was run, and how.
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    /// The events, in order.
+    pub fn events(&self) -> &[Event] {
+        &self.events
+    }
+
+    /// How many steps there are: requests, deliveries, exits, timers and faults.
+    pub fn steps(&self) -> usize {
+        self.events.iter().filter(|event| event.kind.is_step()).count()
+    }
+
+    /// The verdict that the trace states. A [replay](crate::AnyAlgorithm::replay) tests it.
+    pub fn verdict(&self) -> Verdict {
+        match self.events.last().map(|event| &event.kind) {
+            Some(EventKind::End { verdict }) => *verdict,
+            _ => unreachable!("every trace has an end"),
+        }
+    }
+
+    pub(crate) fn line_of(&self, event: usize) -> usize {
+        self.lines.get(event).copied().unwrap_or(event + 2)
+    }
+}
+
+impl PartialEq for Trace {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.header, &self.events) == (&other.header, &other.events)
+    }
+}
+
+impl Eq for Trace {}

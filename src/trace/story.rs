@@ -1,0 +1,104 @@
+//! A trace in plain words.
+
+use rustc_hash::FxHashMap;
+
+use super::{Event, EventKind, Trace};
+use crate::protocol::ProcessId;
+use crate::verdict::{name_groups, name_processes};
+
+impl Trace {
+    /// One sentence for each step, such as `process 1 receives Grant from process 0, enters`.
+    pub fn story(&self) -> Vec<String> {
+        let mut narrator = Narrator::default();
+        let mut sentences: Vec<String> = Vec::new();
+        for alike in self.events.chunk_by(is_same_multicast) {
+            let (first, phrase) = (&alike[0], narrator.phrase(alike));
+            match (&first.kind, sentences.last_mut()) {
+                (EventKind::Refused | EventKind::End { .. }, _) => {}
+                (kind, _) if kind.is_of_network() => sentences.push(phrase),
+                (kind, _) if kind.is_step() => {
+                    sentences.push(format!("process {} {phrase}", first.process))
+                }
+                (_, Some(sentence)) => *sentence += &format!(", {phrase}"),
+                // What the processes do as they start comes before the first step.
+                (_, None) => {}
+            }
+        }
+        sentences
+    }
+}
+
+fn is_same_multicast(one: &Event, next: &Event) -> bool {
+    match (&one.kind, &next.kind) {
+        (EventKind::Send { message, .. }, EventKind::Send { message: next_message, .. }) => {
+            one.process == next.process && message == next_message
+        }
+        _ => false,
+    }
+}
+
+/// Puts events into words. It must be shown every send, to name the messages later.
+#[derive(Default)]
+pub(crate) struct Narrator<'a> {
+    messages: FxHashMap<u64, (&'a str, ProcessId, ProcessId)>,
+}
+
+impl<'a> Narrator<'a> {
+    /// What the process does in one event, or in the sends of one multicast. For an event of the
+    /// network it is a whole sentence.
+    pub(crate) fn phrase(&mut self, alike: &'a [Event]) -> String {
+        let mut addressees = Vec::new();
+        for event in alike {
+            if let EventKind::Send { to, id, message, .. } = &event.kind {
+                self.messages.insert(*id, (message, event.process, *to));
+                addressees.push(*to);
+            }
+        }
+        let message = |id: &u64| self.messages.get(id).copied().unwrap_or(("a message", 0, 0));
+        let route = |id: &u64| {
+            let (label, from, to) = message(id);
+            format!("{label} from process {from} to process {to}")
+        };
+        match &alike[0].kind {
+            EventKind::Request => "asks for the lock".to_owned(),
+            EventKind::Abandon => "stops waiting".to_owned(),
+            EventKind::Enter { .. } => "enters".to_owned(),
+            EventKind::Refused => "is refused by the fence".to_owned(),
+            EventKind::Exit => "leaves".to_owned(),
+            EventKind::Send { message, .. } => {
+                format!("sends {message} to {}", name_processes(&addressees))
+            }
+            EventKind::Receive { from, id } => {
+                format!("receives {} from process {from}", message(id).0)
+            }
+            EventKind::Lose { id, cause } => format!("{} is lost {cause}", route(id)),
+            EventKind::Duplicate { id } => format!("{} is duplicated", route(id)),
+            EventKind::Timer { name } => format!("times out ({name})"),
+            EventKind::Crash => "crashes".to_owned(),
+            EventKind::Restart => "restarts".to_owned(),
+            EventKind::Pause => "is paused".to_owned(),
+            EventKind::Resume => "resumes".to_owned(),
+            EventKind::Partition { groups } => {
+                format!("the network splits into {}", name_groups(groups))
+            }
+            EventKind::Heal { groups } => format!("the partition {} heals", name_groups(groups)),
+            EventKind::View { epoch, members } => {
+                format!("starts view {epoch} of {}", name_processes(members))
+            }
+            EventKind::Begin => "begins a transaction".to_owned(),
+            EventKind::Vote { transaction, yes: true } => {
+                format!("votes yes on transaction {transaction}")
+            }
+            EventKind::Vote { transaction, yes: false } => {
+                format!("votes no on transaction {transaction}")
+            }
+            EventKind::Decide { transaction, commit: true } => {
+                format!("commits transaction {transaction}")
+            }
+            EventKind::Decide { transaction, commit: false } => {
+                format!("aborts transaction {transaction}")
+            }
+            EventKind::End { verdict } => format!("the trace ends: {verdict}"),
+        }
+    }
+}
