@@ -26,8 +26,8 @@ fn give_up() -> ! {
     panic::resume_unwind(Box::new(Stuck))
 }
 
-/// An atomic on a cache line of its own. Within one line a store and a load wait for the
-/// same transfer, so the load hardly ever overtakes the store.
+/// An atomic on a cache line of its own, so that its timing does not depend on which
+/// variables, or which other trials, happen to lie next to it.
 pub struct Padded<A>(CachePadded<A>);
 
 pub type AtomicBool = Padded<atomic::AtomicBool>;
