@@ -45,10 +45,7 @@ fn assert_passes<R: Race>(executions: usize) {
 #[test]
 fn load_then_store_loses_an_update() {
     assert_caught::<LostUpdate>(
-        &[
-            "A reads counter = 0 (Relaxed)",
-            "B reads counter = 0 (Relaxed, stale)",
-        ],
+        &["A reads counter = 0 (Relaxed)", "B reads counter = 0 (Relaxed, stale)"],
         "two increments left the counter at 1",
     );
 }
@@ -61,11 +58,7 @@ fn fetch_add_loses_no_update() {
 #[test]
 fn unlocking_between_check_and_act_overbooks() {
     assert_caught::<CheckThenAct>(
-        &[
-            "A unlocks seats = 1",
-            "B unlocks seats = 0",
-            "A locks seats = 0",
-        ],
+        &["A unlocks seats = 1", "B unlocks seats = 0", "A locks seats = 0"],
         "two bookings of one seat left -1 seats",
     );
 }
@@ -78,10 +71,7 @@ fn one_hold_for_check_and_act_never_overbooks() {
 #[test]
 fn peterson_without_fences_lets_each_thread_miss_the_others_flag() {
     assert_caught::<Peterson>(
-        &[
-            "A reads wants[B] = false (Acquire)",
-            "B reads wants[A] = false (Acquire, stale)",
-        ],
+        &["A reads wants[B] = false (Acquire)", "B reads wants[A] = false (Acquire, stale)"],
         "two locked increments left the counter at 1",
     );
 }
@@ -94,10 +84,7 @@ fn peterson_with_fences_excludes() {
 #[test]
 fn a_relaxed_flag_can_arrive_before_its_data() {
     assert_caught::<Publication>(
-        &[
-            "B reads ready = true (Relaxed)",
-            "B reads data = 0 (Relaxed, stale)",
-        ],
+        &["B reads ready = true (Relaxed)", "B reads data = 0 (Relaxed, stale)"],
         "B saw the flag, yet read 0, not 42",
     );
 }
@@ -110,11 +97,7 @@ fn a_released_flag_brings_its_data() {
 #[test]
 fn a_notification_between_check_and_wait_is_lost() {
     assert_caught::<LostWakeup>(
-        &[
-            "A unlocks done = false",
-            "B notifies changed, waking nobody",
-            "A sleeps on changed",
-        ],
+        &["A unlocks done = false", "B notifies changed, waking nobody", "A sleeps on changed"],
         "stuck for ever: A waits for a wake-up on changed",
     );
 }

@@ -9,10 +9,7 @@ const COLUMN_WIDTH: usize = 32;
 
 pub fn tally(out: &mut impl Write, tally: &Tally) -> io::Result<()> {
     let Tally { trials, failures } = *tally;
-    write!(
-        out,
-        "    real threads: {failures} of {trials} trials failed"
-    )?;
+    write!(out, "    real threads: {failures} of {trials} trials failed")?;
     if failures > 0 {
         write!(out, " ({:.3}%)", 100.0 * failures as f64 / trials as f64)?;
     }

@@ -34,10 +34,7 @@ impl Race for CheckThenAct {
     const REPAIR: &str = "keep the lock from the check to the act";
 
     fn new(form: Form) -> Self {
-        Self {
-            form,
-            seats: Mutex::new("seats", 1),
-        }
+        Self { form, seats: Mutex::new("seats", 1) }
     }
 
     fn thread_a(&self) {

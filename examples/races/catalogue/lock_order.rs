@@ -36,10 +36,7 @@ impl Race for LockOrder {
     const REPAIR: &str = "lock the lower-numbered account first";
 
     fn new(form: Form) -> Self {
-        Self {
-            form,
-            accounts: [Mutex::new("checking", 100), Mutex::new("savings", 100)],
-        }
+        Self { form, accounts: [Mutex::new("checking", 100), Mutex::new("savings", 100)] }
     }
 
     fn thread_a(&self) {

@@ -31,10 +31,7 @@ impl Race for LostUpdate {
     const REPAIR: &str = "read and write in one step, with fetch_add";
 
     fn new(form: Form) -> Self {
-        Self {
-            form,
-            counter: AtomicUsize::new("counter", 0),
-        }
+        Self { form, counter: AtomicUsize::new("counter", 0) }
     }
 
     fn thread_a(&self) {

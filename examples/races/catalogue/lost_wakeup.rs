@@ -15,11 +15,7 @@ impl Race for LostWakeup {
     const REPAIR: &str = "check and wait under one hold of the lock";
 
     fn new(form: Form) -> Self {
-        Self {
-            form,
-            done: Mutex::new("done", false),
-            changed: Condvar::new("changed"),
-        }
+        Self { form, done: Mutex::new("done", false), changed: Condvar::new("changed") }
     }
 
     fn thread_a(&self) {

@@ -59,10 +59,7 @@ impl Race for Peterson {
     fn new(form: Form) -> Self {
         Self {
             form,
-            wants: [
-                AtomicBool::new("wants[A]", false),
-                AtomicBool::new("wants[B]", false),
-            ],
+            wants: [AtomicBool::new("wants[A]", false), AtomicBool::new("wants[B]", false)],
             turn: AtomicUsize::new("turn", A),
             counter: AtomicUsize::new("counter", 0),
         }

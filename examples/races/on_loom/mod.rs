@@ -40,10 +40,7 @@ pub fn explore<R: Race>(form: Form) -> Exploration {
             execute::<R>(form);
         });
     }));
-    Exploration {
-        executions: executions.load(Relaxed),
-        failure: outcome.err().map(diagnose),
-    }
+    Exploration { executions: executions.load(Relaxed), failure: outcome.err().map(diagnose) }
 }
 
 /// loom takes caps from `LOOM_*` variables, and a search that a cap cuts short looks like
@@ -61,14 +58,10 @@ fn execute<R: Race>(form: Form) {
     transcript::clear();
     // std's Arc, because loom's panics when it is dropped after a deadlock.
     let race = Arc::new(R::new(form));
-    let threads = [
-        spawn("A", Arc::clone(&race), R::thread_a),
-        spawn("B", Arc::clone(&race), R::thread_b),
-    ];
+    let threads =
+        [spawn("A", Arc::clone(&race), R::thread_a), spawn("B", Arc::clone(&race), R::thread_b)];
     for thread in threads {
-        thread
-            .join()
-            .expect("loom ends the model if a thread panics");
+        thread.join().expect("loom ends the model if a thread panics");
     }
     if let Err(complaint) = race.check() {
         // Unlike `panic!`, this prints nothing.
@@ -87,24 +80,16 @@ fn diagnose(payload: Box<dyn Any + Send>) -> Failure {
     let symptom = match payload.downcast::<FailedCheck>() {
         Ok(failed) => failed.0,
         Err(payload) if is_deadlock(&*payload) => {
-            format!(
-                "stuck for ever: {}",
-                transcript::open_waits().join(", and ")
-            )
+            format!("stuck for ever: {}", transcript::open_waits().join(", and "))
         }
         // Anything else is a bug in the example, and must not count as a race found.
         Err(payload) => panic::resume_unwind(payload),
     };
-    Failure {
-        steps: transcript::steps(),
-        symptom,
-    }
+    Failure { steps: transcript::steps(), symptom }
 }
 
 fn is_deadlock(payload: &(dyn Any + Send)) -> bool {
-    payload
-        .downcast_ref::<String>()
-        .is_some_and(|message| message.starts_with("deadlock; threads"))
+    payload.downcast_ref::<String>().is_some_and(|message| message.starts_with("deadlock; threads"))
 }
 
 /// loom reports a deadlock by panicking, which here is a result. Other panics still print.

@@ -27,10 +27,7 @@ impl<T: Debug> Mutex<T> {
             self.inner.lock().expect(NEVER_POISONED)
         });
         record(format!("locks {} = {:?}", self.name, *inner));
-        MutexGuard {
-            mutex: self,
-            inner: Some(inner),
-        }
+        MutexGuard { mutex: self, inner: Some(inner) }
     }
 }
 

@@ -47,10 +47,7 @@ pub fn steps() -> Vec<Step> {
 
 pub fn open_waits() -> Vec<String> {
     WAITS.with_borrow(|waits| {
-        waits
-            .iter()
-            .map(|(thread, what)| format!("{thread} waits for {what}"))
-            .collect()
+        waits.iter().map(|(thread, what)| format!("{thread} waits for {what}")).collect()
     })
 }
 

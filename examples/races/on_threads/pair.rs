@@ -47,10 +47,7 @@ pub fn seats(deadline: Instant) -> [Seat; 2] {
 
 impl Seat {
     pub fn occupy(self) -> Seated {
-        assert!(
-            SEAT.with(|seat| seat.set(self).is_ok()),
-            "one seat a thread"
-        );
+        assert!(SEAT.with(|seat| seat.set(self).is_ok()), "one seat a thread");
         Seated
     }
 }

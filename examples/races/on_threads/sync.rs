@@ -122,10 +122,7 @@ pub struct Condvar {
 
 impl Condvar {
     pub fn new(_name: &str) -> Self {
-        Self {
-            inner: parking_lot::Condvar::new(),
-            notifications: atomic::AtomicUsize::new(0),
-        }
+        Self { inner: parking_lot::Condvar::new(), notifications: atomic::AtomicUsize::new(0) }
     }
 
     pub fn wait<'a, T>(&self, mut guard: MutexGuard<'a, T>) -> MutexGuard<'a, T> {

@@ -1,0 +1,64 @@
+//! Explains a failure in words.
+
+use anyhow::Result;
+use dimex::{AnyAlgorithm, Replay, Report, Stuck, Trace, Verdict};
+
+use crate::output::{count, table};
+
+/// A longer trace is not worth printing.
+pub const SHORT: usize = 40;
+/// With more processes than this, their states are left out.
+const FEW_PROCESSES: usize = 16;
+
+/// Why a run is stuck, and its failure in a few steps if it was recorded and can be cut so far.
+pub fn of_run(algorithm: AnyAlgorithm, report: &Report) -> Result<Vec<String>> {
+    let mut sections: Vec<String> = report.stuck.iter().map(diagnosis).collect();
+    if let Some(recording) = report.recording.as_ref().filter(|_| report.verdict != Verdict::Ok) {
+        let trace = recording.trace()?;
+        if trace.verdict() != Verdict::Ok
+            && let shrunk = algorithm.shrink(&trace)?
+            && shrunk.steps() <= SHORT
+        {
+            sections.push(format!(
+                "The same kind of failure, shrunk to {}:",
+                count(shrunk.steps(), "step", "steps")
+            ));
+            sections.extend(steps(&shrunk));
+        }
+    }
+    Ok(sections)
+}
+
+/// What went wrong in a trace, its steps, and the processes' final states.
+pub fn of_trace(trace: &Trace, replay: &Replay) -> Vec<String> {
+    let mut sections = steps(trace);
+    sections.extend(finding(replay));
+    if replay.states.len() <= FEW_PROCESSES {
+        let states = replay
+            .states
+            .iter()
+            .enumerate()
+            .map(|(id, state)| [format!("process {id}"), state.clone()]);
+        sections.push(format!("Final states:\n{}", table(states)));
+    }
+    sections
+}
+
+pub fn finding(replay: &Replay) -> Option<String> {
+    match (replay.overlap, &replay.stuck) {
+        (Some(overlap), _) => Some(format!("Overlap: {overlap}.")),
+        (None, Some(stuck)) => Some(diagnosis(stuck)),
+        (None, None) => (replay.verdict == Verdict::Inconsistent)
+            .then(|| "Inconsistent: one transaction was both committed and aborted.".to_owned()),
+    }
+}
+
+fn steps(trace: &Trace) -> Vec<String> {
+    let numbered =
+        (1..).zip(trace.story()).map(|(number, sentence)| format!("{number:>4}. {sentence}"));
+    vec![numbered.collect::<Vec<_>>().join("\n")]
+}
+
+fn diagnosis(stuck: &Stuck) -> String {
+    format!("Stuck:\n  {}", stuck.to_string().replace('\n', "\n  "))
+}

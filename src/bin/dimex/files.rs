@@ -1,0 +1,29 @@
+//! The files that commands read and write.
+
+use std::fs::{self, File};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use dimex::Trace;
+
+pub fn read_trace(path: &Path) -> Result<Trace> {
+    let read = || Trace::read(File::open(path)?);
+    read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// Fails now if the file could not be written after the work, and leaves it as it is.
+pub fn check_writable(path: Option<&Path>) -> Result<()> {
+    let Some(path) = path else { return Ok(()) };
+    let probe = || match File::create_new(path) {
+        Ok(_) => fs::remove_file(path),
+        // Opening a named pipe would end its reader's input.
+        Err(_) if path.exists() && !path.is_file() && !path.is_dir() => Ok(()),
+        Err(_) => File::options().append(true).open(path).map(drop),
+    };
+    probe().with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub fn write(path: &Path, contents: impl FnOnce(File) -> dimex::Result<()>) -> Result<()> {
+    let write = || contents(File::create(path)?);
+    write().with_context(|| format!("cannot write {}", path.display()))
+}

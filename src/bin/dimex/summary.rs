@@ -1,0 +1,108 @@
+//! The parts of a report that `run` and `commit` share.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use dimex::{Percentiles, Report};
+use serde_json::{Value, json};
+
+use crate::network;
+use crate::output::short;
+
+pub type Rows = Vec<[String; 2]>;
+
+pub fn row(label: &str, text: impl ToString) -> [String; 2] {
+    [label.to_owned(), text.to_string()]
+}
+
+pub fn messages(report: &Report, unit: &str) -> [String; 2] {
+    let total = report.total_messages();
+    if report.entries == 0 || total == 0 {
+        return row("messages", total);
+    }
+    let each = |count: u64| format!("{:.2}", count as f64 / report.entries as f64);
+    row(
+        "messages",
+        format!("{total}, or {} per {unit}: {}", each(total), by_kind(&report.messages, each)),
+    )
+}
+
+/// What the links and recovery added, if anything.
+pub fn network(report: &Report) -> Rows {
+    let mut rows = Rows::new();
+    if !report.control_messages.is_empty() {
+        rows.push(row("control", by_kind(&report.control_messages, |count| count.to_string())));
+    }
+    if report.lost_messages + report.duplicated_messages > 0 {
+        rows.push(row(
+            "links",
+            format!("{} lost, {} duplicated", report.lost_messages, report.duplicated_messages),
+        ));
+    }
+    if !report.lateness.max.is_zero() {
+        rows.push(row(
+            "delays",
+            format!("never early; late by a median of {}", short(report.lateness.p50)),
+        ));
+    }
+    rows
+}
+
+pub fn speed(report: &Report, units: &str, args: &network::Args) -> [String; 2] {
+    let time = if args.simulate { " of virtual time" } else { "" };
+    row(
+        "speed",
+        format!(
+            "{:.0} {units} per second, over {}{time}",
+            per_second(report),
+            short(report.elapsed)
+        ),
+    )
+}
+
+fn by_kind(counts: &BTreeMap<&str, u64>, show: impl Fn(u64) -> String) -> String {
+    counts
+        .iter()
+        .map(|(kind, &count)| format!("{kind} {}", show(count)))
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+pub fn per_second(report: &Report) -> f64 {
+    if report.elapsed.is_zero() {
+        0.0
+    } else {
+        report.entries as f64 / report.elapsed.as_secs_f64()
+    }
+}
+
+/// Adds the shared names to a command's own.
+pub fn json(args: &network::Args, report: &Report, mut own: Value) -> Value {
+    let shared = [
+        ("verdict", json!(report.verdict)),
+        ("stuck", json!(report.stuck)),
+        ("processes", json!(report.per_process.len())),
+        ("seed", json!(args.seed)),
+        ("simulated", json!(args.simulate)),
+        ("elapsed_ns", json!(nanos(report.elapsed))),
+        ("messages", json!(report.total_messages())),
+        ("messages_by_kind", json!(report.messages)),
+        ("control_messages", json!(report.control_messages.values().sum::<u64>())),
+        ("control_messages_by_kind", json!(report.control_messages)),
+        ("lost_messages", json!(report.lost_messages)),
+        ("duplicated_messages", json!(report.duplicated_messages)),
+        ("lateness_ns", percentiles(&report.lateness)),
+    ];
+    for (name, value) in shared {
+        own[name] = value;
+    }
+    own
+}
+
+pub fn percentiles(times: &Percentiles) -> Value {
+    json!({ "p50": nanos(times.p50), "p90": nanos(times.p90), "p99": nanos(times.p99), "max": nanos(times.max) })
+}
+
+pub fn nanos(duration: Duration) -> u64 {
+    duration.as_nanos().try_into().unwrap_or(u64::MAX)
+}
