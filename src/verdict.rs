@@ -169,7 +169,11 @@ impl fmt::Display for Stuck {
         }
         let unhealed = self.partitions.iter().map(|groups| name_groups(groups));
         lines.extend(unhealed.map(|groups| format!("the partition {groups} did not heal")));
-        lines.extend(self.lost.iter().map(ToString::to_string));
+        for lost in self.lost.iter().map(ToString::to_string) {
+            if !lines.contains(&lost) {
+                lines.push(lost);
+            }
+        }
         f.write_str(&lines.join("\n"))
     }
 }

@@ -64,7 +64,7 @@ impl Algorithm for Lamport {
             Message::Request(theirs) => {
                 self.clock.witness(theirs);
                 self.queue.insert(theirs);
-                out.send(from, Message::Ack(self.clock.now(out.me())));
+                out.send(from, Message::Ack(self.clock.tick(out.me())));
             }
             Message::Ack(stamp) => {
                 self.clock.witness(stamp);

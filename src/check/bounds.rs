@@ -92,7 +92,7 @@ impl Bounds {
     /// How many timers may fire while a message or a vote is still due. When none is, any may.
     ///
     /// A protocol that sends again on a timer has no end of states without this bound. By default
-    /// there is none for a lock, and it is 2 for two-phase commit.
+    /// there is none for a lock, and it is 1 for two-phase commit.
     pub fn early_timeouts(self, count: u8) -> Self {
         Self { early_timeouts: Some(count), ..self }
     }
@@ -113,7 +113,7 @@ impl Bounds {
     }
 
     pub(super) fn early_timeouts_for(&self, blueprint: &Blueprint) -> Option<u8> {
-        self.early_timeouts.or((!blueprint.is_lock).then_some(2))
+        self.early_timeouts.or((!blueprint.is_lock).then_some(1))
     }
 
     pub(super) fn validate(&self, blueprint: &Blueprint) -> Result<()> {

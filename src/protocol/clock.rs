@@ -12,17 +12,15 @@ impl LamportClock {
     /// Advances the clock for an event of process `me`, and returns the event's timestamp.
     pub fn tick(&mut self, me: ProcessId) -> Timestamp {
         self.0 += 1;
-        self.now(me)
-    }
-
-    /// Moves the clock past a timestamp that came in a message.
-    pub fn witness(&mut self, seen: Timestamp) {
-        self.0 = self.0.max(seen.time) + 1;
-    }
-
-    /// The timestamp of the latest event of process `me`.
-    pub fn now(&self, me: ProcessId) -> Timestamp {
         Timestamp { time: self.0, process: me }
+    }
+
+    /// Catches up with a timestamp that came in a message, so that the next tick is later.
+    ///
+    /// Receiving needs no timestamp of its own, so it does not tick. That keeps the order in which
+    /// messages arrived out of the clock, and spares the checker most of its states.
+    pub fn witness(&mut self, seen: Timestamp) {
+        self.0 = self.0.max(seen.time);
     }
 }
 

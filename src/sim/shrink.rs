@@ -85,6 +85,12 @@ impl Intention {
                 on_link.max_by_key(|(_, flight)| likeness(&flight.message))?
             };
         }
+        // The loss may matter, and the partition that caused it not.
+        if let Step::Lose(_, cause @ LossCause::Partition) = &mut step
+            && execution.partitions.is_empty()
+        {
+            *cause = LossCause::Link;
+        }
         execution.obstacle(self.process, &step).is_none().then_some(step)
     }
 }

@@ -3,7 +3,7 @@
 //! Every trace is made here, whether threads, the simulator, the checker or shrinking chose the
 //! steps. Every trace is replayed here too.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use super::in_flight::InFlight;
 use super::{Event, EventKind, Header, MessageIds, Step, Trace};
@@ -12,7 +12,7 @@ use crate::error::{Result, catch_panic};
 use crate::guard::{FencingToken, Holder, Occupancy};
 use crate::network::{Groups, Time};
 use crate::node::{Node, Phase};
-use crate::protocol::{Boxed, BoxedMessage, Input, Message, Notice, Outbox, ProcessId};
+use crate::protocol::{Boxed, BoxedMessage, Command, Input, Message, Notice, Outbox, ProcessId};
 use crate::recovery::Timeouts;
 use crate::verdict::{Ledger, LossCause, LostMessage, Stuck, Verdict, Waiter};
 
@@ -28,7 +28,9 @@ pub(crate) struct Execution {
     pub(crate) in_flight: InFlight,
     pub(crate) occupancy: Occupancy,
     ledger: Ledger,
-    partitions: Vec<Groups>,
+    /// Participants, and the transactions on which they have yet to vote.
+    owed_votes: BTreeSet<(ProcessId, u64)>,
+    pub(crate) partitions: Vec<Groups>,
     lost: VecDeque<LostMessage>,
     now: Time,
     /// The events so far. The owner may take them.
@@ -48,6 +50,7 @@ impl Execution {
             in_flight: InFlight::default(),
             occupancy: Occupancy::new(fencing),
             ledger: Ledger::default(),
+            owed_votes: BTreeSet::new(),
             partitions: Vec::new(),
             lost: VecDeque::new(),
             now: 0,
@@ -70,6 +73,10 @@ impl Execution {
             Step::Command(_) | Step::Deliver(_) | Step::Crash if is_down => {
                 Some("the process is down")
             }
+            Step::Command(Command::Vote { transaction, .. }) => unless(
+                self.owed_votes.contains(&(process, transaction)),
+                "nobody has asked for that vote",
+            ),
             Step::Command(command) => {
                 unless(node.accepts(command), "the process is in no phase for that")
             }
@@ -83,6 +90,9 @@ impl Execution {
                     unless(is_next, "the link is FIFO, and an earlier message has not arrived")
                 }
             },
+            Step::Lose(_, LossCause::ReceiverCrashed | LossCause::SenderCrashed) if !is_down => {
+                Some("the process is not down")
+            }
             Step::Lose(id, _) | Step::Duplicate(id) => {
                 unless(self.in_flight.get(id).is_some(), "no such message is on its way")
             }
@@ -218,7 +228,11 @@ impl Execution {
             Notice::View { epoch, members } => {
                 EventKind::View { epoch, members: members.iter().collect() }
             }
-            Notice::Prepare { .. } | Notice::Voted | Notice::Settled => return,
+            Notice::Prepare { transaction } => {
+                self.owed_votes.insert((process, transaction));
+                return;
+            }
+            Notice::Voted | Notice::Settled => return,
         };
         self.write(process, event);
     }

@@ -49,7 +49,7 @@ impl Flaw for CurrentClock {
         if let Input::Message(_, Message::Request(theirs)) = input {
             let mut running = correct.clock;
             running.witness(theirs);
-            correct.request = correct.request.map(|_| running.now(out.me()));
+            correct.request = correct.request.map(|_| running.tick(out.me()));
         }
         correct.step(input, out);
     }

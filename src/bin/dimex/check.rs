@@ -37,7 +37,7 @@ pub struct Args {
     /// Let every crashed process restart in the end
     #[arg(long)]
     restarts: bool,
-    /// How many timers may fire while messages are on their way [default: any, or 2 for two-phase-commit]
+    /// How many timers may fire while messages are on their way [default: any, or 1 for two-phase-commit]
     #[arg(long, value_name = "COUNT")]
     early_timeouts: Option<u8>,
     /// Give up, as inconclusive, beyond this many states
