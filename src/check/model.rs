@@ -31,7 +31,7 @@ impl Budget {
     }
 
     fn is_left(self, word: u32) -> bool {
-        word / self.unit() % 256 > 0
+        word.to_le_bytes()[self as usize] > 0
     }
 }
 

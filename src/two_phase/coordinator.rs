@@ -60,7 +60,8 @@ impl Coordinator {
     fn receive(&mut self, from: ProcessId, message: &Message, out: &mut Outbox<Message>) {
         match *message {
             Message::Yes(transaction) if transaction == self.next() => {
-                if self.awaiting.remove(from) && self.awaiting.is_empty() {
+                let was_awaited = self.awaiting.remove(from);
+                if was_awaited && self.awaiting.is_empty() {
                     out.notify(Notice::Voted);
                     // Deciding is a step of its own, so a crash can come just before it.
                     out.set_timer(DECIDE, Duration::ZERO);
