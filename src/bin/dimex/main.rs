@@ -2,6 +2,7 @@
 
 mod check;
 mod commit;
+mod compare;
 mod failure;
 mod files;
 mod list;
@@ -40,6 +41,8 @@ enum Command {
     Replay(replay::Args),
     /// Run transactions under two-phase commit
     Commit(commit::Args),
+    /// Measure the algorithms side by side
+    Compare(compare::Args),
 }
 
 fn main() -> ExitCode {
@@ -50,6 +53,7 @@ fn main() -> ExitCode {
         Command::Check(args) => check::main(&args),
         Command::Replay(args) => replay::main(&args),
         Command::Commit(args) => commit::main(&args),
+        Command::Compare(args) => compare::main(&args),
     };
     ExitCode::from(match verdict {
         Ok(Verdict::Ok) => 0,

@@ -1,0 +1,41 @@
+//! All the figures of one algorithm at one size.
+
+use anyhow::Result;
+use dimex::Claims;
+use serde::Serialize;
+
+use super::bench::Bench;
+use super::crash::{self, Crash};
+use super::fairness::{self, Fairness};
+use super::load::{self, Cost};
+use super::throughput;
+
+#[derive(Serialize)]
+pub struct Row {
+    pub algorithm: &'static str,
+    pub family: &'static str,
+    pub processes: usize,
+    pub light: Cost,
+    pub saturated: Cost,
+    pub fairness: Fairness,
+    pub crash: Crash,
+    /// The only figure that is not simulated.
+    pub entries_per_second: Option<f64>,
+}
+
+impl Row {
+    pub fn measure(bench: &Bench, claims: &Claims, with_threads: bool) -> Result<Self> {
+        Ok(Self {
+            algorithm: bench.algorithm.name(),
+            family: claims.family,
+            processes: bench.processes,
+            light: load::light(bench, claims)?,
+            saturated: load::saturated(bench, claims)?,
+            fairness: fairness::measure(bench)?,
+            crash: crash::measure(bench)?,
+            entries_per_second: with_threads
+                .then(|| throughput::entries_per_second(bench))
+                .transpose()?,
+        })
+    }
+}
