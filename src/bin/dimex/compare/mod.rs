@@ -45,7 +45,7 @@ pub struct Args {
         long,
         value_name = "N,..",
         value_delimiter = ',',
-        default_value = "3,7,13,21,31",
+        default_value = "3,7,13,21",
         value_parser = RangedU64ValueParser::<usize>::new().range(2..=MOST_PROCESSES)
     )]
     processes: Vec<usize>,

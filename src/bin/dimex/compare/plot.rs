@@ -61,7 +61,9 @@ where
         .build_cartesian_2d(0..sizes.max().unwrap_or(0) + 1, axis)?;
     chart
         .configure_mesh()
-        .max_light_lines(0)
+        // No light lines at all would make plotters overflow on an axis of integers.
+        .max_light_lines(1)
+        .light_line_style(TRANSPARENT)
         .bold_line_style(BLACK.mix(0.1))
         .x_labels(8)
         .y_labels(7)
