@@ -20,7 +20,8 @@ pub struct Fairness {
 pub fn measure(bench: &Bench) -> Result<Fairness> {
     // Requests race only if delays differ, and if they follow each other within a delay or so.
     let setup = bench.setup().delay(Duration::ZERO..T * 2);
-    let (visits, _) = Visits::record(bench, setup, Workload::new().hold(T / 10))?;
+    let workload = Workload::new().entries(bench.rounds()).hold(T / 10);
+    let (visits, _) = Visits::record(bench, setup, &workload, bench.processes)?;
     let overtakes: Vec<usize> =
         visits.steady.map(|index| overtakes(&visits.all[index], &visits.all[..index])).collect();
     Ok(Fairness {

@@ -46,7 +46,8 @@ pub fn saturated(bench: &Bench, claims: &Claims) -> Result<Cost> {
 fn measure(bench: &Bench, workload: Workload) -> Result<(Cost, Visits)> {
     // A report counts a whole run. Take away a run that is all edges, and the middle remains.
     let edges = bench.simulate(&bench.setup(), &workload.clone().entries(2 * EDGE_ROUNDS))?;
-    let (visits, whole) = Visits::record(bench, bench.setup(), workload)?;
+    let (visits, whole) =
+        Visits::record(bench, bench.setup(), &workload.entries(bench.rounds()), bench.processes)?;
     let per_entry = |count: &dyn Fn(&Report) -> u64| {
         count(&whole).saturating_sub(count(&edges)) as f64 / visits.steady.len() as f64
     };

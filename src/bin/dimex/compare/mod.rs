@@ -5,6 +5,7 @@ mod bench;
 mod crash;
 mod fairness;
 mod load;
+mod pairs;
 mod row;
 mod throughput;
 mod visits;
@@ -53,7 +54,7 @@ pub struct Args {
     #[arg(
         long,
         value_name = "COUNT",
-        default_value_t = 500,
+        default_value_t = 400,
         value_parser = clap::value_parser!(u64).range(1..=MOST_ENTRIES)
     )]
     samples: u64,

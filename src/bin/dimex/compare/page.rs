@@ -22,7 +22,7 @@ struct Figure {
     value: fn(&Row) -> Option<f64>,
 }
 
-const FIGURES: [Figure; 8] = [
+const FIGURES: [Figure; 9] = [
     Figure {
         title: "Messages per entry, light load",
         caption: "The ring's token moves whether or not anyone asks, so its cost is the time \
@@ -49,10 +49,16 @@ const FIGURES: [Figure; 8] = [
         value: |row| Some(row.light.response),
     },
     Figure {
-        title: "Hand-over time",
-        caption: "Message delays from one exit to the next entry, saturated.",
+        title: "Hand-over time, saturated",
+        caption: "Message delays from one exit to the next entry.",
         scale: Scale::Linear,
         value: |row| row.saturated.hand_over,
+    },
+    Figure {
+        title: "Hand-over time, two contenders",
+        caption: "The same, as the last process takes turns with each of the others.",
+        scale: Scale::Linear,
+        value: |row| Some(row.pair_hand_over),
     },
     Figure {
         title: "Overtaken entries",

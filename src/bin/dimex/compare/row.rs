@@ -8,7 +8,7 @@ use super::bench::Bench;
 use super::crash::{self, Crash};
 use super::fairness::{self, Fairness};
 use super::load::{self, Cost};
-use super::throughput;
+use super::{pairs, throughput};
 
 #[derive(Serialize)]
 pub struct Row {
@@ -17,6 +17,8 @@ pub struct Row {
     pub processes: usize,
     pub light: Cost,
     pub saturated: Cost,
+    /// In message delays.
+    pub pair_hand_over: f64,
     pub fairness: Fairness,
     pub crash: Crash,
     /// The only figure that is not simulated.
@@ -31,6 +33,7 @@ impl Row {
             processes: bench.processes,
             light: load::light(bench, claims)?,
             saturated: load::saturated(bench, claims)?,
+            pair_hand_over: pairs::hand_over(bench)?,
             fairness: fairness::measure(bench)?,
             crash: crash::measure(bench)?,
             entries_per_second: with_threads

@@ -45,8 +45,9 @@ pub const SHEETS: [Sheet; 2] = [
         title: "Time, fairness and one crash",
         columns: &[
             column("response", "light", |row| figure(row.light.response)),
-            column("response", "sat.", |row| figure(row.saturated.response)),
-            column("hand-", "over", |row| figure(row.saturated.hand_over)),
+            column("resp.", "sat.", |row| figure(row.saturated.response)),
+            column("hand-over", "sat.", |row| figure(row.saturated.hand_over)),
+            column("h.-o.", "pair", |row| figure(row.pair_hand_over)),
             column("overtaken", "(most)", overtaken),
             column("idle", "crash", blocked_by_idle),
             column("holder", "crash", |row| row.crash.blocked_by_holder.to_string()),
@@ -55,7 +56,7 @@ pub const SHEETS: [Sheet; 2] = [
         ],
         key: &[
             ["response", "from request to entry, in T"],
-            ["hand-over", "from one exit to the next entry when saturated, in T"],
+            ["hand-over", "from one exit to the next entry, in T; pair: when only two contend"],
             ["overtaken", "entries that waited for a later request (the most that one waited for)"],
             [
                 "idle crash",

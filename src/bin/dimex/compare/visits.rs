@@ -23,13 +23,17 @@ pub struct Visits {
 }
 
 impl Visits {
-    /// Simulates a run of full length, and returns its report too.
-    pub fn record(bench: &Bench, setup: Setup, workload: Workload) -> Result<(Self, Report)> {
-        let report =
-            bench.simulate(&setup.record(usize::MAX), &workload.entries(bench.rounds()))?;
+    /// Simulates a run of `active` contenders, longer than its edges, and returns its report too.
+    pub fn record(
+        bench: &Bench,
+        setup: Setup,
+        workload: &Workload,
+        active: usize,
+    ) -> Result<(Self, Report)> {
+        let report = bench.simulate(&setup.record(usize::MAX), workload)?;
         let recording = report.recording.as_ref().filter(|recording| recording.is_complete());
         let all = read(recording.context("the run is too long to record; give fewer --samples")?)?;
-        let edge = EDGE_ROUNDS as usize * bench.processes;
+        let edge = EDGE_ROUNDS as usize * active;
         Ok((Self { steady: edge..all.len() - edge, all }, report))
     }
 
