@@ -22,18 +22,25 @@ struct Figure {
     value: fn(&Row) -> Option<f64>,
 }
 
+impl Figure {
+    fn plottable(&self, row: &Row) -> Option<f64> {
+        // Zero has no logarithm.
+        (self.value)(row).filter(|&value| value > 0.0 || matches!(self.scale, Scale::Linear))
+    }
+}
+
 const FIGURES: [Figure; 9] = [
     Figure {
         title: "Messages per entry, light load",
-        caption: "The ring's token moves whether or not anyone asks, so its cost is the time \
-                  between requests.",
-        scale: Scale::Linear,
+        caption: "On a logarithmic scale. The ring's token moves whether or not anyone asks, so \
+                  its cost is the time between requests.",
+        scale: Scale::Logarithmic,
         value: |row| Some(row.light.messages),
     },
     Figure {
         title: "Messages per entry, saturated",
-        caption: "Every process asks again as soon as it leaves.",
-        scale: Scale::Linear,
+        caption: "On a logarithmic scale. Every process asks again as soon as it leaves.",
+        scale: Scale::Logarithmic,
         value: |row| Some(row.saturated.messages),
     },
     Figure {
@@ -76,8 +83,7 @@ const FIGURES: [Figure; 9] = [
         title: "Throughput on real threads",
         caption: "Entries per second, on a logarithmic scale. It depends on the machine and its load.",
         scale: Scale::Logarithmic,
-        // Zero has no logarithm.
-        value: |row| row.entries_per_second.filter(|&rate| rate > 0.0),
+        value: |row| row.entries_per_second,
     },
 ];
 
@@ -103,7 +109,7 @@ pub fn render(comparison: &Comparison) -> Result<String> {
 }
 
 fn plots(figure: &Figure, rows: &[Row]) -> Result<Markup> {
-    let values = || rows.iter().filter_map(figure.value);
+    let values = || rows.iter().filter_map(|row| figure.plottable(row));
     let (Some(least), Some(most)) = (values().reduce(f64::min), values().reduce(f64::max)) else {
         return Ok(html! {});
     };
@@ -126,7 +132,7 @@ fn plots(figure: &Figure, rows: &[Row]) -> Result<Markup> {
 fn series(figure: &Figure, families: &[&str], rows: &[Row]) -> Vec<Series> {
     let mut all: Vec<Series> = Vec::new();
     for row in rows.iter().filter(|row| families.contains(&row.family)) {
-        let point = (figure.value)(row).map(|value| (row.processes, value));
+        let point = figure.plottable(row).map(|value| (row.processes, value));
         match all.iter_mut().find(|series| series.name == row.algorithm) {
             Some(series) => series.points.extend(point),
             None => all.push(Series { name: row.algorithm, points: Vec::from_iter(point) }),

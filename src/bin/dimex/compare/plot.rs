@@ -6,7 +6,7 @@ use anyhow::Result;
 use plotters::coord::ranged1d::{AsRangedCoord, ValueFormatter};
 use plotters::prelude::*;
 
-const SIZE: (u32, u32) = (360, 310);
+const SIZE: (u32, u32) = (360, 330);
 /// The legend has a strip of its own above the axes, so that it never hides a point.
 const LEGEND_HEIGHT: u32 = 66;
 const FONT: (&str, u32) = ("sans-serif", 15);

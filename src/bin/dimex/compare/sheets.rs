@@ -4,6 +4,7 @@ use super::Comparison;
 use super::bench::{HOLD, T};
 use super::load::SPACING;
 use super::row::Row;
+use crate::output::count;
 
 pub struct Sheet {
     pub title: &'static str,
@@ -55,8 +56,11 @@ pub const SHEETS: [Sheet; 2] = [
             column("entries", "per s", |row| with_decimals(row.entries_per_second, 0)),
         ],
         key: &[
-            ["response", "from request to entry, in T"],
-            ["hand-over", "from one exit to the next entry, in T; pair: when only two contend"],
+            ["response, resp.", "from request to entry, in T"],
+            [
+                "hand-over, h.-o.",
+                "from one exit to the next entry, in T; pair: when only two contend",
+            ],
             ["overtaken", "entries that waited for a later request (the most that one waited for)"],
             [
                 "idle crash",
@@ -71,9 +75,10 @@ pub const SHEETS: [Sheet; 2] = [
 
 /// How the figures were obtained, a sentence to a line.
 pub fn conditions(Comparison { seed, samples, .. }: &Comparison) -> [String; 3] {
+    let samples = count(*samples, "entry", "entries");
     let hold = HOLD.div_duration_f64(T);
     [
-        format!("Simulated with seed {seed}, over at least {samples} entries a run."),
+        format!("Simulated with seed {seed}, over at least {samples} a run."),
         format!(
             "A message takes T and a holder stays {hold} T; for overtakes, 0 to 2 T and 0.1 T."
         ),

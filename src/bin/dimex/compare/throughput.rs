@@ -10,7 +10,7 @@ use dimex::{Error, Handle, Setup, Verdict};
 use super::bench::Bench;
 
 /// A fixed time, and not a fixed number of entries, so that a slow machine takes no longer.
-pub const WINDOW: Duration = Duration::from_millis(120);
+const WINDOW: Duration = Duration::from_millis(120);
 
 /// One thread for each process takes the lock as often as it can, with no delay on the links.
 pub fn entries_per_second(bench: &Bench) -> Result<f64> {
