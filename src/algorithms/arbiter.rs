@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::protocol::{Outbox, ProcessId, Timestamp};
 
 /// Every message names the request that it is about, so that links may reorder.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Message {
     Request(Timestamp),
     Grant(Timestamp),

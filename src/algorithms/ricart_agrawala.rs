@@ -14,7 +14,7 @@ pub struct RicartAgrawala {
     deferred: ProcessSet,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Message {
     Request(Timestamp),
     Grant,

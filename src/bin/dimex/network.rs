@@ -14,6 +14,7 @@ use crate::{files, output, values};
 const EVENTS_TO_EXPLAIN: usize = 20_000;
 
 #[derive(clap::Args)]
+#[group(skip)]
 pub struct Args {
     /// Delay of each message: a time such as 0 or 100us, or a range
     #[arg(long, value_name = "D|A..B", default_value = "0..1ms", value_parser = values::delay)]

@@ -39,7 +39,7 @@ pub fn network(report: &Report) -> Rows {
             format!("{} lost, {} duplicated", report.lost_messages, report.duplicated_messages),
         ));
     }
-    if !report.lateness.max.is_zero() {
+    if !report.lateness.p50.is_zero() {
         rows.push(row(
             "delays",
             format!("never early; late by a median of {}", short(report.lateness.p50)),

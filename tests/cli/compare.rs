@@ -1,5 +1,4 @@
 //! `dimex compare`, held against figures that can be worked out by hand. All are simulated.
-#![cfg(feature = "cli")]
 
 use std::fs;
 use std::sync::LazyLock;
@@ -10,9 +9,7 @@ use dimex::{AnyAlgorithm, EventKind, Setup, Workload};
 use serde_json::{Value, json};
 
 fn compare(flags: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_dimex"));
-    command.arg("compare").args(flags.split_whitespace());
-    command
+    crate::command(&format!("compare {flags}"))
 }
 
 fn stdout(command: &mut Command) -> String {

@@ -1,0 +1,50 @@
+//! Runs dimex and its peers in turn on the same work, and prints medians, spread and ratios.
+//!
+//! `cargo bench --manifest-path benches/peers/Cargo.toml [-- SECTION...]`
+
+mod checking;
+mod child;
+mod contest;
+mod growth;
+mod machine;
+mod on_channels;
+mod on_ractor;
+mod on_stateright;
+mod peer;
+mod throughput;
+
+use std::env;
+
+use anyhow::{Result, ensure};
+
+type Section = (&'static str, fn() -> Result<()>);
+
+const SECTIONS: [Section; 9] = [
+    ("threads", throughput::against_ractor),
+    ("guards", throughput::guards),
+    ("busy", throughput::beside_busy_loops),
+    ("tracing", throughput::tracing),
+    ("delays", growth::lateness),
+    ("idle", growth::idle),
+    ("growth", growth::tenfold),
+    ("checker", checking::against_stateright),
+    ("reach", checking::reach),
+];
+
+fn main() -> Result<()> {
+    let arguments: Vec<String> = env::args().skip(1).filter(|word| word != "--bench").collect();
+    let words: Vec<&str> = arguments.iter().map(String::as_str).collect();
+    if let ["peer", job @ ..] = &words[..] {
+        return peer::main(job);
+    }
+    let names = SECTIONS.map(|(name, _)| name);
+    ensure!(words.iter().all(|word| names.contains(word)), "the sections are {names:?}");
+    child::build_dimex()?;
+    for (name, section) in SECTIONS {
+        // `reach` takes half an hour, so it runs only when it is named.
+        if words.contains(&name) || (words.is_empty() && name != "reach") {
+            section()?;
+        }
+    }
+    Ok(())
+}

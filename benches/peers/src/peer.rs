@@ -1,0 +1,86 @@
+//! One job in a process of its own: `peer DESIGN ALGORITHM PROCESSES ENTRIES`. It prints JSON.
+
+use std::sync::{Arc, Barrier};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail, ensure};
+use dimex::algorithms::{Central, Maekawa, Raymond, RicartAgrawala, TokenRing};
+use dimex::{Algorithm, Cluster};
+use serde_json::{Value, json};
+
+use crate::machine::Counter;
+use crate::{on_channels, on_ractor, on_stateright};
+
+pub fn main(job: &[&str]) -> Result<()> {
+    let &[design, algorithm, processes, entries] = job else { bail!("{job:?} is no job") };
+    let (processes, entries) = (processes.parse()?, entries.parse()?);
+    let work = match (design, algorithm) {
+        ("stateright", RicartAgrawala::NAME) => check::<RicartAgrawala>,
+        ("stateright", Maekawa::NAME) => check::<Maekawa>,
+        ("stateright", Raymond::NAME) => check::<Raymond>,
+        (_, RicartAgrawala::NAME) => run::<RicartAgrawala>,
+        (_, Central::NAME) => run::<Central>,
+        (_, TokenRing::NAME) => run::<TokenRing>,
+        (_, Maekawa::NAME) => run::<Maekawa>,
+        _ => bail!("there is no adapter for {algorithm}"),
+    };
+    println!("{}", work(design, processes, entries)?);
+    Ok(())
+}
+
+fn check<A: Algorithm<Message: Ord + Sync> + Sync>(
+    _design: &str,
+    processes: usize,
+    entries: u64,
+) -> Result<Value> {
+    Ok(json!({ "states": on_stateright::count_states::<A>(processes, entries)? }))
+}
+
+fn run<A: Algorithm>(design: &str, processes: usize, entries: u64) -> Result<Value> {
+    let counter = Counter::default();
+    let elapsed = match design {
+        "ractor" => on_ractor::run::<A>(processes, entries, &counter)?,
+        "textbook" => on_channels::textbook::<A>(processes, entries, &counter),
+        "blocking" => on_channels::blocking::<A>(processes, entries, &counter),
+        "one-thread" => on_channels::one_thread::<A>(processes, entries, &counter),
+        "guards" => with_guards::<A>(processes, entries, &counter)?,
+        "idle" => idle::<A>(processes)?,
+        _ => bail!("there is no design `{design}`"),
+    };
+    let all = processes as u64 * entries;
+    ensure!(*counter.lock() == all, "{design} lost updates");
+    Ok(json!({ "entries_per_second": all as f64 / elapsed.as_secs_f64() }))
+}
+
+/// dimex itself, locked from one user's thread for each process.
+fn with_guards<A: Algorithm>(processes: usize, entries: u64, total: &Counter) -> Result<Duration> {
+    let cluster = Cluster::builder().processes(processes).start::<A, _>(0_u64)?;
+    let ready = Arc::new(Barrier::new(processes + 1));
+    let user = |handle: dimex::Handle<u64>| {
+        let ready = Arc::clone(&ready);
+        thread::spawn(move || {
+            ready.wait();
+            (0..entries).try_for_each(|_| -> dimex::Result<()> {
+                let mut guard = handle.lock()?;
+                let read = *guard.access()?;
+                *guard.access()? = read + 1;
+                Ok(())
+            })
+        })
+    };
+    let users: Vec<_> = cluster.handles().into_iter().map(user).collect();
+    let start = Instant::now();
+    ready.wait();
+    users.into_iter().try_for_each(|user| user.join().expect("no user panics"))?;
+    let elapsed = start.elapsed();
+    *total.lock() = cluster.shutdown()?.0;
+    Ok(elapsed)
+}
+
+fn idle<A: Algorithm>(processes: usize) -> Result<Duration> {
+    let length = Duration::from_secs(2);
+    let _cluster = Cluster::builder().processes(processes).start::<A, _>(())?;
+    thread::sleep(length);
+    Ok(length)
+}

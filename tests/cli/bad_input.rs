@@ -1,0 +1,55 @@
+//! Bad input gets status 2, and a message that names the cause.
+
+use std::fs;
+
+use crate::{command, dimex, dimex_in, run};
+
+#[test]
+fn each_mistake_is_named() {
+    let mistakes = [
+        ("run ricard-agrawala", "the closest is `ricart-agrawala`"),
+        ("run -n 0", "give 1 to 2048"),
+        ("run -n 1000000", "give 1 to 2048"),
+        ("run --delay 2ms..1ms", "reversed"),
+        ("run --delay 5", "not a duration"),
+        ("run --hold 99999999999999999999s", "not a duration"),
+        ("run --think 500years", "the limit is 24 hours"),
+        ("run --active 0,5", "the ids are 0 to 4"),
+        ("run --entries 0", "0 entries"),
+        ("run --loss 1.5", "from 0 to 1"),
+        ("run --crash 9@1ms", "no process 9"),
+        ("run --crash 1", "say when with `@`"),
+        ("run --crash 1@voted", "`holding` is for locks"),
+        ("run --pause 1@1ms", "needs a length"),
+        ("run --partition 0,1/1,2@1ms", "process 1 twice"),
+        ("run --entries 1000000000 --trace no/such/folder", "cannot write"),
+        ("run two-phase-commit", "run it with `commit`"),
+        ("check central -n 0", "give 1 to 2048"),
+        ("check central --active 3", "the ids are 0 to 2"),
+        ("commit -n 1", "give 2 to 2048"),
+        ("replay nowhere", "cannot read nowhere"),
+    ];
+    for (arguments, cause) in mistakes {
+        let ended = dimex(arguments);
+        assert_eq!((ended.status, &*ended.stdout), (2, ""), "{arguments}");
+        assert!(ended.stderr.contains(cause), "{arguments}: {}", ended.stderr);
+    }
+}
+
+#[test]
+fn a_refused_command_leaves_an_earlier_trace_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let trace = folder.path().join("trace");
+    fs::write(&trace, "precious").unwrap();
+    assert_eq!(dimex_in(folder.path(), "run -n 0 --trace trace").status, 2);
+    assert!(dimex_in(folder.path(), "replay trace").stderr.contains("line 1"));
+    assert_eq!(fs::read_to_string(trace).unwrap(), "precious");
+}
+
+#[test]
+fn a_thread_that_the_system_refuses_is_an_error() {
+    // No system has room for a stack of an exbibyte.
+    let ended = run(command("run").env("RUST_MIN_STACK", (1_u64 << 60).to_string()));
+    assert_eq!(ended.status, 2);
+    assert!(ended.stderr.contains("refused a thread"), "{}", ended.stderr);
+}

@@ -1,0 +1,145 @@
+//! The exhaustive checker: its verdicts, its shortest failures and its limits.
+
+use dimex::{Algorithm, AnyAlgorithm, Bounds, Message, Outbox, ProcessId, Verdict};
+
+use crate::support::*;
+
+fn of(processes: usize) -> Bounds {
+    Bounds::new().processes(processes)
+}
+
+fn assert_ok(algorithm: AnyAlgorithm, bounds: &Bounds) {
+    let check = algorithm.check(bounds).unwrap();
+    let story = check.counterexample.map(|trace| trace.story());
+    assert_eq!(check.verdict, Verdict::Ok, "{algorithm:?}, {bounds:?}: {story:#?}");
+}
+
+fn all_hold_on_the_links_that_they_claim(bounds: Bounds) {
+    for (algorithm, claims) in correct_algorithms() {
+        assert_ok(algorithm, &bounds);
+        if !claims.needs_fifo {
+            assert_ok(algorithm, &bounds.clone().reorder(true));
+        }
+    }
+}
+
+#[test]
+fn two_processes_enter_twice() {
+    all_hold_on_the_links_that_they_claim(of(2).entries(2));
+}
+
+#[test]
+fn three_processes_enter_once() {
+    all_hold_on_the_links_that_they_claim(of(3));
+}
+
+#[test]
+fn maekawa_holds_at_four_processes_where_its_flawed_variant_does_not() {
+    assert_ok(named("maekawa"), &of(4));
+}
+
+#[test]
+fn maekawa_holds_at_seven_processes_where_its_flawed_variant_does_not() {
+    assert_ok(named("maekawa"), &of(7).active([3, 4, 5, 6]));
+}
+
+#[test]
+fn each_mistake_has_its_shortest_failure_and_that_replays() {
+    use Verdict::{Overlap, Stuck};
+    let mistakes = [
+        ("no-lock", of(2), Overlap, 2),
+        ("ricart-agrawala-no-tiebreak", of(2), Overlap, 6),
+        ("ricart-agrawala-current-clock", of(2), Overlap, 6),
+        ("silence-is-consent", of(2), Overlap, 4),
+        ("permission-one-vote", of(3), Stuck, 8),
+        ("majority-no-queue", of(3), Stuck, 9),
+        ("maekawa-no-inquire", of(3), Stuck, 6),
+        ("maekawa-no-displaced-failed", of(4), Stuck, 14),
+        ("maekawa-no-displaced-failed", of(7).active([3, 4, 5, 6]), Stuck, 17),
+        ("token-ring-timeout", of(2), Overlap, 3),
+        ("lamport", of(2).reorder(true), Overlap, 6),
+    ];
+    for (name, bounds, verdict, steps) in mistakes {
+        let check = named(name).check(&bounds).unwrap();
+        let trace = check.counterexample.unwrap_or_else(|| panic!("{name} passes"));
+        assert_eq!((check.verdict, trace.steps()), (verdict, steps), "{name}");
+        assert_eq!(trace.story().len(), steps, "{name}");
+        assert_eq!(named(name).replay(&trace).unwrap().verdict, verdict, "{name}");
+    }
+}
+
+#[test]
+fn state_counts_are_those_that_stateright_finds() {
+    let states = |name| named(name).check(&of(3).reorder(true)).unwrap().states;
+    assert_eq!(["ricart-agrawala", "maekawa", "raymond"].map(states), [2822, 634, 150]);
+}
+
+/// A ring in which process 1 passes the token on, although it waits for it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Oblivious {
+    waiting: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Token;
+
+impl Message for Token {
+    fn kind(&self) -> &'static str {
+        "TOKEN"
+    }
+}
+
+impl Algorithm for Oblivious {
+    const NAME: &'static str = "oblivious";
+    type Message = Token;
+
+    fn new(_me: ProcessId, _processes: usize) -> Self {
+        Self { waiting: false }
+    }
+
+    fn start(&mut self, out: &mut Outbox<Token>) {
+        if out.me() == 0 {
+            self.release(out);
+        }
+    }
+
+    fn request(&mut self, out: &mut Outbox<Token>) {
+        self.waiting = out.me() != 1;
+    }
+
+    fn receive(&mut self, _from: ProcessId, _token: Token, out: &mut Outbox<Token>) {
+        if self.waiting { out.enter() } else { self.release(out) }
+    }
+
+    fn release(&mut self, out: &mut Outbox<Token>) {
+        self.waiting = false;
+        out.send((out.me() + 1) % out.processes(), Token);
+    }
+}
+
+#[test]
+fn case_11_a_waiter_is_stuck_although_the_token_keeps_circling() {
+    let algorithm = AnyAlgorithm::of::<Oblivious>();
+    let trace = algorithm.check(&of(3)).unwrap().counterexample.unwrap();
+    assert_eq!(trace.story(), ["process 1 asks for the lock"]);
+    assert_eq!(algorithm.replay(&trace).unwrap().stuck.unwrap().waiters[0].process, 1);
+    assert_ok(algorithm, &of(3).active([0, 2]));
+}
+
+#[test]
+fn a_limit_gives_inconclusive_and_never_ok() {
+    for bounds in [of(3).max_states(100), of(3).max_memory(10_000)] {
+        let check = named("ricart-agrawala").check(&bounds).unwrap();
+        assert_eq!((check.verdict, check.is_safe), (Verdict::Inconclusive, false));
+    }
+}
+
+#[test]
+fn a_budget_of_faults_finds_the_lost_token_and_the_dead_arbiter() {
+    let diagnosis = |name, bounds| {
+        let trace = named(name).check(&bounds).unwrap().counterexample.unwrap();
+        named(name).replay(&trace).unwrap().stuck.unwrap()
+    };
+    assert_eq!(diagnosis("token-ring", of(3).losses(1)).lost[0].kind, "TOKEN");
+    assert_eq!(diagnosis("central", of(2).active([1]).crashes(1)).crashed, [0]);
+}

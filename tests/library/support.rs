@@ -1,0 +1,59 @@
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+use std::{panic, thread};
+
+use dimex::{AnyAlgorithm, Claims, Run, Setup, Verdict, catalogue};
+
+/// Longer than any wait on a busy machine. Only a failing test ever waits it out.
+pub const AGES: Duration = Duration::from_secs(60);
+
+pub fn ms(milliseconds: u64) -> Duration {
+    Duration::from_millis(milliseconds)
+}
+
+pub fn us(microseconds: u64) -> Duration {
+    Duration::from_micros(microseconds)
+}
+
+pub fn named(name: &str) -> AnyAlgorithm {
+    AnyAlgorithm::named(name).unwrap()
+}
+
+pub fn correct_algorithms() -> Vec<(AnyAlgorithm, Claims)> {
+    let correct: Vec<_> =
+        catalogue().iter().filter_map(|row| Some((row.algorithm, row.claims?))).collect();
+    assert_eq!(correct.len(), 11);
+    correct
+}
+
+/// For real threads: a busy machine must not look like a stuck run.
+pub fn patient(processes: usize) -> Setup {
+    Setup::new().processes(processes).patience(AGES / 2)
+}
+
+/// For the simulator.
+pub fn delayed(processes: usize, seed: u64) -> Setup {
+    Setup::new().processes(processes).delay(ms(0)..ms(1)).seed(seed)
+}
+
+#[track_caller]
+pub fn assert_exact(run: &Run, entries: u64, what: &str) {
+    let report = &run.report;
+    assert_eq!(
+        (report.verdict, report.overlaps, report.entries, run.counter),
+        (Verdict::Ok, 0, entries, entries),
+        "{what}: {:?}",
+        report.stuck
+    );
+}
+
+/// Fails a test that would otherwise hang.
+pub fn bounded(test: impl FnOnce() + Send + 'static) {
+    let (alive, ended) = mpsc::channel::<()>();
+    let thread = thread::spawn(move || {
+        let _alive = alive;
+        test();
+    });
+    assert_eq!(ended.recv_timeout(AGES), Err(RecvTimeoutError::Disconnected), "the test hangs");
+    thread.join().unwrap_or_else(|failure| panic::resume_unwind(failure));
+}

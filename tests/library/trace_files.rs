@@ -1,0 +1,72 @@
+//! The trace file format.
+
+use std::fs;
+
+use dimex::{AnyAlgorithm, Error, Trace};
+
+use crate::traces::text_of;
+
+/// Files as format version 1 was released. They must open in every later release: never edit them.
+const VERSION_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/traces/v1");
+const RACE: &str = include_str!("../traces/v1/race.jsonl");
+
+fn refusal(text: &str) -> (usize, String) {
+    match Trace::read(text.as_bytes()) {
+        Err(Error::Trace { line, problem }) => (line, problem),
+        other => panic!("{other:?}"),
+    }
+}
+
+#[test]
+fn version_1_opens_whole_and_replays() {
+    let files: Vec<_> = fs::read_dir(VERSION_1).unwrap().collect();
+    assert_eq!(files.len(), 24);
+    for file in files {
+        let text = fs::read_to_string(file.unwrap().path()).unwrap();
+        let trace = Trace::read(text.as_bytes()).unwrap();
+        assert!(text_of(&trace).lines().eq(text.lines()));
+        let algorithm = AnyAlgorithm::named(&trace.header().algorithm).unwrap();
+        assert_eq!(algorithm.replay(&trace).unwrap().verdict, trace.verdict());
+    }
+}
+
+#[test]
+fn a_file_as_editors_save_it_reads_like_a_clean_one() {
+    let clean = Trace::read(RACE.as_bytes()).unwrap();
+    let marked = format!("\u{feff}{RACE}");
+    let variants = [
+        RACE.replace('\n', "\r\n").into_bytes(),
+        format!("\n{}", RACE.replace('\n', "\n \n")).into_bytes(),
+        RACE.trim_end().into(),
+        marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        marked.into_bytes(),
+    ];
+    for variant in variants {
+        assert_eq!(Trace::read(&variant[..]).unwrap(), clean);
+    }
+}
+
+#[test]
+fn a_file_cut_anywhere_is_refused_at_its_last_line() {
+    for length in 1..RACE.trim_end().len() {
+        let cut = &RACE[..length];
+        assert_eq!(refusal(cut).0, cut.lines().count());
+    }
+}
+
+#[test]
+fn a_bad_file_is_refused_with_its_line_and_its_cause() {
+    let cases = [
+        (String::new(), 1, "not a dimex trace"),
+        ("name,age\n".to_owned(), 1, "not a dimex trace"),
+        ("x".repeat(2 << 20), 1, "over 1 MiB"),
+        (RACE.replacen(r#""version":1"#, r#""version":2"#, 1), 1, "upgrade dimex"),
+        (RACE.replacen(r#""processes":2"#, r#""processes":1000000"#, 1), 1, "1 to 2048"),
+        (RACE.replacen(r#""process":0"#, r#""process":7"#, 1), 2, "no process 7"),
+        (RACE.repeat(2), RACE.lines().count() + 1, "one trace in each file"),
+    ];
+    for (text, line, cause) in cases {
+        let (named, problem) = refusal(&text);
+        assert!(named == line && problem.contains(cause), "line {named}: {problem}");
+    }
+}
