@@ -46,6 +46,8 @@ mod trace;
 mod verdict;
 
 mod check;
+#[cfg(feature = "loom")]
+pub mod loom;
 mod runtime;
 mod sim;
 

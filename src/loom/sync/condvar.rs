@@ -1,0 +1,45 @@
+//! A condition variable that loom sees, whose timeout races with the other threads.
+
+use std::time::Instant;
+
+use loom::sync::atomic::{AtomicUsize, Ordering};
+
+use super::MutexGuard;
+use super::schedule::{extend_step, step};
+use super::sleepers::Sleepers;
+
+#[derive(Default)]
+pub(crate) struct Condvar {
+    /// Shows loom that the order of a wait and a notification matters.
+    uses: AtomicUsize,
+    sleepers: Sleepers,
+}
+
+impl Condvar {
+    /// Also returns whether the deadline has passed.
+    ///
+    /// A wait with a deadline always times out. loom chooses when, by choosing how much the other
+    /// threads do before this one has the mutex again.
+    pub(crate) fn wait<'a, T>(
+        &self,
+        guard: MutexGuard<'a, T>,
+        deadline: Option<Instant>,
+    ) -> (MutexGuard<'a, T>, bool) {
+        let mutex = guard.mutex;
+        drop(guard);
+        if deadline.is_none() {
+            extend_step(|| self.count_use());
+            self.sleepers.sleep();
+        }
+        (mutex.lock(), deadline.is_some())
+    }
+
+    pub(crate) fn notify_one(&self) {
+        step(|| self.count_use());
+        self.sleepers.wake_one();
+    }
+
+    fn count_use(&self) {
+        self.uses.fetch_add(1, Ordering::Relaxed);
+    }
+}

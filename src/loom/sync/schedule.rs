@@ -1,0 +1,57 @@
+//! Calls into loom that are safe in a destructor.
+//!
+//! When a schedule fails, loom unwinds its threads, and each call into loom from then on panics.
+//! A guard that is dropped on the way would so abort the program, and every other test with it.
+
+use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
+use std::thread;
+
+thread_local! {
+    static IS_PROBING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs an operation of loom's, before which loom may switch to another thread.
+pub(super) fn step(operation: impl FnOnce()) {
+    if !thread::panicking() {
+        silence_probes();
+        operation();
+    } else if !has_failed() {
+        // The model may catch this panic and go on, or it may fail during the operation.
+        _ = panic::catch_unwind(AssertUnwindSafe(operation));
+    }
+}
+
+/// Runs an operation of loom's as part of the step before it.
+pub(super) fn extend_step(operation: impl FnOnce()) {
+    step(|| {
+        loom::stop_exploring();
+        operation();
+        loom::explore();
+    });
+}
+
+/// Whether loom has given up the schedule. The only way to ask is to see whether a call panics.
+pub(crate) fn has_failed() -> bool {
+    if !thread::panicking() {
+        return false;
+    }
+    IS_PROBING.set(true);
+    let probe = panic::catch_unwind(loom::thread::current);
+    IS_PROBING.set(false);
+    probe.is_err()
+}
+
+/// Keeps the probes' panics from burying the real failure. Other panics still print.
+fn silence_probes() {
+    static INSTALLED: Once = Once::new();
+    INSTALLED.call_once(|| {
+        let print = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            if !IS_PROBING.get() {
+                print(info);
+            }
+        }));
+    });
+}
