@@ -1,0 +1,65 @@
+//! Starts and stops two processes as a cluster does, but on loom's threads and with no watcher.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use loom::thread::{self, JoinHandle};
+
+use super::board::Board;
+use super::callers::Callers;
+use super::mailbox::mailbox;
+use super::worker::{Addresses, Order, Remote, Worker};
+use crate::blueprint::Blueprint;
+use crate::error::Result;
+use crate::guard::{Gate, Handle, Resource, Sightings};
+use crate::process::{Client, Plan, Process, Remains};
+use crate::protocol::{Algorithm, ProcessId};
+use crate::setup::Setup;
+
+const PROCESSES: usize = 2;
+/// In words. loom's default is too small for an unoptimised process loop.
+const STACK_SIZE: usize = 1 << 14;
+
+pub(crate) struct Crew<T> {
+    resource: Arc<Resource<T>>,
+    remotes: Vec<Arc<dyn Remote>>,
+    threads: Vec<JoinHandle<Result<Remains>>>,
+}
+
+impl<T: Send + 'static> Crew<T> {
+    pub(crate) fn start<A: Algorithm>(value: T) -> Self {
+        let resource = Arc::new(Resource::new(value, true));
+        let (addresses, mailboxes): (Vec<_>, Vec<_>) = (0..PROCESSES).map(|_| mailbox()).unzip();
+        let addresses: Addresses<A::Message> = addresses.into_iter().map(Arc::new).collect();
+        let remotes = addresses.iter().map(|address| address.clone() as Arc<dyn Remote>).collect();
+        let board = Arc::new(Board::new(PROCESSES));
+        let spawn = |(me, (process, mailbox))| {
+            let (addresses, board) = (Arc::clone(&addresses), Arc::clone(&board));
+            let worker = Worker { me, process, mailbox, addresses, board };
+            let builder = thread::Builder::new().stack_size(STACK_SIZE);
+            builder.spawn(move || worker.run(Instant::now())).unwrap()
+        };
+        let processes = processes::<A>(resource.clone());
+        let threads = processes.into_iter().zip(mailboxes).enumerate().map(spawn).collect();
+        Self { resource, remotes, threads }
+    }
+
+    pub(crate) fn handle(&self, process: ProcessId) -> Handle<T> {
+        Handle::new(process, Arc::clone(&self.resource), self.remotes[process].clone())
+    }
+
+    pub(crate) fn shutdown(self) -> (T, Sightings) {
+        self.remotes.iter().for_each(|remote| remote.order(Order::Stop));
+        for thread in self.threads {
+            thread.join().unwrap().unwrap();
+        }
+        self.resource.close().unwrap()
+    }
+}
+
+fn processes<A: Algorithm>(gate: Arc<dyn Gate>) -> Vec<Process<A>> {
+    let setup = &Setup::new().processes(PROCESSES);
+    let clients = (0..PROCESSES).map(|me| Box::new(Callers::new(me)) as Box<dyn Client>).collect();
+    let plan = Plan { setup, blueprint: Blueprint::of::<A>(), faults: Vec::new(), gate, clients };
+    plan.processes(setup.link_policy(), |me, _| A::new(me, PROCESSES)).unwrap()
+}
