@@ -1,7 +1,7 @@
 //! loom checks the shipped source of the guard, the grant hand-off and the process loop.
 //!
 //! That source names its neighbours as `crate::…`, so this test is the library's lower layers over
-//! again, compiled from the same files. Only `guard` and `runtime` are put together differently.
+//! again, compiled from the same files. Only `error`, `guard` and `runtime` differ.
 
 #![allow(dead_code, unused_imports, reason = "the models use only part of the library")]
 
@@ -9,8 +9,6 @@
 mod algorithms;
 #[path = "../src/blueprint.rs"]
 mod blueprint;
-#[path = "../src/error.rs"]
-mod error;
 #[path = "../src/loom/mod.rs"]
 mod loom;
 #[path = "../src/network/mod.rs"]
@@ -32,6 +30,8 @@ mod two_phase;
 #[path = "../src/verdict.rs"]
 mod verdict;
 
+#[path = "loom/error.rs"]
+mod error;
 #[path = "loom/guard.rs"]
 mod guard;
 #[path = "loom/runtime/mod.rs"]

@@ -4,9 +4,8 @@
 //! A guard that is dropped on the way would so abort the program, and every other test with it.
 
 use std::cell::Cell;
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
-use std::thread;
+use std::{panic, thread};
 
 thread_local! {
     static IS_PROBING: Cell<bool> = const { Cell::new(false) };
@@ -16,10 +15,9 @@ thread_local! {
 pub(super) fn step(operation: impl FnOnce()) {
     if !thread::panicking() {
         silence_probes();
+    }
+    if !has_failed() {
         operation();
-    } else if !has_failed() {
-        // The model may catch this panic and go on, or it may fail during the operation.
-        _ = panic::catch_unwind(AssertUnwindSafe(operation));
     }
 }
 
@@ -32,7 +30,8 @@ pub(super) fn extend_step(operation: impl FnOnce()) {
     });
 }
 
-/// Whether loom has given up the schedule. The only way to ask is to see whether a call panics.
+/// Whether loom has given up the schedule. A panic alone does not tell, since the model may catch
+/// it and go on. The only way to ask is to see whether a call into loom panics too.
 pub(crate) fn has_failed() -> bool {
     if !thread::panicking() {
         return false;
@@ -44,6 +43,8 @@ pub(crate) fn has_failed() -> bool {
 }
 
 /// Keeps the probes' panics from burying the real failure. Other panics still print.
+///
+/// The hook cannot be set during a panic, so this must come earlier.
 fn silence_probes() {
     static INSTALLED: Once = Once::new();
     INSTALLED.call_once(|| {
