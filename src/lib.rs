@@ -26,6 +26,7 @@
 //! | inject delays and faults, and recover | [`Setup`], [`Fault`] |
 //! | write an algorithm | [`Algorithm`], and the source of [`algorithms`] |
 //! | run transactions | [`commit`] |
+//! | check your own critical sections under loom | `dimex::loom`, with the feature `loom` |
 
 // The layers, from the bottom up. No group imports from a later one.
 mod protocol;
