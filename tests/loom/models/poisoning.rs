@@ -19,7 +19,11 @@ pub(super) fn panic_halfway(handle: &Handle<Pair>) {
         // Unlike `panic!`, this prints nothing.
         panic::resume_unwind(Box::new(()));
     });
-    assert!(panic::catch_unwind(update).unwrap_err().is::<()>());
+    let payload = panic::catch_unwind(update).unwrap_err();
+    // Any other panic is loom ending a failed schedule.
+    if !payload.is::<()>() {
+        panic::resume_unwind(payload);
+    }
 }
 
 /// Returns the pair, or `None` if a panic at process 0 has poisoned the lock.
