@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::model::{Edge, Model, Need, State};
+use super::model::{Edge, Model, Need, Shortcut, State};
 use crate::error::Result;
 use crate::verdict::Verdict;
 
@@ -47,8 +47,7 @@ impl Lookout {
                 path.pop();
                 continue;
             };
-            let mut next = Vec::new();
-            model.follow(&frame.state, edge, &mut next);
+            let next = model.state_after(&frame.state, edge);
             let fingerprint = model.fingerprint(&next);
             if self.hopeful.contains(&fingerprint) || has_got_on(model, start, &next) {
                 self.hopeful.extend(path.iter().map(|frame| frame.fingerprint));
@@ -70,7 +69,7 @@ impl Lookout {
 impl Frame {
     fn new(model: &mut Model<'_>, state: Vec<u32>, fingerprint: u64) -> Result<Self> {
         let mut edges = Vec::new();
-        model.edges(&state, &mut edges)?;
+        model.edges(&state, Shortcut::NONE, &mut edges)?;
         edges.retain(|edge| edge.need == Need::Inevitable);
         edges.reverse();
         Ok(Self { state, fingerprint, edges })

@@ -1,7 +1,7 @@
 //! Turns a path through the model into a trace.
 
 use super::locals::Cause;
-use super::model::{Action, Model, State};
+use super::model::{Action, Edge, Model, State};
 use crate::blueprint::Blueprint;
 use crate::error::{Error, Result};
 use crate::protocol::ProcessId;
@@ -10,8 +10,8 @@ use crate::verdict::{LossCause, Verdict};
 
 pub(super) fn trace(
     blueprint: &Blueprint,
-    model: &mut Model<'_>,
-    path: &[u32],
+    model: &Model<'_>,
+    path: &[Edge],
     verdict: Verdict,
 ) -> Result<Trace> {
     let header = Header {
@@ -24,17 +24,13 @@ pub(super) fn trace(
         seed: None,
     };
     let mut execution = Execution::new(blueprint, header)?;
-    let (mut state, mut edges) = (model.first.clone(), Vec::new());
-    for &index in path {
-        model.edges(&state, &mut edges)?;
-        let edge = edges[index as usize];
-        let (process, step) = step_of(model, &state, edge.action, &execution)
+    let mut state = model.first.clone();
+    for &edge in path {
+        let (process, step) = step_of(model, &state, edge, &execution)
             .filter(|(process, step)| execution.obstacle(*process, step).is_none())
             .ok_or_else(|| Error::impure(blueprint.name, "the counterexample does not replay"))?;
         execution.take_next(process, &step)?;
-        let mut next = Vec::new();
-        model.follow(&state, edge, &mut next);
-        state = next;
+        state = model.state_after(&state, edge);
     }
     Ok(execution.into_trace(verdict))
 }
@@ -42,7 +38,7 @@ pub(super) fn trace(
 fn step_of(
     model: &Model<'_>,
     state: &State,
-    action: Action,
+    edge: Edge,
     execution: &Execution,
 ) -> Option<(ProcessId, Step)> {
     // The message at that place in the state: its link, and its id in the execution.
@@ -59,7 +55,7 @@ fn step_of(
             .filter(|(_, flight)| flight.message == *model.locals.message(message))
             .nth(twins_ahead)
     };
-    Some(match action {
+    Some(match edge.action {
         Action::Deliver { place, .. } => {
             find(place).map(|(id, flight)| (flight.to, Step::Deliver(id)))?
         }
@@ -70,8 +66,8 @@ fn step_of(
                 Step::Lose(id, cause),
             )
         }
-        Action::Own { process, transition } => {
-            let process = ProcessId::from(process);
+        Action::Own(transition) => {
+            let process = ProcessId::from(edge.process);
             let step = match model.locals.transition(transition).cause {
                 Cause::Command(command) => Step::Command(command),
                 Cause::Timeout(index) => Step::Timeout(

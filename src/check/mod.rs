@@ -48,8 +48,7 @@ pub(crate) fn check(blueprint: &Blueprint, bounds: &Bounds) -> Result<Check> {
         }
     }
     let Outcome { verdict, path, .. } = outcome;
-    let counterexample = path
-        .map(|path| counterexample::trace(blueprint, &mut model, &path, verdict))
-        .transpose()?;
+    let counterexample =
+        path.map(|path| counterexample::trace(blueprint, &model, &path, verdict)).transpose()?;
     Ok(Check { verdict, states, counterexample, is_safe })
 }

@@ -5,7 +5,8 @@
 
 use super::Bounds;
 use super::locals::{
-    Cause, Local, LocalId, Locals, MessageId, TransitionId, budget_key, local_key, message_key,
+    Cause, Local, LocalId, Locals, MessageId, Route, TransitionId, budget_key, local_key,
+    message_key,
 };
 use crate::blueprint::{Blueprint, Options};
 use crate::error::{Result, catch_panic};
@@ -45,27 +46,39 @@ pub(super) enum Need {
     Spends(Budget),
 }
 
+/// `place` is a message's index in the state.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Action {
-    Own {
-        process: u16,
-        transition: TransitionId,
-    },
-    /// `place` is the message's index in the state.
-    Deliver {
-        place: u32,
-        transition: TransitionId,
-    },
-    Lose {
-        place: u32,
-        cause: LossCause,
-    },
+    Own(TransitionId),
+    Deliver { place: u32, transition: TransitionId },
+    Lose { place: u32, cause: LossCause },
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Edge {
+    /// Who takes the step, or would have received the message.
+    pub(super) process: u16,
     pub(super) action: Action,
     pub(super) need: Need,
+}
+
+/// After a step of process p, leaves out those of lower ids, unless they take a message from p.
+///
+/// Such a step could have come before p's, with the same result. So of all the last steps that lead
+/// to a state, the one of the highest id is never left out, and no state is missed.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Shortcut(u16);
+
+impl Shortcut {
+    pub(super) const NONE: Self = Self(0);
+
+    pub(super) fn after(edge: Edge) -> Self {
+        Self(edge.process)
+    }
+
+    fn leaves_out(self, from: u16, to: u16) -> bool {
+        to < self.0 && from != self.0
+    }
 }
 
 pub(super) struct Model<'a> {
@@ -134,50 +147,84 @@ impl<'a> Model<'a> {
         self.processes(state).iter().any(|&local| self.locals.facts(local).is_waiting)
     }
 
-    /// Replaces `edges` with every step that `state` allows, deliveries first.
+    /// Whether no step depends on more than its own process and message, as a [`Shortcut`] needs.
+    pub(super) fn steps_commute(&self) -> bool {
+        self.bounds.losses == 0 && self.bounds.crashes == 0 && !self.limits_timeouts
+    }
+
+    /// Replaces `edges` with the steps that `state` allows, deliveries first. Returns whether some
+    /// step is bound to come, be it one that `shortcut` leaves out.
     #[inline]
-    pub(super) fn edges(&mut self, state: &State, edges: &mut Vec<Edge>) -> Result<()> {
+    pub(super) fn edges(
+        &mut self,
+        state: &State,
+        shortcut: Shortcut,
+        edges: &mut Vec<Edge>,
+    ) -> Result<bool> {
         edges.clear();
-        let processes = self.bounds.processes;
-        let budget = state[processes];
-        for place in processes + 1..state.len() {
-            let (message, is_first) = (state[place], place == processes + 1);
-            let route = self.locals.route(message);
-            let receiver = state[usize::from(route.to)];
-            let can_arrive = self.bounds.reorder
-                || is_first
-                || self.link(state[place - 1]) != self.link(message);
-            let place = place as u32;
-            let mut lose =
-                |cause, need| edges.push(Edge { action: Action::Lose { place, cause }, need });
-            if self.bounds.crashes > 0 && self.locals.facts(state[usize::from(route.from)]).is_down
-            {
-                lose(LossCause::SenderCrashed, Need::Optional);
-            } else if Budget::Losses.is_left(budget) {
-                lose(LossCause::Link, Need::Spends(Budget::Losses));
-            }
-            if can_arrive && self.bounds.crashes > 0 && self.locals.facts(receiver).is_down {
-                lose(LossCause::ReceiverCrashed, Need::Inevitable);
-            } else if can_arrive {
-                let transition = self.locals.delivery(receiver, message)?;
-                edges.push(Edge {
-                    action: Action::Deliver { place, transition },
-                    need: Need::Inevitable,
-                });
+        let first_place = self.bounds.processes + 1;
+        for place in first_place..state.len() {
+            let Route { from, to } = self.locals.route(state[place]);
+            if !shortcut.leaves_out(from, to) {
+                let can_arrive = self.bounds.reorder
+                    || place == first_place
+                    || self.link(state[place - 1]) != (from, to);
+                self.message_edges(state, place as u32, can_arrive, edges)?;
             }
         }
+        let mut must_go_on = state.len() > first_place;
         for (process, &local) in (0..).zip(self.processes(state)) {
+            let is_left_out = shortcut.leaves_out(process, process);
+            if is_left_out && must_go_on {
+                continue;
+            }
             for transition in self.locals.own_transitions(local)? {
-                match self.need(state, self.locals.transition(transition).cause) {
-                    Some(Need::Spends(kind)) if !kind.is_left(budget) => {}
-                    Some(need) => {
-                        edges.push(Edge { action: Action::Own { process, transition }, need })
-                    }
-                    None => {}
+                let Some(need) = self.need(state, self.locals.transition(transition).cause) else {
+                    continue;
+                };
+                must_go_on |= need == Need::Inevitable;
+                if !is_left_out {
+                    edges.push(Edge { process, action: Action::Own(transition), need });
                 }
             }
         }
+        Ok(must_go_on)
+    }
+
+    /// Adds what can become of one message.
+    #[inline]
+    fn message_edges(
+        &mut self,
+        state: &State,
+        place: u32,
+        can_arrive: bool,
+        edges: &mut Vec<Edge>,
+    ) -> Result<()> {
+        let message = state[place as usize];
+        let Route { from, to } = self.locals.route(message);
+        let is_down = |process: u16| {
+            self.bounds.crashes > 0 && self.locals.facts(state[usize::from(process)]).is_down
+        };
+        let mut add = |action, need| edges.push(Edge { process: to, action, need });
+        let lose = |cause| Action::Lose { place, cause };
+        if is_down(from) {
+            add(lose(LossCause::SenderCrashed), Need::Optional);
+        } else if Budget::Losses.is_left(state[self.bounds.processes]) {
+            add(lose(LossCause::Link), Need::Spends(Budget::Losses));
+        }
+        if can_arrive && is_down(to) {
+            add(lose(LossCause::ReceiverCrashed), Need::Inevitable);
+        } else if can_arrive {
+            let transition = self.locals.delivery(state[usize::from(to)], message)?;
+            add(Action::Deliver { place, transition }, Need::Inevitable);
+        }
         Ok(())
+    }
+
+    pub(super) fn state_after(&self, state: &State, edge: Edge) -> Vec<u32> {
+        let mut words = Vec::new();
+        self.follow(state, edge, &mut words);
+        words
     }
 
     /// Appends the state after `edge` to `words`.
@@ -189,14 +236,12 @@ impl<'a> Model<'a> {
             words[start + self.bounds.processes] -= kind.unit();
         }
         match edge.action {
-            Action::Own { process, transition } => {
-                self.transit(words, start, process.into(), transition)
-            }
+            Action::Own(transition) => self.transit(words, start, edge.process.into(), transition),
             Action::Deliver { place, transition } => {
-                let message = self.take(words, start + place as usize);
-                self.transit(words, start, self.locals.route(message).to.into(), transition);
+                self.take(words, start + place as usize);
+                self.transit(words, start, edge.process.into(), transition);
             }
-            Action::Lose { place, .. } => _ = self.take(words, start + place as usize),
+            Action::Lose { place, .. } => self.take(words, start + place as usize),
         }
     }
 
@@ -209,7 +254,7 @@ impl<'a> Model<'a> {
         edge: Edge,
         scratch: &mut Vec<u32>,
     ) -> u64 {
-        if let Action::Own { transition, .. } | Action::Deliver { transition, .. } = edge.action
+        if let Action::Own(transition) | Action::Deliver { transition, .. } = edge.action
             && self.bounds.reorder
             && !matches!(edge.need, Need::Spends(_))
         {
@@ -238,26 +283,29 @@ impl<'a> Model<'a> {
         (route.from, route.to)
     }
 
+    /// `None` if the step cannot be taken.
     #[inline]
     fn need(&self, state: &State, cause: Cause) -> Option<Need> {
         let is_quiet = || {
             let owes_vote = |&local: &LocalId| self.locals.facts(local).owes_vote;
             self.messages(state).is_empty() && !self.processes(state).iter().any(owes_vote)
         };
-        Some(match cause {
-            Cause::Command(Command::Request | Command::Begin) => Need::Optional,
-            Cause::Crash => Need::Spends(Budget::Crashes),
+        let spend =
+            |kind: Budget| kind.is_left(state[self.bounds.processes]).then_some(Need::Spends(kind));
+        match cause {
+            Cause::Command(Command::Request | Command::Begin) => Some(Need::Optional),
+            Cause::Crash => spend(Budget::Crashes),
             Cause::Timeout(_) if self.limits_timeouts && !is_quiet() => {
-                Need::Spends(Budget::EarlyTimeouts)
+                spend(Budget::EarlyTimeouts)
             }
-            Cause::Start if !self.bounds.restarts => return None,
-            _ => Need::Inevitable,
-        })
+            Cause::Start if !self.bounds.restarts => None,
+            _ => Some(Need::Inevitable),
+        }
     }
 
     #[inline]
-    fn take(&self, words: &mut Vec<u32>, place: usize) -> MessageId {
-        if self.bounds.reorder { words.swap_remove(place) } else { words.remove(place) }
+    fn take(&self, words: &mut Vec<u32>, place: usize) {
+        _ = if self.bounds.reorder { words.swap_remove(place) } else { words.remove(place) };
     }
 
     /// Applies a transition to the state that begins at `start` and ends `words`.

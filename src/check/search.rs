@@ -1,11 +1,14 @@
 //! The breadth-first search. It keeps whole states for two depths only, and fingerprints for all.
+//!
+//! Steps of different processes commute, so most states can be reached in many orders. The search
+//! takes [`Shortcut`]s past the repeats. It still visits every state, at its least depth.
 
 use std::mem;
 
 use rustc_hash::FxHashSet;
 
 use super::circling::Lookout;
-use super::model::{Model, Need, State};
+use super::model::{Edge, Model, Shortcut, State};
 use crate::error::Result;
 use crate::verdict::Verdict;
 
@@ -25,8 +28,8 @@ pub(super) enum Goal {
 pub(super) struct Outcome {
     pub(super) verdict: Verdict,
     pub(super) states: u64,
-    /// For a failure: which of its edges each state on the way takes.
-    pub(super) path: Option<Vec<u32>>,
+    /// For a failure: the steps that lead to it.
+    pub(super) path: Option<Vec<Edge>>,
     /// Whether some step led to a state of no greater depth.
     pub(super) has_revisits: bool,
 }
@@ -35,8 +38,15 @@ pub(super) struct Outcome {
 #[derive(Default)]
 struct Level {
     words: Vec<u32>,
-    /// Where each state ends in `words`, and its fingerprint.
-    states: Vec<(usize, u64)>,
+    states: Vec<Entry>,
+}
+
+#[derive(Clone, Copy)]
+struct Entry {
+    fingerprint: u64,
+    /// How many of the level's words it has.
+    length: u32,
+    shortcut: Shortcut,
 }
 
 /// How a state was first reached.
@@ -46,11 +56,21 @@ struct Origin {
     edge: u32,
 }
 
+/// Where a search stops short of `Ok`.
+enum Halt {
+    /// Which of its edges each state on the way takes.
+    Failure(Verdict, Vec<u32>),
+    Limit,
+    /// There may be a cycle, and a shortcut could pass over the step that closes it.
+    NeedsEveryStep,
+}
+
 struct Search<'m, 'b> {
     model: &'m mut Model<'b>,
     goal: Goal,
+    takes_shortcuts: bool,
     seen: FxHashSet<u64>,
-    /// The part of `seen` that this depth has met. It is small, and most steps end here.
+    /// The part of `seen` that this depth has met. It is small, and most repeats end here.
     met: FxHashSet<u64>,
     /// One for each state, in the order of discovery.
     origins: Vec<Origin>,
@@ -59,67 +79,71 @@ struct Search<'m, 'b> {
 }
 
 pub(super) fn search(model: &mut Model<'_>, goal: Goal) -> Result<Outcome> {
-    let fingerprint = model.fingerprint(&model.first);
-    let first =
-        Level { words: model.first.clone(), states: vec![(model.first.len(), fingerprint)] };
-    let mut search = Search {
-        model,
-        goal,
-        seen: FxHashSet::from_iter([fingerprint]),
-        met: FxHashSet::default(),
-        origins: vec![Origin { parent: 0, edge: 0 }],
-        lookout: Lookout::default(),
-        has_revisits: false,
+    let mut search = Search::new(model.steps_commute(), model, goal);
+    let mut halt = search.explore()?;
+    if matches!(halt, Some(Halt::NeedsEveryStep)) {
+        search = Search::new(false, search.model, goal);
+        halt = search.explore()?;
+    }
+    let (verdict, path) = match halt {
+        None => (Verdict::Ok, None),
+        Some(Halt::Limit | Halt::NeedsEveryStep | Halt::Failure(Verdict::Inconclusive, _)) => {
+            (Verdict::Inconclusive, None)
+        }
+        Some(Halt::Failure(verdict, choices)) => (verdict, Some(search.retrace(&choices)?)),
     };
-    let (verdict, path) = search.explore(first)?;
-    let path = path.filter(|_| verdict != Verdict::Inconclusive);
-    Ok(Outcome {
-        verdict,
-        path,
-        states: search.origins.len() as u64,
-        has_revisits: search.has_revisits,
-    })
+    let (states, has_revisits) = (search.origins.len() as u64, search.has_revisits);
+    Ok(Outcome { verdict, states, path, has_revisits })
 }
 
-impl Search<'_, '_> {
-    fn explore(&mut self, mut level: Level) -> Result<(Verdict, Option<Vec<u32>>)> {
-        let (mut next, mut edges, mut scratch) = (Level::default(), Vec::new(), Vec::new());
-        let mut number = 0;
+impl<'m, 'b> Search<'m, 'b> {
+    fn new(takes_shortcuts: bool, model: &'m mut Model<'b>, goal: Goal) -> Self {
+        Self {
+            seen: FxHashSet::from_iter([model.fingerprint(&model.first)]),
+            model,
+            goal,
+            takes_shortcuts,
+            met: FxHashSet::default(),
+            origins: vec![Origin { parent: 0, edge: 0 }],
+            lookout: Lookout::default(),
+            has_revisits: false,
+        }
+    }
+
+    fn explore(&mut self) -> Result<Option<Halt>> {
+        let (mut level, mut next) = (Level::default(), Level::default());
+        let first = &self.model.first;
+        level.push(self.model.fingerprint(first), Shortcut::NONE, |words| words.extend(first));
+        let (mut edges, mut scratch, mut number) = (Vec::new(), Vec::new(), 0);
         while !level.states.is_empty() {
-            let mut start = 0;
-            for &(end, fingerprint) in &level.states {
-                let state = &level.words[mem::replace(&mut start, end)..end];
-                self.model.edges(state, &mut edges)?;
-                let is_final = edges.iter().all(|edge| edge.need != Need::Inevitable);
+            for (state, entry) in level.iter() {
+                let is_final = !self.model.edges(state, entry.shortcut, &mut edges)?;
                 if let Some(verdict) = self.judge(state, is_final)? {
-                    return Ok((verdict, Some(self.path_to(number))));
+                    return Ok(Some(Halt::Failure(verdict, self.choices_to(number))));
                 }
                 for (index, &edge) in (0..).zip(&edges) {
+                    let model = &*self.model;
                     let after =
-                        self.model.fingerprint_after(state, fingerprint, edge, &mut scratch);
+                        model.fingerprint_after(state, entry.fingerprint, edge, &mut scratch);
                     if !self.met.insert(after) {
                         continue;
                     }
                     if self.seen.insert(after) {
-                        self.model.follow(state, edge, &mut next.words);
-                        next.states.push((next.words.len(), after));
-                        self.origins.push(Origin { parent: number as u32, edge: index });
-                        continue;
-                    }
-                    self.has_revisits = true;
-                    scratch.clear();
-                    self.model.follow(state, edge, &mut scratch);
-                    if self.goal == Goal::AnyFailure
-                        && let Some(verdict) = self.lookout.judge(self.model, &scratch)?
-                    {
-                        return Ok((verdict, Some([self.path_to(number), vec![index]].concat())));
+                        let shortcut = self.shortcut_after(edge);
+                        next.push(after, shortcut, |words| model.follow(state, edge, words));
+                        self.origins.push(Origin { parent: number, edge: index });
+                    } else if self.takes_shortcuts {
+                        return Ok(Some(Halt::NeedsEveryStep));
+                    } else if let Some(verdict) = self.revisit(state, edge, &mut scratch)? {
+                        let choices = [self.choices_to(number), vec![index]].concat();
+                        return Ok(Some(Halt::Failure(verdict, choices)));
                     }
                 }
                 if self.is_over_limit(level.bytes() + next.bytes()) {
-                    return Ok((Verdict::Inconclusive, None));
+                    return Ok(Some(Halt::Limit));
                 }
                 number += 1;
-                if number.is_multiple_of(STATES_PER_PROGRESS) {
+                if (number as usize).is_multiple_of(STATES_PER_PROGRESS) {
                     self.model.bounds.progress.report(self.origins.len() as u64);
                 }
             }
@@ -127,7 +151,11 @@ impl Search<'_, '_> {
             next.clear();
             self.met.clear();
         }
-        Ok((Verdict::Ok, None))
+        Ok(None)
+    }
+
+    fn shortcut_after(&self, edge: Edge) -> Shortcut {
+        if self.takes_shortcuts { Shortcut::after(edge) } else { Shortcut::NONE }
     }
 
     /// `is_final` says that no step is bound to come.
@@ -140,6 +168,17 @@ impl Search<'_, '_> {
         }
     }
 
+    /// Judges a step that leads to a state of no greater depth.
+    fn revisit(&mut self, from: &State, edge: Edge, to: &mut Vec<u32>) -> Result<Option<Verdict>> {
+        self.has_revisits = true;
+        if self.goal != Goal::AnyFailure {
+            return Ok(None);
+        }
+        to.clear();
+        self.model.follow(from, edge, to);
+        self.lookout.judge(self.model, to)
+    }
+
     fn is_over_limit(&self, level_bytes: usize) -> bool {
         // A table that doubles is briefly there twice.
         let tables = (self.seen.capacity() + self.met.capacity()) * 2 * size_of::<u64>();
@@ -149,22 +188,53 @@ impl Search<'_, '_> {
         self.origins.len() as u64 > bounds.max_states || bytes as u64 > bounds.max_memory
     }
 
-    fn path_to(&self, mut state: usize) -> Vec<u32> {
-        let mut path = Vec::new();
+    fn choices_to(&self, mut state: u32) -> Vec<u32> {
+        let mut choices = Vec::new();
         while state != 0 {
-            let Origin { parent, edge } = self.origins[state];
-            path.push(edge);
-            state = parent as usize;
+            let Origin { parent, edge } = self.origins[state as usize];
+            choices.push(edge);
+            state = parent;
         }
-        path.reverse();
-        path
+        choices.reverse();
+        choices
+    }
+
+    fn retrace(&mut self, choices: &[u32]) -> Result<Vec<Edge>> {
+        let (mut state, mut shortcut) = (self.model.first.clone(), Shortcut::NONE);
+        let (mut path, mut edges) = (Vec::new(), Vec::new());
+        for &choice in choices {
+            self.model.edges(&state, shortcut, &mut edges)?;
+            let edge = edges[choice as usize];
+            (state, shortcut) = (self.model.state_after(&state, edge), self.shortcut_after(edge));
+            path.push(edge);
+        }
+        Ok(path)
     }
 }
 
 impl Level {
+    #[inline]
+    fn push(&mut self, fingerprint: u64, shortcut: Shortcut, write: impl FnOnce(&mut Vec<u32>)) {
+        let start = self.words.len();
+        write(&mut self.words);
+        self.states.push(Entry {
+            fingerprint,
+            length: (self.words.len() - start) as u32,
+            shortcut,
+        });
+    }
+
+    fn iter(&self) -> impl Iterator<Item = (&State, Entry)> {
+        let mut words = &self.words[..];
+        self.states.iter().map(move |&entry| {
+            let state;
+            (state, words) = words.split_at(entry.length as usize);
+            (state, entry)
+        })
+    }
+
     fn bytes(&self) -> usize {
-        self.words.capacity() * size_of::<u32>()
-            + self.states.capacity() * size_of::<(usize, u64)>()
+        self.words.capacity() * size_of::<u32>() + self.states.capacity() * size_of::<Entry>()
     }
 
     fn clear(&mut self) {
