@@ -24,6 +24,7 @@
 //! | lock from your own threads | [`Cluster`], [`Handle`], [`Guard`] |
 //! | run, simulate, check, replay or shrink | [`AnyAlgorithm`] |
 //! | inject delays and faults, and recover | [`Setup`], [`Fault`] |
+//! | draw a trace | [`render`] |
 //! | write an algorithm | [`Algorithm`], and the source of [`algorithms`] |
 //! | run transactions | [`commit`] |
 
@@ -52,6 +53,8 @@ mod sim;
 mod any_algorithm;
 mod catalogue;
 mod workload;
+
+pub mod render;
 
 pub use any_algorithm::AnyAlgorithm;
 pub use catalogue::{Claims, Listing, catalogue};

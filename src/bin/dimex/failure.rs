@@ -1,6 +1,7 @@
-//! Explains a failure in words.
+//! Explains a failure in words, beside a lane for each process.
 
 use anyhow::Result;
+use dimex::render::Diagram;
 use dimex::{AnyAlgorithm, Replay, Report, Stuck, Trace, Verdict};
 
 use crate::output::{count, table};
@@ -23,7 +24,7 @@ pub fn of_run(algorithm: AnyAlgorithm, report: &Report) -> Result<Vec<String>> {
                 "The same kind of failure, shrunk to {}:",
                 count(shrunk.steps(), "step", "steps")
             ));
-            sections.extend(steps(&shrunk));
+            sections.push(steps(&shrunk));
         }
     }
     Ok(sections)
@@ -31,7 +32,7 @@ pub fn of_run(algorithm: AnyAlgorithm, report: &Report) -> Result<Vec<String>> {
 
 /// What went wrong in a trace, its steps, and the processes' final states.
 pub fn of_trace(trace: &Trace, replay: &Replay) -> Vec<String> {
-    let mut sections = steps(trace);
+    let mut sections = vec![steps(trace)];
     sections.extend(finding(replay));
     if replay.states.len() <= FEW_PROCESSES {
         let states = replay
@@ -53,10 +54,8 @@ pub fn finding(replay: &Replay) -> Option<String> {
     }
 }
 
-fn steps(trace: &Trace) -> Vec<String> {
-    let numbered =
-        (1..).zip(trace.story()).map(|(number, sentence)| format!("{number:>4}. {sentence}"));
-    vec![numbered.collect::<Vec<_>>().join("\n")]
+fn steps(trace: &Trace) -> String {
+    Diagram::new(trace).upkeep(true).to_string()
 }
 
 fn diagnosis(stuck: &Stuck) -> String {

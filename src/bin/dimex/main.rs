@@ -11,6 +11,7 @@ mod output;
 mod progress;
 mod replay;
 mod run;
+mod show;
 mod summary;
 mod values;
 
@@ -41,6 +42,8 @@ enum Command {
     Replay(replay::Args),
     /// Run transactions under two-phase commit
     Commit(commit::Args),
+    /// Draw a trace as a space-time diagram, or export it
+    Show(show::Args),
     /// Measure the algorithms side by side
     Compare(compare::Args),
 }
@@ -53,6 +56,7 @@ fn main() -> ExitCode {
         Command::Check(args) => check::main(&args),
         Command::Replay(args) => replay::main(&args),
         Command::Commit(args) => commit::main(&args),
+        Command::Show(args) => show::main(&args),
         Command::Compare(args) => compare::main(&args),
     };
     ExitCode::from(match verdict {

@@ -1,0 +1,138 @@
+//! `dimex show`
+
+use std::io::Write;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::ValueEnum;
+use dimex::render::{Axis, Diagram, Format};
+use dimex::{AnyAlgorithm, Trace, Verdict};
+
+use crate::files;
+use crate::output::{print, warn};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A file from `--trace`
+    trace: PathBuf,
+    /// What to make [default: by the extension of FILE, or text]
+    #[arg(long, ignore_case = true)]
+    format: Option<FormatName>,
+    /// Write to this file, and not to stdout
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The time axis, in svg and html
+    #[arg(long, ignore_case = true, default_value = "logical")]
+    axis: AxisName,
+    /// Only these steps, such as 100..140 or 100.., in text and svg
+    #[arg(long, value_name = "FIRST..LAST", value_parser = steps)]
+    steps: Option<RangeInclusive<usize>>,
+    /// Draw heartbeats, receipts and other upkeep even where they have no visible effect
+    #[arg(long)]
+    upkeep: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum FormatName {
+    /// Lanes beside the numbered steps (.txt)
+    Text,
+    /// A picture of up to 500 steps (.svg)
+    Svg,
+    /// An offline page to step through (.html)
+    Html,
+    /// For Perfetto (.json)
+    Perfetto,
+    /// For ShiViz (.log)
+    Shiviz,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum AxisName {
+    /// Order alone
+    Logical,
+    /// The trace's own times
+    Real,
+}
+
+impl Args {
+    fn format(&self) -> Result<Format> {
+        let name = match (self.format, &self.output) {
+            (Some(name), _) => name,
+            (None, Some(path)) => format_of(path)?,
+            (None, None) => FormatName::Text,
+        };
+        Ok(match name {
+            FormatName::Text => Format::Text,
+            FormatName::Svg => Format::Svg,
+            FormatName::Html => Format::Html,
+            FormatName::Perfetto => Format::Perfetto,
+            FormatName::Shiviz => Format::ShiViz,
+        })
+    }
+
+    fn diagram<'a>(&self, trace: &'a Trace) -> Diagram<'a> {
+        let diagram = Diagram::new(trace).upkeep(self.upkeep).axis(match self.axis {
+            AxisName::Logical => Axis::Logical,
+            AxisName::Real => Axis::Real,
+        });
+        self.steps.iter().cloned().fold(diagram, Diagram::steps)
+    }
+}
+
+pub fn main(args: &Args) -> Result<Verdict> {
+    if let Some(path) = &args.output {
+        // Opening a named pipe to compare it would wait for a writer.
+        let is_trace = path.is_file()
+            && args.trace.is_file()
+            && same_file::is_same_file(path, &args.trace).unwrap_or(false);
+        ensure!(!is_trace, "{} is the trace itself; give -o another file", path.display());
+    }
+    let format = args.format()?;
+    files::check_writable(args.output.as_deref())?;
+    let trace = files::read_trace(&args.trace)?;
+    let contents = render(args.diagram(&trace), &trace, format)
+        .with_context(|| format!("cannot show {}", args.trace.display()))?;
+    match &args.output {
+        Some(path) => files::write(path, |mut file| Ok(file.write_all(contents.as_bytes())?))?,
+        None => print(contents.trim_end())?,
+    }
+    // Showing a failure is no failure.
+    Ok(Verdict::Ok)
+}
+
+/// Adds states if the trace replays with a built-in algorithm. Any other trace is still shown.
+fn render(diagram: Diagram, trace: &Trace, format: Format) -> dimex::Result<String> {
+    if let Ok(algorithm) = AnyAlgorithm::named(&trace.header().algorithm)
+        && format == Format::Html
+    {
+        match algorithm.replay(trace) {
+            Ok(_) => return diagram.states(algorithm).render(format),
+            Err(error) => warn(format_args!("the page will have no states: {error}")),
+        }
+    }
+    diagram.render(format)
+}
+
+fn format_of(path: &Path) -> Result<FormatName> {
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    Ok(match extension.to_str() {
+        Some("txt") => FormatName::Text,
+        Some("svg") => FormatName::Svg,
+        Some("html" | "htm") => FormatName::Html,
+        Some("json") => FormatName::Perfetto,
+        Some("log") => FormatName::Shiviz,
+        _ => bail!(
+            "the name {} gives no format; add --format, or end it in .txt, .svg, .html, .json or .log",
+            path.display()
+        ),
+    })
+}
+
+fn steps(text: &str) -> Result<RangeInclusive<usize>> {
+    let number =
+        |text: &str, default| if text.is_empty() { Some(default) } else { text.parse().ok() };
+    text.split_once("..")
+        .and_then(|(first, last)| Some(number(first, 1)?..=number(last, usize::MAX)?))
+        .context("give the first and the last step, such as 100..140")
+}

@@ -1,0 +1,130 @@
+//! The choices that a user makes, and the way from them to each format.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+
+use super::excerpt::Excerpt;
+use super::timeline::{Axis, Timeline};
+use super::{html, perfetto, shiviz, svg, text};
+use crate::any_algorithm::AnyAlgorithm;
+use crate::error::{Result, require};
+use crate::trace::Trace;
+
+/// A browser has to hold the whole of an HTML page or an export in memory.
+const MAX_EVENTS_IN_BROWSER: usize = 1_000_000;
+
+/// What a [`Diagram`] becomes. In each, labels from an algorithm stay inert text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// ASCII lanes beside the numbered steps, for a terminal.
+    Text,
+    /// A picture of up to 500 steps and 64 processes.
+    Svg,
+    /// One page that works offline, to step through the trace.
+    Html,
+    /// Trace Event JSON, for [Perfetto](https://ui.perfetto.dev).
+    Perfetto,
+    /// A log with vector clocks, for [ShiViz](https://github.com/DistributedClocks/shiviz).
+    ShiViz,
+}
+
+/// A trace, and how to draw it. It displays as [`Format::Text`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Diagram<'a> {
+    trace: &'a Trace,
+    axis: Axis,
+    steps: Option<RangeInclusive<usize>>,
+    upkeep: bool,
+    algorithm: Option<AnyAlgorithm>,
+}
+
+impl<'a> Diagram<'a> {
+    /// The whole trace on a logical axis, without upkeep and without states.
+    pub fn new(trace: &'a Trace) -> Self {
+        Self { trace, axis: Axis::Logical, steps: None, upkeep: false, algorithm: None }
+    }
+
+    /// The time axis of the SVG, and the one with which the HTML page opens.
+    pub fn axis(self, axis: Axis) -> Self {
+        Self { axis, ..self }
+    }
+
+    /// Draws only these steps, counted from 1, in text or SVG.
+    ///
+    /// Without this, the SVG of a long trace has the steps around the violation, or else the first
+    /// ones, and says so.
+    pub fn steps(self, steps: RangeInclusive<usize>) -> Self {
+        Self { steps: Some(steps), ..self }
+    }
+
+    /// Whether to draw all [upkeep](crate::Message::is_control), such as heartbeats, and not only
+    /// that which has a visible effect. The exports always have all of it.
+    pub fn upkeep(self, upkeep: bool) -> Self {
+        Self { upkeep, ..self }
+    }
+
+    /// Replays the trace with `algorithm`, so that the HTML page has each process's state.
+    pub fn states(self, algorithm: AnyAlgorithm) -> Self {
+        Self { algorithm: Some(algorithm), ..self }
+    }
+
+    /// The contents of a file in that format.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`](crate::Error::Invalid) if the [steps](Self::steps) are not in the trace or
+    /// the format cannot hold so much: HTML and the exports take a million events. With
+    /// [states](Self::states), also the errors of [`AnyAlgorithm::replay`].
+    pub fn render(&self, format: Format) -> Result<String> {
+        match format {
+            Format::Text | Format::Svg => self.check_steps()?,
+            Format::Html | Format::Perfetto | Format::ShiViz => self.check_whole()?,
+        }
+        let timeline = Timeline::new(self.trace);
+        match format {
+            Format::Text => Ok(text::render(&self.excerpt(&timeline)) + "\n"),
+            Format::Svg if self.steps.is_some() => svg::render(&self.excerpt(&timeline), self.axis),
+            Format::Svg => svg::render(&self.excerpt(&timeline).cut_to(svg::MAX_STEPS), self.axis),
+            Format::Html => html::render(&timeline, self.axis, self.upkeep, self.algorithm),
+            Format::Perfetto => Ok(perfetto::render(&timeline)),
+            Format::ShiViz => shiviz::render(&timeline),
+        }
+    }
+
+    fn excerpt<'t>(&self, timeline: &'t Timeline) -> Excerpt<'t> {
+        Excerpt::new(timeline, self.steps.clone().unwrap_or(1..=usize::MAX), self.upkeep)
+    }
+
+    fn check_steps(&self) -> Result<()> {
+        let Some(steps) = &self.steps else { return Ok(()) };
+        let (first, last, all) = (*steps.start(), *steps.end(), self.trace.steps());
+        require!(first <= last, "steps {first} to {last} are reversed; give the earlier one first");
+        require!(
+            (1..=all).contains(&first),
+            "there is no step {first}; choose among the trace's {all}, counted from 1"
+        );
+        Ok(())
+    }
+
+    fn check_whole(&self) -> Result<()> {
+        require!(
+            self.steps.is_none(),
+            "this format always has the whole trace; choose steps only for text or SVG"
+        );
+        let events = self.trace.events().len();
+        require!(
+            events <= MAX_EVENTS_IN_BROWSER,
+            "the trace has {events} events, and this format takes {MAX_EVENTS_IN_BROWSER}; \
+             shrink it, record a shorter run, or draw some of its steps as text or SVG"
+        );
+        Ok(())
+    }
+}
+
+impl fmt::Display for Diagram<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&text::render(&self.excerpt(&Timeline::new(self.trace))))
+    }
+}

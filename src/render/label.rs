@@ -1,0 +1,28 @@
+//! Makes text from an algorithm or a trace file safe to print on one line.
+
+/// Spells out, as `\n` or `\u{1b}`, each character that a terminal, an XML parser or a reader of
+/// lines would act on.
+pub(super) fn printable(text: &str) -> String {
+    let mut printable = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() || steers_layout(character) {
+            printable.extend(character.escape_default());
+        } else {
+            printable.push(character);
+        }
+    }
+    printable
+}
+
+/// Line separators, changes of direction, and the two non-characters that XML forbids.
+fn steers_layout(character: char) -> bool {
+    matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+}
+
+/// At most `limit` characters, the last of them `…` if some are missing.
+pub(super) fn abridge(text: &str, limit: usize) -> String {
+    if text.chars().nth(limit).is_none() {
+        return text.to_owned();
+    }
+    text.chars().take(limit - 1).chain(['…']).collect()
+}

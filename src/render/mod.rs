@@ -1,0 +1,31 @@
+//! Space-time diagrams of a [`Trace`](crate::Trace), and exports for other viewers.
+//!
+//! ```
+//! use dimex::render::{Diagram, Format};
+//! use dimex::{AnyAlgorithm, Bounds};
+//!
+//! let flawed = AnyAlgorithm::named("ricart-agrawala-no-tiebreak")?;
+//! let trace = flawed.check(&Bounds::new().processes(2))?.counterexample.unwrap();
+//! println!("{}", Diagram::new(&trace));
+//! let page = Diagram::new(&trace).states(flawed).render(Format::Html)?;
+//! assert!(page.starts_with("<!DOCTYPE html>"));
+//! # Ok::<(), dimex::Error>(())
+//! ```
+
+// What a trace means, whatever the format.
+mod bars;
+mod clocks;
+mod excerpt;
+mod label;
+mod timeline;
+
+mod html;
+mod perfetto;
+mod shiviz;
+mod svg;
+mod text;
+
+mod diagram;
+
+pub use diagram::{Diagram, Format};
+pub use timeline::Axis;

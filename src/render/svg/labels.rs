@@ -1,0 +1,142 @@
+//! Finds each label a place where it covers no other label and no lane, and few arrows.
+
+use super::geometry::Segment;
+use super::layout::{LEFT, Layout, TOP};
+use super::shapes::{BAR_HEIGHT, LABEL_HEIGHT, LABEL_SIZE, text_width};
+use crate::render::label::abridge;
+use crate::render::timeline::Arrow;
+
+/// Up to this many messages are labelled with their contents, if those are short.
+const FEW_ARROWS: usize = 16;
+/// Beyond this many, no message is labelled.
+const MAX_LABELLED_ARROWS: usize = 1000;
+const MAX_LABEL_CHARS: usize = 16;
+const MAX_NOTE_CHARS: usize = 32;
+/// How much of an arrow stays free of its label, at each end.
+const BARE_END: f64 = 11.0;
+const PLACES_PER_ARROW: usize = 41;
+
+pub(super) struct Label {
+    pub(super) text: String,
+    /// The line through the middle of the text.
+    pub(super) place: Segment,
+    pub(super) role: Role,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Message,
+    Note,
+    Violation,
+}
+
+pub(super) struct Labels {
+    pub(super) placed: Vec<Label>,
+    /// How many found no room.
+    pub(super) left_out: usize,
+    /// How many times a label covers an arrow that is not its own.
+    pub(super) crossings: usize,
+    lanes: Vec<Segment>,
+    shafts: Vec<Segment>,
+}
+
+impl Labels {
+    pub(super) fn place(layout: &Layout) -> Self {
+        let lane = |&id| Segment::new((LEFT, layout.y(id)), (layout.right, layout.y(id)));
+        let mut labels = Self {
+            placed: Vec::new(),
+            left_out: 0,
+            crossings: 0,
+            lanes: layout.lanes.iter().map(lane).collect(),
+            shafts: layout.excerpt.arrows().map(|arrow| layout.shaft(arrow)).collect(),
+        };
+        labels.place_notes(layout);
+        if labels.shafts.len() <= MAX_LABELLED_ARROWS {
+            labels.place_messages(&layout.excerpt.arrows().collect::<Vec<_>>());
+        } else {
+            labels.left_out += labels.shafts.len();
+        }
+        labels
+    }
+
+    fn place_notes(&mut self, layout: &Layout) {
+        let timeline = layout.excerpt.timeline;
+        let verdict = timeline.trace.verdict().to_string().to_uppercase();
+        let violation = timeline.violation.filter(|&moment| layout.excerpt.shows(moment));
+        let violation = violation.map(|moment| (moment, verdict, Role::Violation));
+        let notes = layout.excerpt.moments();
+        let notes = notes.filter_map(|(index, moment)| Some((index, moment.note()?, Role::Note)));
+        for (moment, text, role) in violation.into_iter().chain(notes) {
+            let text = abridge(&text, MAX_NOTE_CHARS);
+            let width = text_width(&text, LABEL_SIZE);
+            let offset = (BAR_HEIGHT + LABEL_HEIGHT) / 2.0 + 3.0;
+            let rows = match timeline.moments[moment].process().map(|id| layout.y(id)) {
+                Some(y) if role == Role::Note => [y - offset, y + offset],
+                _ => [TOP - LABEL_HEIGHT / 2.0, TOP + LABEL_HEIGHT],
+            };
+            let places = [0.0, 0.6, -0.6].into_iter().flat_map(|shift| {
+                let x = layout.x(moment) + shift * width;
+                let x = x.clamp(LEFT + width / 2.0, layout.right - width / 2.0);
+                rows.map(|y| Segment::level(x, y, width))
+            });
+            self.choose(text, role, places.collect(), None);
+        }
+    }
+
+    fn place_messages(&mut self, arrows: &[&Arrow]) {
+        let is_short = |arrow: &&Arrow| arrow.message().chars().count() <= MAX_LABEL_CHARS;
+        let has_contents = arrows.len() <= FEW_ARROWS && arrows.iter().all(is_short);
+        // A short arrow has the least choice, so it chooses first.
+        let mut order: Vec<usize> = (0..arrows.len()).collect();
+        order.sort_by(|&a, &b| self.shafts[a].length().total_cmp(&self.shafts[b].length()));
+        for index in order {
+            let text = if has_contents { arrows[index].message() } else { arrows[index].kind() };
+            let text = abridge(&text, MAX_LABEL_CHARS);
+            let places = along(self.shafts[index], text_width(&text, LABEL_SIZE));
+            self.choose(text, Role::Message, places, Some(index));
+        }
+    }
+
+    /// Takes the first of the free places that cover the fewest arrows.
+    fn choose(&mut self, text: String, role: Role, places: Vec<Segment>, own: Option<usize>) {
+        let mut best: Option<(usize, Segment)> = None;
+        for place in places.into_iter().filter(|&place| self.is_free(place)) {
+            let others = self.shafts.iter().enumerate().filter(|&(index, _)| Some(index) != own);
+            let covered = others.filter(|(_, shaft)| shaft.is_near(place, LABEL_HEIGHT / 2.0));
+            let crossings = covered.count();
+            if best.is_none_or(|(fewest, _)| crossings < fewest) {
+                best = Some((crossings, place));
+            }
+            if crossings == 0 {
+                break;
+            }
+        }
+        match best {
+            Some((crossings, place)) => {
+                self.crossings += crossings;
+                self.placed.push(Label { text, place, role });
+            }
+            None => self.left_out += 1,
+        }
+    }
+
+    fn is_free(&self, place: Segment) -> bool {
+        !self.lanes.iter().any(|lane| lane.is_near(place, (BAR_HEIGHT + LABEL_HEIGHT) / 2.0))
+            && !self.placed.iter().any(|label| label.place.is_near(place, LABEL_HEIGHT + 1.0))
+    }
+}
+
+/// Places on a shaft for a label of that width, from the middle outward.
+fn along(shaft: Segment, width: f64) -> Vec<Segment> {
+    let slack = shaft.length() - width - 2.0 * BARE_END;
+    if slack < 0.0 {
+        return Vec::new();
+    }
+    let places = (1..=PLACES_PER_ARROW).map(|attempt| {
+        let side = if attempt % 2 == 0 { -1.0 } else { 1.0 };
+        let share = 0.5 + side * (attempt / 2) as f64 / PLACES_PER_ARROW as f64;
+        let start = BARE_END + share * slack;
+        shaft.part(start, start + width)
+    });
+    places.collect()
+}

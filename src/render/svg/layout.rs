@@ -1,0 +1,167 @@
+//! Where moments, lanes and arrows go. Time runs to the right.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use super::geometry::Segment;
+use super::shapes::DOT_RADIUS;
+use crate::protocol::ProcessId;
+use crate::render::excerpt::Excerpt;
+use crate::render::timeline::{Arrow, Axis, Fate, Moment};
+use crate::trace::EventKind;
+
+pub(super) const LEFT: f64 = 76.0;
+/// Where the space for lanes begins, below the title and the names of partitions.
+pub(super) const TOP: f64 = 84.0;
+/// Room above the first lane and below the last.
+const LANE_MARGIN: f64 = 44.0;
+/// Room before the first moment and after the last.
+const TIME_MARGIN: (f64, f64) = (44.0, 96.0);
+const MIN_TIME_WIDTH: f64 = 520.0;
+/// How far from its addressee's lane a message ends if it does not arrive.
+const SHORTFALL: f64 = 30.0;
+const MIN_TICK_SPACING: f64 = 110.0;
+
+/// Pixels from one column to the next, and from one lane to the next.
+#[derive(Clone, Copy)]
+pub(super) struct Spacing {
+    pub(super) column: f64,
+    pub(super) lane: f64,
+}
+
+pub(super) struct Layout<'a> {
+    pub(super) excerpt: &'a Excerpt<'a>,
+    pub(super) axis: Axis,
+    pub(super) lanes: Vec<ProcessId>,
+    pub(super) right: f64,
+    pub(super) lane_spacing: f64,
+    /// The column or the time of each moment in the excerpt's span.
+    places: Vec<u64>,
+    first_place: u64,
+    pixels_per_place: f64,
+}
+
+impl<'a> Layout<'a> {
+    pub(super) fn new(excerpt: &'a Excerpt, axis: Axis, spacing: Spacing) -> Self {
+        let columns = columns(excerpt);
+        let gaps = columns.iter().max().map_or(0, |last| last.saturating_sub(1));
+        let width = (gaps as f64 * spacing.column).max(MIN_TIME_WIDTH);
+        let moments = &excerpt.timeline.moments[excerpt.span.clone()];
+        let places = match axis {
+            Axis::Logical => columns,
+            Axis::Real => moments.iter().map(|moment| moment.time_ns).collect(),
+        };
+        let shown = || excerpt.moments().map(|(index, _)| places[index - excerpt.span.start]);
+        let (first_place, last_place) = (shown().min().unwrap_or(0), shown().max().unwrap_or(0));
+        Self {
+            excerpt,
+            axis,
+            lanes: excerpt.lanes(),
+            right: LEFT + TIME_MARGIN.0 + width + TIME_MARGIN.1,
+            lane_spacing: spacing.lane,
+            places,
+            first_place,
+            pixels_per_place: width / (last_place - first_place).max(1) as f64,
+        }
+    }
+
+    /// A moment outside the excerpt is at the nearer edge.
+    pub(super) fn x(&self, moment: usize) -> f64 {
+        let Some(offset) = moment.checked_sub(self.excerpt.span.start) else { return LEFT };
+        self.places.get(offset).map_or(self.right, |&place| self.x_of_place(place))
+    }
+
+    /// The left and right ends of a stretch of moments, if any of it is in the excerpt.
+    pub(super) fn extent(&self, moments: &Range<usize>) -> Option<(f64, f64)> {
+        let span = &self.excerpt.span;
+        (moments.start < span.end && moments.end >= span.start)
+            .then(|| (self.x(moments.start), self.x(moments.end)))
+    }
+
+    pub(super) fn y(&self, process: ProcessId) -> f64 {
+        let lane = self.lanes.partition_point(|&other| other < process);
+        TOP + LANE_MARGIN + lane as f64 * self.lane_spacing
+    }
+
+    pub(super) fn bottom(&self) -> f64 {
+        self.lanes.last().map_or(TOP, |&last| self.y(last)) + LANE_MARGIN
+    }
+
+    /// Whether the arrow reaches its addressee within the excerpt.
+    pub(super) fn arrives(&self, arrow: &Arrow) -> bool {
+        matches!(arrow.fate, Fate::Received(end) if self.excerpt.span.contains(&end))
+    }
+
+    pub(super) fn shaft(&self, arrow: &Arrow) -> Segment {
+        let (from, to) = (self.y(arrow.from), self.y(arrow.to));
+        let end = arrow.fate.moment().map_or(self.right, |end| self.x(end));
+        let whole = Segment::new((self.x(arrow.sent), from), (end, to));
+        let length = whole.length();
+        let shortfall = length * SHORTFALL / (to - from).abs().max(2.0 * SHORTFALL);
+        let clearance = if self.axis == Axis::Logical { DOT_RADIUS + 2.0 } else { 5.0 };
+        whole.part(
+            if self.excerpt.span.contains(&arrow.sent) { 0.0 } else { shortfall },
+            length - if self.arrives(arrow) { clearance } else { shortfall },
+        )
+    }
+
+    /// Round times for the real axis, each with its x.
+    pub(super) fn ticks(&self) -> Vec<(f64, Duration)> {
+        let mut round = (0..19).flat_map(|power| [1, 2, 5].map(|digit| digit * 10_u64.pow(power)));
+        let interval = round.find(|&ns| ns as f64 * self.pixels_per_place >= MIN_TICK_SPACING);
+        let (Axis::Real, Some(interval)) = (self.axis, interval) else { return Vec::new() };
+        (self.first_place.div_ceil(interval)..=u64::MAX)
+            .map_while(|count| count.checked_mul(interval))
+            .map(|ns| (self.x_of_place(ns), Duration::from_nanos(ns)))
+            .take_while(|&(x, _)| x <= self.right - TIME_MARGIN.1 / 2.0)
+            .collect()
+    }
+
+    fn x_of_place(&self, place: u64) -> f64 {
+        LEFT + TIME_MARGIN.0 + place.saturating_sub(self.first_place) as f64 * self.pixels_per_place
+    }
+}
+
+/// Lamport times, but for two more rules. Entries and exits keep their order, so that bars overlap
+/// only if their holders did. A fault has a column to itself, so that it parts before from after.
+fn columns(excerpt: &Excerpt) -> Vec<u64> {
+    let Excerpt { timeline, span, .. } = excerpt;
+    let mut columns: Vec<u64> = Vec::with_capacity(span.len());
+    let mut latest_of = vec![0; timeline.trace.header().processes];
+    let (mut latest, mut latest_fault, mut latest_passage) = (0, 0, 0);
+    for now in span.clone() {
+        let moment = &timeline.moments[now];
+        let send = timeline.arrow_into(now).and_then(|arrow| arrow.sent.checked_sub(span.start));
+        let earlier = [
+            moment.process().map(|process| latest_of[process]),
+            send.map(|offset| columns[offset]),
+            is_passage(moment).then_some(latest_passage),
+            is_fault(moment).then_some(latest),
+        ];
+        // A hidden moment takes no room, but still passes on what it comes after.
+        let room = u64::from(excerpt.shows(now));
+        let column = earlier.into_iter().flatten().fold(latest_fault, u64::max) + room;
+        if let Some(process) = moment.process() {
+            latest_of[process] = column;
+        }
+        if is_passage(moment) {
+            latest_passage = column;
+        }
+        if is_fault(moment) {
+            latest_fault = column;
+        }
+        latest = latest.max(column);
+        columns.push(column);
+    }
+    columns
+}
+
+fn is_passage(moment: &Moment) -> bool {
+    use EventKind::{Enter, Exit, Refused};
+    moment.events.iter().any(|event| matches!(event.kind, Enter { .. } | Exit | Refused))
+}
+
+fn is_fault(moment: &Moment) -> bool {
+    use EventKind::{Crash, Heal, Partition, Pause, Restart, Resume};
+    matches!(moment.kind(), Crash | Restart | Pause | Resume | Partition { .. } | Heal { .. })
+}

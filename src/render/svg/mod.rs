@@ -1,0 +1,93 @@
+//! A still picture, fit for a slide.
+
+mod geometry;
+mod labels;
+mod layout;
+mod legend;
+mod picture;
+mod shapes;
+
+use maud::html;
+
+use self::labels::Labels;
+use self::layout::{LEFT, Layout, Spacing};
+use self::shapes::{GREY, INK, LABEL_SIZE, PAPER, px, text_width};
+use super::excerpt::Excerpt;
+use super::timeline::Axis;
+use crate::error::{Result, require};
+
+pub(super) const MAX_STEPS: usize = 500;
+const MAX_LANES: usize = 64;
+
+const SPACINGS: [Spacing; 4] = [
+    Spacing { column: 56.0, lane: 112.0 },
+    Spacing { column: 72.0, lane: 128.0 },
+    Spacing { column: 96.0, lane: 152.0 },
+    Spacing { column: 128.0, lane: 184.0 },
+];
+const MARGIN: f64 = 24.0;
+const TITLE_SIZE: f64 = 20.0;
+const LINE_HEIGHT: f64 = 18.0;
+const FONTS: &str = "'DejaVu Sans Mono', Menlo, Consolas, monospace";
+
+pub(super) fn render(excerpt: &Excerpt, axis: Axis) -> Result<String> {
+    check_size(excerpt)?;
+    let (layout, labels) = arrange(excerpt, axis);
+    let title = excerpt.timeline.title();
+    let (legend, legend_bottom) = legend::draw(&layout, layout.bottom() + 40.0);
+    let mut footnotes = excerpt.omissions();
+    if labels.left_out > 0 {
+        footnotes.push(format!("Labels left out for lack of room: {}.", labels.left_out));
+    }
+    let width = px(layout.right.max(LEFT + text_width(&title, TITLE_SIZE)) + MARGIN);
+    let height = px(legend_bottom + footnotes.len() as f64 * LINE_HEIGHT + MARGIN);
+    let picture = html! {
+        svg xmlns="http://www.w3.org/2000/svg" width=(width) height=(height)
+            viewBox={ "0 0 " (width) " " (height) }
+            font-family=(FONTS) font-size=(LABEL_SIZE) fill=(INK) role="img" {
+            title { (title) }
+            (shapes::patterns())
+            rect width=(width) height=(height) fill=(PAPER) {}
+            text x=(LEFT) y=(MARGIN + TITLE_SIZE) font-size=(TITLE_SIZE) font-weight="bold" {
+                (title)
+            }
+            (picture::draw(&layout, &labels.placed))
+            (legend)
+            @for (line, footnote) in (1..).zip(&footnotes) {
+                text x=(LEFT) y=(px(legend_bottom + f64::from(line) * LINE_HEIGHT)) fill=(GREY) {
+                    (footnote)
+                }
+            }
+        }
+    };
+    Ok(picture.into_string() + "\n")
+}
+
+fn check_size(excerpt: &Excerpt) -> Result<()> {
+    let steps = excerpt.moments().filter_map(|(_, moment)| moment.number()).count();
+    require!(
+        steps <= MAX_STEPS,
+        "an SVG has room for {MAX_STEPS} steps, not {steps}; choose fewer, or see all as HTML"
+    );
+    let lanes = excerpt.lanes().len();
+    require!(
+        lanes <= MAX_LANES,
+        "an SVG has room for {MAX_LANES} processes, and {lanes} take part; \
+         choose fewer steps, or see all as HTML"
+    );
+    Ok(())
+}
+
+/// The tightest spacing at which all labels find room and few cover an arrow, or else the widest.
+fn arrange<'a>(excerpt: &'a Excerpt, axis: Axis) -> (Layout<'a>, Labels) {
+    let attempt = |spacing| {
+        let layout = Layout::new(excerpt, axis, spacing);
+        let labels = Labels::place(&layout);
+        (layout, labels)
+    };
+    let [tighter @ .., widest] = SPACINGS;
+    let is_clear =
+        |labels: &Labels| labels.left_out == 0 && labels.crossings <= labels.placed.len() / 4;
+    let clear = tighter.into_iter().map(attempt).find(|(_, labels)| is_clear(labels));
+    clear.unwrap_or_else(|| attempt(widest))
+}

@@ -1,0 +1,126 @@
+//! The diagram itself, layer by layer from the back.
+
+use maud::{Markup, html};
+
+use super::geometry::{Point, Segment};
+use super::labels::{Label, Role};
+use super::layout::{LEFT, Layout, TOP};
+use super::shapes::{self, GREY, INK, PURPLE, RED, Stroke, px};
+use crate::protocol::ProcessId;
+use crate::render::timeline::{Arrow, Axis, Fate, Moment, Split};
+use crate::trace::{EventKind, Source};
+use crate::verdict::Verdict;
+
+pub(super) fn draw(layout: &Layout, labels: &[Label]) -> Markup {
+    let excerpt = layout.excerpt;
+    html! {
+        @for split in excerpt.timeline.splits() { (partition(layout, &split)) }
+        @if let Some(moment) = excerpt.timeline.violation.filter(|&moment| excerpt.shows(moment)) {
+            (violation(layout, moment))
+        }
+        @for &process in &layout.lanes { (lane(layout, process)) }
+        @for arrow in excerpt.arrows() { (message(layout, arrow)) }
+        @for (index, moment) in excerpt.moments() { (step(layout, index, moment)) }
+        @for Label { text, place, role } in labels {
+            @match role {
+                Role::Message => (shapes::label(text, *place, INK, "normal")),
+                Role::Note => (shapes::label(text, *place, INK, "bold")),
+                Role::Violation => (shapes::label(text, *place, RED, "bold")),
+            }
+        }
+        (axis(layout))
+    }
+}
+
+pub(super) fn stroke_of(layout: &Layout, arrow: &Arrow) -> Stroke {
+    match arrow.fate {
+        Fate::Lost(end) if layout.excerpt.span.contains(&end) => Stroke::Lost,
+        _ if layout.arrives(arrow) => Stroke::Arrives,
+        _ => Stroke::OnItsWay,
+    }
+}
+
+/// A shaded stretch of time, with a line between each two neighbours that it parts.
+fn partition(layout: &Layout, split: &Split) -> Markup {
+    let Some((left, right)) = layout.extent(&split.moments) else { return html! {} };
+    let side = |process| split.groups.iter().position(|group| group.contains(&process));
+    let parted = layout.lanes.windows(2).filter(|pair| side(pair[0]) != side(pair[1]));
+    html! {
+        g class="partition" {
+            (shapes::shade((left, right), (TOP, layout.bottom()), PURPLE))
+            @for y in parted.map(|pair| layout.y(pair[0]) + layout.lane_spacing / 2.0) {
+                (shapes::line(Segment::new((left, y), (right, y)), PURPLE, "10 4 2 4"))
+            }
+        }
+    }
+}
+
+fn violation(layout: &Layout, moment: usize) -> Markup {
+    let x = layout.x(moment);
+    let is_for_ever = layout.excerpt.timeline.trace.verdict() == Verdict::Stuck;
+    html! {
+        @if is_for_ever { (shapes::shade((x, layout.right), (TOP, layout.bottom()), RED)) }
+        (shapes::line(Segment::new((x, TOP), (x, layout.bottom())), RED, "5 3"))
+    }
+}
+
+fn lane(layout: &Layout, process: ProcessId) -> Markup {
+    let y = layout.y(process);
+    html! {
+        text x=(LEFT - 10.0) y=(px(y + 5.0)) font-size="16" font-weight="bold" text-anchor="end" {
+            "P" (process)
+        }
+        (shapes::line(Segment::new((LEFT, y), (layout.right, y)), GREY, "none"))
+        @for bar in &layout.excerpt.timeline.bars[process] {
+            @if let Some(extent) = layout.extent(&bar.moments) {
+                (shapes::bar(bar.activity, extent, y))
+                @if bar.is_paused { (shapes::pause(extent, y)) }
+            }
+        }
+    }
+}
+
+fn message(layout: &Layout, arrow: &Arrow) -> Markup {
+    let colour = if arrow.is_upkeep { GREY } else { INK };
+    html! {
+        g class="message" {
+            title { (arrow.message()) }
+            (shapes::arrow(layout.shaft(arrow), stroke_of(layout, arrow), colour))
+        }
+    }
+}
+
+fn step(layout: &Layout, index: usize, moment: &Moment) -> Markup {
+    let Some(process) = moment.process() else { return html! {} };
+    let at = Point { x: layout.x(index), y: layout.y(process) };
+    // In real time steps can coincide, and their numbers would cover each other.
+    let number = moment.number().filter(|_| layout.axis == Axis::Logical);
+    html! {
+        g class="step" {
+            title { (moment.sentence) }
+            @if *moment.kind() == EventKind::Crash { (shapes::crash(at)) }
+            @else { (shapes::dot(at, number)) }
+        }
+    }
+}
+
+fn axis(layout: &Layout) -> Markup {
+    let name = match (layout.axis, layout.excerpt.timeline.trace.header().source) {
+        (Axis::Logical, _) => "logical time",
+        (Axis::Real, Source::Threads) => "real time",
+        (Axis::Real, Source::Simulator) => "simulated time",
+        (Axis::Real, Source::Checker | Source::Shrinker) => "nominal time",
+    };
+    let y = layout.bottom();
+    html! {
+        g fill=(GREY) {
+            (shapes::arrow(Segment::new((LEFT, y), (layout.right, y)), Stroke::Arrives, GREY))
+            @for (x, time) in layout.ticks() {
+                (shapes::line(Segment::new((x, y), (x, y + 5.0)), GREY, "none"))
+                text x=(px(x)) y=(px(y + 18.0)) text-anchor="middle" { (format!("{time:?}")) }
+            }
+            @let drop = if layout.axis == Axis::Real { 34.0 } else { 18.0 };
+            text x=(px(layout.right)) y=(px(y + drop)) text-anchor="end" { (name) }
+        }
+    }
+}

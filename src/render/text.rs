@@ -1,0 +1,117 @@
+//! A lane for each process beside the numbered steps, in ASCII with no colour. Time runs down.
+
+use super::bars::{self, Activity};
+use super::excerpt::Excerpt;
+use super::timeline::{Fate, Timeline};
+use crate::protocol::ProcessId;
+use crate::trace::EventKind;
+
+/// With more lanes than this a terminal has no room for the steps, which then stand alone.
+const MAX_LANES: usize = 16;
+
+const LEGEND: [(char, &str); 9] = [
+    ('o', "step"),
+    (':', "waiting"),
+    ('#', "holding"),
+    ('!', "overlap"),
+    ('%', "fenced"),
+    ('z', "paused"),
+    ('X', "crash"),
+    ('x', "lost"),
+    ('~', "partition or heal"),
+];
+
+struct Lanes<'a> {
+    timeline: &'a Timeline<'a>,
+    processes: Vec<ProcessId>,
+    /// Columns from one lane to the next.
+    pitch: usize,
+}
+
+pub(super) fn render(excerpt: &Excerpt) -> String {
+    let processes = Some(excerpt.lanes()).filter(|lanes| lanes.len() <= MAX_LANES);
+    let lanes = Lanes::new(excerpt.timeline, processes.unwrap_or_default());
+    let last_step = excerpt.moments().last().map_or(0, |(_, moment)| moment.steps_so_far);
+    let number_width = format!("{last_step}.").len();
+
+    let mut lines = Vec::new();
+    let mut used = [false; LEGEND.len()];
+    for (now, moment) in excerpt.moments() {
+        let row = lanes.row(now);
+        for (is_used, (symbol, _)) in used.iter_mut().zip(LEGEND) {
+            *is_used |= row.contains(symbol);
+        }
+        let number = moment.number().map(|number| format!("{number}.")).unwrap_or_default();
+        lines.push(format!("  {row}{number:>number_width$} {}", moment.sentence));
+    }
+    if lines.is_empty() {
+        lines.push("  (no steps)".to_owned());
+    } else if !lanes.processes.is_empty() {
+        let legend = LEGEND.iter().zip(used).filter(|&(_, is_used)| is_used);
+        let legend: Vec<_> = legend.map(|((symbol, name), _)| format!("{symbol} {name}")).collect();
+        lines.insert(0, format!("  {}", lanes.heading()));
+        lines.push(format!("\n  {}", legend.join("   ")));
+    }
+    lines.extend(excerpt.omissions().iter().map(|omission| format!("  {omission}")));
+    lines.join("\n")
+}
+
+impl<'a> Lanes<'a> {
+    fn new(timeline: &'a Timeline, processes: Vec<ProcessId>) -> Self {
+        let widest_name = processes.last().map_or(0, |last| format!("P{last}").len());
+        Self { timeline, processes, pitch: widest_name + 2 }
+    }
+
+    fn heading(&self) -> String {
+        let names = self.processes.iter().map(|id| format!("P{id:<0$}", self.pitch - 1));
+        names.collect::<String>().trim_end().to_owned()
+    }
+
+    fn row(&self, now: usize) -> String {
+        let moment = &self.timeline.moments[now];
+        let is_split =
+            matches!(moment.kind(), EventKind::Partition { .. } | EventKind::Heal { .. });
+        let mut cells = vec![' '; self.processes.len() * self.pitch];
+        if is_split {
+            cells.iter_mut().rev().skip(self.pitch - 1).for_each(|cell| *cell = '~');
+        }
+        self.draw_arrow(now, &mut cells);
+        for (lane, &process) in self.processes.iter().enumerate() {
+            let (cell, symbol) = (&mut cells[lane * self.pitch], self.symbol(process, now));
+            // An arrow passes over an idle lane, and under any other.
+            if *cell != '-' || !matches!(symbol, '|' | ' ') {
+                *cell = symbol;
+            }
+        }
+        cells.into_iter().collect()
+    }
+
+    /// A message is drawn in the row in which it arrives or is lost.
+    fn draw_arrow(&self, now: usize, cells: &mut [char]) -> Option<()> {
+        let arrow =
+            self.timeline.arrow_into(now).filter(|arrow| arrow.fate.moment() == Some(now))?;
+        let column = |process| Some(self.processes.binary_search(&process).ok()? * self.pitch);
+        let (from, to) = (column(arrow.from)?, column(arrow.to)?);
+        let shaft = cells.get_mut(from.min(to) + 1..from.max(to))?;
+        shaft.fill('-');
+        let (tip, head) = if from < to { (shaft.len() - 1, '>') } else { (0, '<') };
+        shaft[tip] = if arrow.fate == Fate::Lost(now) { 'x' } else { head };
+        Some(())
+    }
+
+    fn symbol(&self, process: ProcessId, now: usize) -> char {
+        let acts = self.timeline.moments[now].process() == Some(process);
+        let bar = bars::after(&self.timeline.bars[process], now);
+        match bar.map_or(Activity::Idle, |bar| bar.activity) {
+            Activity::Down if acts => 'X',
+            Activity::Down => ' ',
+            Activity::Overlapping => '!',
+            _ if bar.is_some_and(|bar| bar.is_paused) => 'z',
+            Activity::Holding => '#',
+            Activity::Fenced => '%',
+            _ if acts => 'o',
+            Activity::Waiting => ':',
+            Activity::Idle => '|',
+        }
+    }
+}
