@@ -51,12 +51,14 @@ impl<'a> Excerpt<'a> {
         shown.map(|index| (index, &self.timeline.moments[index]))
     }
 
-    /// The arrows that start or end in it.
+    /// An arrow is shown if it starts or ends in the excerpt.
+    pub(super) fn shows_arrow(&self, arrow: &Arrow) -> bool {
+        let mut ends = arrow.fate.moment().into_iter().chain([arrow.sent]);
+        (self.has_upkeep || !arrow.is_upkeep) && ends.any(|end| self.span.contains(&end))
+    }
+
     pub(super) fn arrows(&self) -> impl Iterator<Item = &'a Arrow<'a>> {
-        self.timeline.arrows.iter().filter(|arrow| {
-            let mut ends = arrow.fate.moment().into_iter().chain([arrow.sent]);
-            (self.has_upkeep || !arrow.is_upkeep) && ends.any(|end| self.span.contains(&end))
-        })
+        self.timeline.arrows.iter().filter(|arrow| self.shows_arrow(arrow))
     }
 
     /// The processes that get a lane, in order.

@@ -12,9 +12,10 @@ use crate::error::Result;
 
 const STYLE: &str = include_str!("viewer.css");
 /// Each uses only the ones before it.
-const SCRIPTS: [&str; 5] = [
+const SCRIPTS: [&str; 6] = [
     include_str!("history.js"),
     include_str!("camera.js"),
+    include_str!("labeller.js"),
     include_str!("painter.js"),
     include_str!("panel.js"),
     include_str!("viewer.js"),
@@ -69,8 +70,14 @@ fn controls(timeline: &Timeline, axis: Axis, upkeep: bool) -> Markup {
             button #zoom-in { "Zoom in " kbd { "+" } }
             button #zoom-out { "Zoom out " kbd { "-" } }
             button #fit { "Fit " kbd { "F" } }
-            label { input #real-time type="checkbox" checked[axis == Axis::Real]; "Real time " kbd { "T" } }
-            label hidden[!has_upkeep] { input #upkeep type="checkbox" checked[upkeep]; "Upkeep " kbd { "U" } }
+            label {
+                input #real-time type="checkbox" checked[axis == Axis::Real];
+                "Real time " kbd { "T" }
+            }
+            label hidden[!has_upkeep] {
+                input #upkeep type="checkbox" checked[upkeep];
+                "Upkeep " kbd { "U" }
+            }
             label { "Go to step " input #go-to type="number" min="1" max=(timeline.trace.steps()); }
         }
     }
@@ -89,16 +96,14 @@ fn legend() -> Markup {
 fn panel(has_states: bool) -> Markup {
     html! {
         p #caption aria-live="polite" { b #position {} " " span #sentence {} }
-        section {
-            table {
-                thead {
-                    tr {
-                        th { "Process" } th { "Doing" } th { "Lamport" } th { "Vector clock" }
-                        th { "State" @if !has_states { " (needs the algorithm, to replay the trace)" } }
-                    }
+        table {
+            thead {
+                tr {
+                    th { "Process" } th { "Doing" } th { "Lamport" } th { "Vector clock" }
+                    th { "State" @if !has_states { " (needs the algorithm, to replay the trace)" } }
                 }
-                tbody #processes {}
             }
+            tbody #processes {}
         }
     }
 }

@@ -1,4 +1,4 @@
-/* global Camera, partitionPoint */
+/* global Camera, Labeller, partitionPoint */
 /* exported Painter, formatTime */
 "use strict";
 
@@ -12,10 +12,11 @@ function formatTime(nanoseconds) {
 class Painter {
   /** With more moments in view, they and their arrows would be a blur, and only bars are drawn. */
   static MAX_MOMENTS = 2000;
-  static MAX_LABELLED_ARROWS = 300;
+  static MAX_LABELLED_ARROWS = 120;
   static MAX_LABEL_CHARS = 24;
   static BAR_HEIGHT = 22;
-  static LABEL_RADIUS = 7;
+  /** Where on its arrow a label may go, from the middle outward. */
+  static LABEL_SHARES = Array.from({ length: 21 }, (_, n) => 0.5 + ((-1) ** n * Math.ceil(n / 2)) / 25);
 
   constructor(canvas, camera, selected) {
     const style = getComputedStyle(canvas);
@@ -28,8 +29,7 @@ class Painter {
     Object.assign(this.context, { textAlign: "center", textBaseline: "middle" });
     Object.assign(this, { camera, selected, history: camera.history });
     this.past = this.history.vectorClock(selected);
-    /** Points along the labels so far, which later labels keep away from. */
-    this.taken = [];
+    this.labeller = new Labeller(camera);
   }
 
   paint() {
@@ -115,26 +115,40 @@ class Painter {
     const isInView = ({ start, end, to, isUpkeep }) => (camera.hasUpkeep || !isUpkeep)
       && (lanes.has(start.process) || lanes.has(to))
       && camera.x(start) <= camera.width && camera.x(end) >= Camera.GUTTER;
-    const shafts = this.history.arrows.filter(isInView).map((arrow) => this.paintArrow(arrow));
+    const shafts = this.history.arrows
+      .filter(isInView)
+      .sort((one, other) => this.leadsHere(one) - this.leadsHere(other))
+      .map((arrow) => this.paintArrow(arrow));
     const inView = moments.filter(({ process }) => process === null || lanes.has(process));
     inView.forEach((moment) => this.paintDot(moment, false));
-    for (const moment of inView.filter(({ note }) => note)) {
+    if (shafts.length <= Painter.MAX_LABELLED_ARROWS) this.paintLabels(inView, shafts);
+  }
+
+  paintLabels(moments, shafts) {
+    const { camera, labeller } = this;
+    labeller.shafts = shafts;
+    for (const moment of moments.filter(({ process }) => process !== null)) {
+      labeller.taken.push([camera.x(moment), camera.y(moment.process)]);
+    }
+    for (const moment of moments.filter(({ note }) => note)) {
       const rows = moment.process === null
         ? [Camera.TOP / 2]
         : [-21, 21].map((offset) => camera.y(moment.process) + offset);
-      this.label(moment.note, rows.map((y) => [camera.x(moment), y]), { font: "bold 11px" });
+      const places = [0, 24, -24].flatMap((shift) => rows.map((y) => [camera.x(moment) + shift, y]));
+      this.label(moment.note, places, { font: "bold 11px" });
     }
-    if (shafts.length > Painter.MAX_LABELLED_ARROWS) return;
-    for (const { label, colour, angle, at } of shafts.sort((a, b) => a.length - b.length)) {
-      const shares = Array.from({ length: 21 }, (_, i) => 0.5 + ((i % 2 ? 1 : -1) * Math.ceil(i / 2)) / 25);
-      this.label(label, shares.map(at), { colour, angle, avoidsLanes: true });
+    // A short arrow has the least choice, so it chooses first.
+    for (const shaft of shafts.sort((one, other) => one.length - other.length)) {
+      const [{ label, colour, at }, limit] = [shaft, Painter.MAX_LABEL_CHARS];
+      const text = label.length > limit ? `${label.slice(0, limit - 1)}…` : label;
+      this.label(text, Painter.LABEL_SHARES.map(at), { colour, shaft });
     }
   }
 
   /** Arrows outside the causal past are faint. Returns what a label needs to follow the shaft. */
   paintArrow({ start, end, to, isLost, label }) {
     const { camera } = this;
-    const colour = end && (end === this.selected || this.isPast(end)) ? "ink" : "faint";
+    const colour = this.leadsHere({ end }) ? "ink" : "faint";
     const [x, y] = [camera.x(start), camera.y(start.process)];
     const [dx, dy] = [camera.x(end) - x, camera.y(to) - y];
     const [length, angle] = [Math.hypot(dx, dy) || 1, Math.atan2(dy, dx)];
@@ -149,8 +163,11 @@ class Painter {
     for (const barb of isLost ? [] : [angle - 0.4, angle + 0.4]) {
       this.line(tipX, tipY, tipX - 9 * Math.cos(barb), tipY - 9 * Math.sin(barb), colour);
     }
-    const inView = (share) => at(from + share * (until - from));
-    return { label, length, angle, at: inView, colour: colour === "ink" ? "ink" : "grey" };
+    return {
+      label, length, angle, origin: [x, y], direction: [dx / length, dy / length],
+      at: (share) => at(from + share * (until - from)),
+      colour: colour === "ink" ? "ink" : "grey",
+    };
   }
 
   /** A moment in the causal past is solid, and any other is hollow. */
@@ -185,33 +202,26 @@ class Painter {
     }
   }
 
+  leadsHere({ end }) {
+    return end !== null && (end === this.selected || this.isPast(end));
+  }
+
   isPast({ process, tick }) {
     return process !== null && tick <= this.past[process];
   }
 
-  /** Writes `text` at the first of `places` where it covers no other label, if there is one. */
-  label(whole, places, { colour = "ink", font = "11px", angle = 0, avoidsLanes = false } = {}) {
-    const { context, camera } = this;
-    const radius = Painter.LABEL_RADIUS;
-    const limit = avoidsLanes ? Painter.MAX_LABEL_CHARS : Infinity;
-    const text = whole.length > limit ? `${whole.slice(0, limit - 1)}…` : whole;
+  /** Writes `text` at the best of `places`, along `shaft` if it has one, or nowhere. */
+  label(text, places, { colour = "ink", font = "11px", shaft } = {}) {
+    const { context } = this;
     context.font = `${font} monospace`;
-    const half = context.measureText(text).width / 2 + 2;
-    const offsets = [half - radius];
-    for (let offset = radius - half; offset < half - radius; offset += radius) offsets.push(offset);
-    const points = ([x, y]) => offsets.map((d) => [x + d * Math.cos(angle), y + d * Math.sin(angle)]);
-    const isOnLane = (y) => Math.abs(((y - Camera.TOP) % camera.laneHeight) - camera.laneHeight / 2) < 2 * radius + 2;
-    const isFree = ([x, y]) => x > Camera.GUTTER + radius && x < camera.width - radius
-      && y > radius && y < camera.bottom - radius && !(avoidsLanes && isOnLane(y))
-      && this.taken.every(([otherX, otherY]) => Math.hypot(x - otherX, y - otherY) >= 2 * radius);
-    const place = places.find((place) => points(place).every(isFree));
+    const width = context.measureText(text).width + 4;
+    const place = this.labeller.choose(width, places, shaft);
     if (!place) return;
-    this.taken.push(...points(place));
     context.save();
     context.translate(...place);
-    context.rotate(angle);
+    context.rotate(shaft?.angle ?? 0);
     context.fillStyle = this.colours.paper;
-    context.fillRect(-half, 1 - radius, 2 * half, 2 * radius - 2);
+    context.fillRect(-width / 2, -6, width, 12);
     this.text(text, 0, 0.5, colour, font);
     context.restore();
   }

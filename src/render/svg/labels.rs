@@ -14,6 +14,8 @@ const MAX_LABEL_CHARS: usize = 16;
 const MAX_NOTE_CHARS: usize = 32;
 /// How much of an arrow stays free of its label, at each end.
 const BARE_END: f64 = 11.0;
+/// A label keeps this far from other arrows if it can, which leaves room for their labels.
+const ELBOW_ROOM: f64 = 20.0;
 const PLACES_PER_ARROW: usize = 41;
 
 pub(super) struct Label {
@@ -97,23 +99,23 @@ impl Labels {
         }
     }
 
-    /// Takes the first of the free places that cover the fewest arrows.
+    /// Takes the first of the free places that cover the fewest arrows, and crowd the fewest.
     fn choose(&mut self, text: String, role: Role, places: Vec<Segment>, own: Option<usize>) {
-        let mut best: Option<(usize, Segment)> = None;
-        for place in places.into_iter().filter(|&place| self.is_free(place)) {
-            let others = self.shafts.iter().enumerate().filter(|&(index, _)| Some(index) != own);
-            let covered = others.filter(|(_, shaft)| shaft.is_near(place, LABEL_HEIGHT / 2.0));
-            let crossings = covered.count();
-            if best.is_none_or(|(fewest, _)| crossings < fewest) {
-                best = Some((crossings, place));
-            }
-            if crossings == 0 {
-                break;
-            }
-        }
+        let others = self.shafts.iter().enumerate().filter(|&(index, _)| Some(index) != own);
+        let nearby: Vec<Segment> = others
+            .map(|(_, &shaft)| shaft)
+            .filter(|shaft| places.iter().any(|&place| shaft.shares_columns(place, ELBOW_ROOM)))
+            .collect();
+        let within =
+            |place, distance| nearby.iter().filter(|shaft| shaft.is_near(place, distance)).count();
+        let best = places
+            .into_iter()
+            .filter(|&place| self.is_free(place))
+            .map(|place| (within(place, LABEL_HEIGHT / 2.0), within(place, ELBOW_ROOM), place))
+            .min_by_key(|&(covered, crowded, _)| (covered, crowded));
         match best {
-            Some((crossings, place)) => {
-                self.crossings += crossings;
+            Some((covered, _, place)) => {
+                self.crossings += covered;
                 self.placed.push(Label { text, place, role });
             }
             None => self.left_out += 1,

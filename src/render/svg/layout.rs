@@ -3,12 +3,12 @@
 use std::ops::Range;
 use std::time::Duration;
 
+use super::columns;
 use super::geometry::Segment;
 use super::shapes::DOT_RADIUS;
 use crate::protocol::ProcessId;
 use crate::render::excerpt::Excerpt;
-use crate::render::timeline::{Arrow, Axis, Fate, Moment};
-use crate::trace::EventKind;
+use crate::render::timeline::{Arrow, Axis, Fate};
 
 pub(super) const LEFT: f64 = 76.0;
 /// Where the space for lanes begins, below the title and the names of partitions.
@@ -17,7 +17,8 @@ pub(super) const TOP: f64 = 84.0;
 const LANE_MARGIN: f64 = 44.0;
 /// Room before the first moment and after the last.
 const TIME_MARGIN: (f64, f64) = (44.0, 96.0);
-const MIN_TIME_WIDTH: f64 = 520.0;
+/// A short trace is stretched to the width of this many columns.
+const MIN_COLUMNS: u64 = 10;
 /// How far from its addressee's lane a message ends if it does not arrive.
 const SHORTFALL: f64 = 30.0;
 const MIN_TICK_SPACING: f64 = 110.0;
@@ -43,9 +44,10 @@ pub(super) struct Layout<'a> {
 
 impl<'a> Layout<'a> {
     pub(super) fn new(excerpt: &'a Excerpt, axis: Axis, spacing: Spacing) -> Self {
-        let columns = columns(excerpt);
+        let lanes = excerpt.lanes();
+        let columns = columns::assign(excerpt, &lanes);
         let gaps = columns.iter().max().map_or(0, |last| last.saturating_sub(1));
-        let width = (gaps as f64 * spacing.column).max(MIN_TIME_WIDTH);
+        let width = gaps.max(MIN_COLUMNS) as f64 * spacing.column;
         let moments = &excerpt.timeline.moments[excerpt.span.clone()];
         let places = match axis {
             Axis::Logical => columns,
@@ -56,7 +58,7 @@ impl<'a> Layout<'a> {
         Self {
             excerpt,
             axis,
-            lanes: excerpt.lanes(),
+            lanes,
             right: LEFT + TIME_MARGIN.0 + width + TIME_MARGIN.1,
             lane_spacing: spacing.lane,
             places,
@@ -120,48 +122,4 @@ impl<'a> Layout<'a> {
     fn x_of_place(&self, place: u64) -> f64 {
         LEFT + TIME_MARGIN.0 + place.saturating_sub(self.first_place) as f64 * self.pixels_per_place
     }
-}
-
-/// Lamport times, but for two more rules. Entries and exits keep their order, so that bars overlap
-/// only if their holders did. A fault has a column to itself, so that it parts before from after.
-fn columns(excerpt: &Excerpt) -> Vec<u64> {
-    let Excerpt { timeline, span, .. } = excerpt;
-    let mut columns: Vec<u64> = Vec::with_capacity(span.len());
-    let mut latest_of = vec![0; timeline.trace.header().processes];
-    let (mut latest, mut latest_fault, mut latest_passage) = (0, 0, 0);
-    for now in span.clone() {
-        let moment = &timeline.moments[now];
-        let send = timeline.arrow_into(now).and_then(|arrow| arrow.sent.checked_sub(span.start));
-        let earlier = [
-            moment.process().map(|process| latest_of[process]),
-            send.map(|offset| columns[offset]),
-            is_passage(moment).then_some(latest_passage),
-            is_fault(moment).then_some(latest),
-        ];
-        // A hidden moment takes no room, but still passes on what it comes after.
-        let room = u64::from(excerpt.shows(now));
-        let column = earlier.into_iter().flatten().fold(latest_fault, u64::max) + room;
-        if let Some(process) = moment.process() {
-            latest_of[process] = column;
-        }
-        if is_passage(moment) {
-            latest_passage = column;
-        }
-        if is_fault(moment) {
-            latest_fault = column;
-        }
-        latest = latest.max(column);
-        columns.push(column);
-    }
-    columns
-}
-
-fn is_passage(moment: &Moment) -> bool {
-    use EventKind::{Enter, Exit, Refused};
-    moment.events.iter().any(|event| matches!(event.kind, Enter { .. } | Exit | Refused))
-}
-
-fn is_fault(moment: &Moment) -> bool {
-    use EventKind::{Crash, Heal, Partition, Pause, Restart, Resume};
-    matches!(moment.kind(), Crash | Restart | Pause | Resume | Partition { .. } | Heal { .. })
 }

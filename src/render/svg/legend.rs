@@ -11,6 +11,7 @@ use crate::render::timeline::Axis;
 use crate::trace::EventKind;
 
 const SAMPLE_WIDTH: f64 = 34.0;
+const NAME_OFFSET: f64 = 44.0;
 const ROW_HEIGHT: f64 = 36.0;
 
 /// Lays the entries out in rows from `top` down, and returns them with the y at which they end.
@@ -18,14 +19,14 @@ pub(super) fn draw(layout: &Layout, top: f64) -> (Markup, f64) {
     let (mut x, mut y) = (LEFT, top + ROW_HEIGHT / 2.0);
     let mut placed = Vec::new();
     for (name, sample) in entries(layout) {
-        let width = SAMPLE_WIDTH + 8.0 + text_width(name, LABEL_SIZE);
+        let width = NAME_OFFSET + text_width(name, LABEL_SIZE);
         if x + width > layout.right {
             (x, y) = (LEFT, y + ROW_HEIGHT);
         }
         placed.push(html! {
             g transform={ "translate(" (px(x)) " " (px(y)) ")" } {
                 (sample)
-                text x=(SAMPLE_WIDTH + 8.0) y="4" { (name) }
+                text x=(NAME_OFFSET) y="4" { (name) }
             }
         });
         x += width + 20.0;

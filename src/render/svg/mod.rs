@@ -1,5 +1,6 @@
 //! A still picture, fit for a slide.
 
+mod columns;
 mod geometry;
 mod labels;
 mod layout;
@@ -21,10 +22,11 @@ const MAX_LANES: usize = 64;
 
 const SPACINGS: [Spacing; 4] = [
     Spacing { column: 56.0, lane: 112.0 },
-    Spacing { column: 72.0, lane: 128.0 },
-    Spacing { column: 96.0, lane: 152.0 },
-    Spacing { column: 128.0, lane: 184.0 },
+    Spacing { column: 60.0, lane: 148.0 },
+    Spacing { column: 80.0, lane: 180.0 },
+    Spacing { column: 112.0, lane: 212.0 },
 ];
+const LABELS_PER_CROSSING: usize = 6;
 const MARGIN: f64 = 24.0;
 const TITLE_SIZE: f64 = 20.0;
 const LINE_HEIGHT: f64 = 18.0;
@@ -78,16 +80,17 @@ fn check_size(excerpt: &Excerpt) -> Result<()> {
     Ok(())
 }
 
-/// The tightest spacing at which all labels find room and few cover an arrow, or else the widest.
+/// The tightest spacing at which all labels find room and few cover an arrow. Failing that, the
+/// one that leaves out the fewest.
 fn arrange<'a>(excerpt: &'a Excerpt, axis: Axis) -> (Layout<'a>, Labels) {
-    let attempt = |spacing| {
+    let mut attempts = Vec::new();
+    for spacing in SPACINGS {
         let layout = Layout::new(excerpt, axis, spacing);
         let labels = Labels::place(&layout);
-        (layout, labels)
-    };
-    let [tighter @ .., widest] = SPACINGS;
-    let is_clear =
-        |labels: &Labels| labels.left_out == 0 && labels.crossings <= labels.placed.len() / 4;
-    let clear = tighter.into_iter().map(attempt).find(|(_, labels)| is_clear(labels));
-    clear.unwrap_or_else(|| attempt(widest))
+        if labels.left_out == 0 && labels.crossings <= labels.placed.len() / LABELS_PER_CROSSING {
+            return (layout, labels);
+        }
+        attempts.push((layout, labels));
+    }
+    attempts.into_iter().min_by_key(|(_, labels)| labels.left_out).expect("there are spacings")
 }

@@ -64,7 +64,7 @@ pub(super) fn bar(activity: Activity, (left, right): (f64, f64), y: f64) -> Mark
     };
     html! {
         rect class=(activity.name()) x=(px(left)) y=(px(y - height / 2.0))
-            width=(px((right - left).max(1.0))) height=(height) fill=(fill) stroke=(outline) {}
+            width=(px((right - left).max(3.0))) height=(height) fill=(fill) stroke=(outline) {}
         @if activity == Activity::Down { (line(Segment::new((left, y), (right, y)), GREY, "2 7")) }
     }
 }
