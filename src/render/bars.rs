@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::timeline::Moment;
+use super::moments::Moment;
 use crate::protocol::ProcessId;
 use crate::trace::{EventKind, Header};
 

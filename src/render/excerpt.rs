@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::ops::{Range, RangeInclusive};
 
-use super::timeline::{Arrow, Moment, Timeline};
+use super::arrows::Arrow;
+use super::moments::Moment;
+use super::timeline::Timeline;
 use crate::protocol::ProcessId;
 
 /// With more processes than this, one that has no part in the excerpt gets no lane.

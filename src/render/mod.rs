@@ -13,10 +13,12 @@
 //! ```
 
 // What a trace means, whatever the format.
+mod arrows;
 mod bars;
 mod clocks;
 mod excerpt;
 mod label;
+mod moments;
 mod timeline;
 
 mod html;

@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
+use super::arrows::Fate;
 use super::bars::Activity;
-use super::timeline::{Fate, Timeline};
+use super::timeline::Timeline;
 use crate::protocol::ProcessId;
 
 /// A flow binds to the slice around it, so steps of the same instant are moved this far apart.

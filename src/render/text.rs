@@ -1,8 +1,9 @@
 //! A lane for each process beside the numbered steps, in ASCII with no colour. Time runs down.
 
+use super::arrows::Fate;
 use super::bars::{self, Activity};
 use super::excerpt::Excerpt;
-use super::timeline::{Fate, Timeline};
+use super::timeline::Timeline;
 use crate::protocol::ProcessId;
 use crate::trace::EventKind;
 

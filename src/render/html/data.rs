@@ -6,8 +6,9 @@ use serde::Serialize;
 
 use super::states::States;
 use crate::protocol::ProcessId;
+use crate::render::arrows::Fate;
 use crate::render::clocks;
-use crate::render::timeline::{Fate, Timeline};
+use crate::render::timeline::Timeline;
 
 /// An index into [`Data::texts`].
 type Text = usize;

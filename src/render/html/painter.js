@@ -8,7 +8,7 @@ function formatTime(nanoseconds) {
   return `${nanoseconds / size} ${unit}`;
 }
 
-/** Draws one frame. It touches only what the camera sees, so a long trace is as quick as a short. */
+/** Draws one frame. It draws only what the camera sees, so that a long trace stays quick. */
 class Painter {
   /** With more moments in view, they and their arrows would be a blur, and only bars are drawn. */
   static MAX_MOMENTS = 2000;
@@ -112,16 +112,31 @@ class Painter {
   paintDetail(moments) {
     const { camera } = this;
     const lanes = new Set(camera.lanes);
-    const isInView = ({ start, end, to, isUpkeep }) => (camera.hasUpkeep || !isUpkeep)
-      && (lanes.has(start.process) || lanes.has(to))
-      && camera.x(start) <= camera.width && camera.x(end) >= Camera.GUTTER;
-    const shafts = this.history.arrows
-      .filter(isInView)
+    const shafts = this.arrowsInView(lanes)
       .sort((one, other) => this.leadsHere(one) - this.leadsHere(other))
       .map((arrow) => this.paintArrow(arrow));
     const inView = moments.filter(({ process }) => process === null || lanes.has(process));
     inView.forEach((moment) => this.paintDot(moment, false));
     if (shafts.length <= Painter.MAX_LABELLED_ARROWS) this.paintLabels(inView, shafts);
+  }
+
+  /** In a crowd, it leaves out those that only pass through, and then all but the chosen step's. */
+  arrowsInView(lanes) {
+    const { camera, selected } = this;
+    const isInView = (moment) => camera.x(moment) >= Camera.GUTTER && camera.x(moment) <= camera.width;
+    let arrows = this.history.arrows.filter(({ start, end, to, isUpkeep }) => (
+      (camera.hasUpkeep || !isUpkeep) && (lanes.has(start.process) || lanes.has(to))
+        && camera.x(start) <= camera.width && camera.x(end) >= Camera.GUTTER
+    ));
+    if (arrows.length > Painter.MAX_LABELLED_ARROWS) {
+      arrows = arrows.filter(({ start, end, to }) => (
+        (lanes.has(start.process) && isInView(start)) || (lanes.has(to) && isInView(end))
+      ));
+    }
+    if (arrows.length > Painter.MAX_MOMENTS) {
+      arrows = arrows.filter(({ start, end }) => start === selected || end === selected);
+    }
+    return arrows;
   }
 
   paintLabels(moments, shafts) {

@@ -5,8 +5,9 @@
 //! did. A fault or a lull parts all that came before it from all that comes after.
 
 use crate::protocol::ProcessId;
+use crate::render::arrows::Fate;
 use crate::render::excerpt::Excerpt;
-use crate::render::timeline::{Fate, Moment};
+use crate::render::moments::Moment;
 use crate::trace::EventKind;
 
 /// An arrow slants by a column for each this many lanes, up to [`MAX_SLANT`] columns.

@@ -3,8 +3,8 @@
 use super::geometry::Segment;
 use super::layout::{LEFT, Layout, TOP};
 use super::shapes::{BAR_HEIGHT, LABEL_HEIGHT, LABEL_SIZE, text_width};
+use crate::render::arrows::Arrow;
 use crate::render::label::abridge;
-use crate::render::timeline::Arrow;
 
 /// Up to this many messages are labelled with their contents, if those are short.
 const FEW_ARROWS: usize = 16;

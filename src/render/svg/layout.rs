@@ -7,8 +7,9 @@ use super::columns;
 use super::geometry::Segment;
 use super::shapes::DOT_RADIUS;
 use crate::protocol::ProcessId;
+use crate::render::arrows::{Arrow, Fate};
 use crate::render::excerpt::Excerpt;
-use crate::render::timeline::{Arrow, Axis, Fate};
+use crate::render::timeline::Axis;
 
 pub(super) const LEFT: f64 = 76.0;
 /// Where the space for lanes begins, below the title and the names of partitions.
@@ -19,7 +20,7 @@ const LANE_MARGIN: f64 = 44.0;
 const TIME_MARGIN: (f64, f64) = (44.0, 96.0);
 /// A short trace is stretched to the width of this many columns.
 const MIN_COLUMNS: u64 = 10;
-/// How far from its addressee's lane a message ends if it does not arrive.
+/// How far from a lane an arrow ends, or starts, if it has no step there.
 const SHORTFALL: f64 = 30.0;
 const MIN_TICK_SPACING: f64 = 110.0;
 
@@ -97,14 +98,14 @@ impl<'a> Layout<'a> {
     pub(super) fn shaft(&self, arrow: &Arrow) -> Segment {
         let (from, to) = (self.y(arrow.from), self.y(arrow.to));
         let end = arrow.fate.moment().map_or(self.right, |end| self.x(end));
+        let shortfall = SHORTFALL.copysign(to - from);
+        let from = if self.excerpt.span.contains(&arrow.sent) { from } else { from + shortfall };
+        if !self.arrives(arrow) {
+            return Segment::new((self.x(arrow.sent), from), (end, to - shortfall));
+        }
         let whole = Segment::new((self.x(arrow.sent), from), (end, to));
-        let length = whole.length();
-        let shortfall = length * SHORTFALL / (to - from).abs().max(2.0 * SHORTFALL);
         let clearance = if self.axis == Axis::Logical { DOT_RADIUS + 2.0 } else { 5.0 };
-        whole.part(
-            if self.excerpt.span.contains(&arrow.sent) { 0.0 } else { shortfall },
-            length - if self.arrives(arrow) { clearance } else { shortfall },
-        )
+        whole.part(0.0, whole.length() - clearance)
     }
 
     /// Round times for the real axis, each with its x.

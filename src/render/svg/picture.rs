@@ -7,7 +7,9 @@ use super::labels::{Label, Role};
 use super::layout::{LEFT, Layout, TOP};
 use super::shapes::{self, GREY, INK, PURPLE, RED, Stroke, px};
 use crate::protocol::ProcessId;
-use crate::render::timeline::{Arrow, Axis, Fate, Moment, Split};
+use crate::render::arrows::{Arrow, Fate};
+use crate::render::moments::Moment;
+use crate::render::timeline::{Axis, Split};
 use crate::trace::{EventKind, Source};
 use crate::verdict::Verdict;
 

@@ -1,0 +1,82 @@
+//! Groups events into the dots of a diagram.
+
+use super::label::printable;
+use crate::protocol::ProcessId;
+use crate::trace::{Event, EventKind, Trace};
+use crate::verdict::name_groups;
+
+/// A step with all that follows from it. A process's start and a refused access are moments too.
+pub(super) struct Moment<'a> {
+    pub(super) events: &'a [Event],
+    /// How many steps there have been, this one included.
+    pub(super) steps_so_far: usize,
+    pub(super) time_ns: u64,
+    pub(super) sentence: String,
+    /// The arrow that ends here.
+    pub(super) arrow: Option<usize>,
+    /// Whether a reader can do without it.
+    pub(super) is_upkeep: bool,
+}
+
+impl<'a> Moment<'a> {
+    pub(super) fn kind(&self) -> &'a EventKind {
+        &self.events[0].kind
+    }
+
+    /// Who acts, unless the network does.
+    pub(super) fn process(&self) -> Option<ProcessId> {
+        (!self.kind().is_of_network()).then_some(self.events[0].process)
+    }
+
+    /// Its number in the trace's story, if it is a step.
+    pub(super) fn number(&self) -> Option<usize> {
+        self.kind().is_step().then_some(self.steps_so_far)
+    }
+
+    /// A word or two for what neither an arrow nor a bar shows.
+    pub(super) fn note(&self) -> Option<String> {
+        self.events.iter().rev().find_map(|event| {
+            Some(match &event.kind {
+                EventKind::Abandon => "gives up".to_owned(),
+                EventKind::Refused => "refused".to_owned(),
+                EventKind::Timer { .. } => "timer".to_owned(),
+                EventKind::Crash => "crash".to_owned(),
+                EventKind::Restart => "restart".to_owned(),
+                EventKind::Pause => "pause".to_owned(),
+                EventKind::Resume => "resume".to_owned(),
+                EventKind::Partition { groups } => format!("partition {}", name_groups(groups)),
+                EventKind::Heal { .. } => "heal".to_owned(),
+                EventKind::View { epoch, .. } => format!("view {epoch}"),
+                EventKind::Vote { yes: true, .. } => "yes".to_owned(),
+                EventKind::Vote { yes: false, .. } => "no".to_owned(),
+                EventKind::Decide { commit: true, .. } => "commit".to_owned(),
+                EventKind::Decide { commit: false, .. } => "abort".to_owned(),
+                _ => return None,
+            })
+        })
+    }
+}
+
+pub(super) fn of(trace: &Trace) -> Vec<Moment<'_>> {
+    let belongs_to = |earlier: &Event, event: &Event| {
+        event.kind.step().is_none()
+            && event.process == earlier.process
+            && !earlier.kind.is_of_network()
+    };
+    let (_end, events) = trace.events().split_last().expect("every trace has an end");
+    let mut story = trace.story().into_iter();
+    let (mut steps_so_far, mut time_ns) = (0, 0);
+    let moments = events.chunk_by(belongs_to).map(|events| {
+        let Event { process, kind, .. } = &events[0];
+        steps_so_far += usize::from(kind.is_step());
+        // A file may have times that fall; an axis may not.
+        time_ns = events[0].time_ns.max(time_ns);
+        let sentence = match kind {
+            _ if kind.is_step() => printable(&story.next().expect("each step has a sentence")),
+            EventKind::Refused => format!("process {process} is refused by the fence"),
+            _ => format!("process {process} starts"),
+        };
+        Moment { events, steps_so_far, time_ns, sentence, arrow: None, is_upkeep: false }
+    });
+    moments.collect()
+}
