@@ -2,7 +2,7 @@
 //!
 //! As with Lamport time, a moment comes after its process's last one and after the send that it
 //! receives. Entries and exits also keep their order, so that bars overlap only if their holders
-//! did. A fault or a lull parts all that came before it from all that comes after.
+//! did. A fault, a lull or the violation parts all that came before it from all that comes after.
 
 use crate::protocol::ProcessId;
 use crate::render::arrows::Fate;
@@ -56,7 +56,8 @@ pub(super) fn assign(excerpt: &Excerpt, lanes: &[ProcessId]) -> Vec<u64> {
             is_passage(moment).then_some(&mut latest_passage),
         ];
         hidden_in_a_row = if excerpt.shows(now) { 0 } else { hidden_in_a_row + 1 };
-        let is_divide = is_fault(moment) || hidden_in_a_row == LULL;
+        let is_divide =
+            is_fault(moment) || timeline.violation == Some(now) || hidden_in_a_row == LULL;
         let mut column = if is_divide { latest } else { floor };
         column = orders.iter().flatten().fold(column, |column, last| column.max(**last));
         column = column.max(send.map_or(0, |send| send.column));
