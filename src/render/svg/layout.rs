@@ -1,0 +1,126 @@
+//! Where moments, lanes and arrows go. Time runs to the right.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use super::columns;
+use super::geometry::Segment;
+use super::shapes::DOT_RADIUS;
+use crate::protocol::ProcessId;
+use crate::render::arrows::{Arrow, Fate};
+use crate::render::excerpt::Excerpt;
+use crate::render::timeline::Axis;
+
+pub(super) const LEFT: f64 = 76.0;
+/// Where the space for lanes begins, below the title and the names of partitions.
+pub(super) const TOP: f64 = 84.0;
+/// Room above the first lane and below the last.
+const LANE_MARGIN: f64 = 44.0;
+/// Room before the first moment and after the last.
+const TIME_MARGIN: (f64, f64) = (44.0, 96.0);
+/// A short trace is stretched to the width of this many columns.
+const MIN_COLUMNS: u64 = 10;
+/// How far from a lane an arrow ends, or starts, if it has no step there.
+const SHORTFALL: f64 = 30.0;
+const MIN_TICK_SPACING: f64 = 110.0;
+
+/// Pixels from one column to the next, and from one lane to the next.
+#[derive(Clone, Copy)]
+pub(super) struct Spacing {
+    pub(super) column: f64,
+    pub(super) lane: f64,
+}
+
+pub(super) struct Layout<'a> {
+    pub(super) excerpt: &'a Excerpt<'a>,
+    pub(super) axis: Axis,
+    pub(super) lanes: Vec<ProcessId>,
+    pub(super) right: f64,
+    pub(super) lane_spacing: f64,
+    /// The column or the time of each moment in the excerpt's span.
+    places: Vec<u64>,
+    first_place: u64,
+    pixels_per_place: f64,
+}
+
+impl<'a> Layout<'a> {
+    pub(super) fn new(excerpt: &'a Excerpt, axis: Axis, spacing: Spacing) -> Self {
+        let lanes = excerpt.lanes();
+        let columns = columns::assign(excerpt, &lanes);
+        let gaps = columns.iter().max().map_or(0, |last| last.saturating_sub(1));
+        let width = gaps.max(MIN_COLUMNS) as f64 * spacing.column;
+        let moments = &excerpt.timeline.moments[excerpt.span.clone()];
+        let places = match axis {
+            Axis::Logical => columns,
+            Axis::Real => moments.iter().map(|moment| moment.time_ns).collect(),
+        };
+        let shown = || excerpt.moments().map(|(index, _)| places[index - excerpt.span.start]);
+        let (first_place, last_place) = (shown().min().unwrap_or(0), shown().max().unwrap_or(0));
+        Self {
+            excerpt,
+            axis,
+            lanes,
+            right: LEFT + TIME_MARGIN.0 + width + TIME_MARGIN.1,
+            lane_spacing: spacing.lane,
+            places,
+            first_place,
+            pixels_per_place: width / (last_place - first_place).max(1) as f64,
+        }
+    }
+
+    /// A moment outside the excerpt is at the nearer edge.
+    pub(super) fn x(&self, moment: usize) -> f64 {
+        let Some(offset) = moment.checked_sub(self.excerpt.span.start) else { return LEFT };
+        self.places.get(offset).map_or(self.right, |&place| self.x_of_place(place))
+    }
+
+    /// The left and right ends of a stretch of moments, if any of it is in the excerpt.
+    pub(super) fn extent(&self, moments: &Range<usize>) -> Option<(f64, f64)> {
+        let span = &self.excerpt.span;
+        (moments.start < span.end && moments.end >= span.start)
+            .then(|| (self.x(moments.start), self.x(moments.end)))
+    }
+
+    pub(super) fn y(&self, process: ProcessId) -> f64 {
+        let lane = self.lanes.partition_point(|&other| other < process);
+        TOP + LANE_MARGIN + lane as f64 * self.lane_spacing
+    }
+
+    pub(super) fn bottom(&self) -> f64 {
+        self.lanes.last().map_or(TOP, |&last| self.y(last)) + LANE_MARGIN
+    }
+
+    /// Whether the arrow reaches its addressee within the excerpt.
+    pub(super) fn arrives(&self, arrow: &Arrow) -> bool {
+        matches!(arrow.fate, Fate::Received(end) if self.excerpt.span.contains(&end))
+    }
+
+    pub(super) fn shaft(&self, arrow: &Arrow) -> Segment {
+        let (from, to) = (self.y(arrow.from), self.y(arrow.to));
+        let end = arrow.fate.moment().map_or(self.right, |end| self.x(end));
+        let shortfall = SHORTFALL.copysign(to - from);
+        let from = if self.excerpt.span.contains(&arrow.sent) { from } else { from + shortfall };
+        if !self.arrives(arrow) {
+            return Segment::new((self.x(arrow.sent), from), (end, to - shortfall));
+        }
+        let whole = Segment::new((self.x(arrow.sent), from), (end, to));
+        let clearance = if self.axis == Axis::Logical { DOT_RADIUS + 2.0 } else { 5.0 };
+        whole.part(0.0, whole.length() - clearance)
+    }
+
+    /// Round times for the real axis, each with its x.
+    pub(super) fn ticks(&self) -> Vec<(f64, Duration)> {
+        let mut round = (0..19).flat_map(|power| [1, 2, 5].map(|digit| digit * 10_u64.pow(power)));
+        let interval = round.find(|&ns| ns as f64 * self.pixels_per_place >= MIN_TICK_SPACING);
+        let (Axis::Real, Some(interval)) = (self.axis, interval) else { return Vec::new() };
+        (self.first_place.div_ceil(interval)..=u64::MAX)
+            .map_while(|count| count.checked_mul(interval))
+            .map(|ns| (self.x_of_place(ns), Duration::from_nanos(ns)))
+            .take_while(|&(x, _)| x <= self.right - TIME_MARGIN.1 / 2.0)
+            .collect()
+    }
+
+    fn x_of_place(&self, place: u64) -> f64 {
+        LEFT + TIME_MARGIN.0 + place.saturating_sub(self.first_place) as f64 * self.pixels_per_place
+    }
+}
