@@ -48,6 +48,12 @@ pub(crate) struct Envelope<M> {
     message: M,
 }
 
+impl<M> Envelope<M> {
+    pub(crate) fn is_delayed(&self) -> bool {
+        self.due > 0
+    }
+}
+
 pub(crate) struct Process<P: Protocol> {
     me: ProcessId,
     node: Node<P>,
@@ -91,7 +97,7 @@ impl<P: Protocol> Process<P> {
         envelope: Envelope<P::Message>,
         driver: &mut impl Driver<P::Message>,
     ) {
-        if envelope.due == 0 && !self.agenda.has_messages() && !self.schedule.is_paused() {
+        if !envelope.is_delayed() && !self.agenda.has_messages() && !self.schedule.is_paused() {
             self.deliver(envelope, driver);
         } else {
             self.agenda.hold(envelope);
@@ -122,6 +128,11 @@ impl<P: Protocol> Process<P> {
     /// When there is next something to do without new mail.
     pub(crate) fn next_due(&self) -> Option<Time> {
         self.next().map(|(time, _)| time)
+    }
+
+    /// Whether it waits for the lock, and only mail can make it act.
+    pub(crate) fn is_only_listening(&self) -> bool {
+        self.node.is_waiting() && self.next().is_none()
     }
 
     /// Does the first thing that is due, and returns whether there was one.

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::board::Board;
 use super::mailbox::mailbox;
+use super::waiting_room::WaitingRoom;
 use super::worker::{Addresses, Order, Remote, Worker};
 use crate::error::{Error, Result};
 use crate::network::nanos;
@@ -79,10 +80,12 @@ impl Crew {
             threads: Vec::new(),
             start: Arc::default(),
         };
+        let room = Arc::new(WaitingRoom::new());
         for (me, (process, mailbox)) in processes.into_iter().zip(mailboxes).enumerate() {
             let (addresses, board) = (Arc::clone(&addresses), Arc::clone(&crew.board));
             let worker = Worker { me, process, mailbox, addresses, board };
-            crew.spawn(Box::new(move |start| worker.run(start)))?;
+            let room = Arc::clone(&room);
+            crew.spawn(Box::new(move |start| worker.run(start, &room)))?;
         }
         crew.start.get_or_init(|| Some(Instant::now()));
         Ok(crew)

@@ -10,8 +10,6 @@ use std::time::Instant;
 
 use crossbeam_channel::{Receiver, Sender};
 
-use crate::guard::sync::linger;
-
 pub(super) struct Address<T> {
     sender: Sender<T>,
     bell: Arc<Bell>,
@@ -69,15 +67,17 @@ impl<T> Mailbox<T> {
         self.receiver.try_recv().ok()
     }
 
-    /// Returns when there is mail or the deadline has come, and sometimes sooner.
+    #[inline]
+    pub(super) fn has_mail(&self) -> bool {
+        !self.receiver.is_empty()
+    }
+
+    /// Sleeps until there is mail or the deadline has come. It may return sooner.
     pub(super) fn wait(&self, deadline: Option<Instant>) {
-        if linger(deadline, || !self.receiver.is_empty()) {
-            return;
-        }
         self.bell.owner.get_or_init(thread::current);
         self.bell.is_asleep.store(true, Ordering::Release);
         fence(Ordering::SeqCst);
-        if self.receiver.is_empty() {
+        if !self.has_mail() {
             match deadline {
                 Some(deadline) => {
                     thread::park_timeout(deadline.saturating_duration_since(Instant::now()))

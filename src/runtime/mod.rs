@@ -5,6 +5,7 @@ mod callers;
 mod cluster;
 mod crew;
 mod mailbox;
+mod waiting_room;
 mod watcher;
 mod worker;
 

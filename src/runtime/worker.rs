@@ -7,7 +7,9 @@ use crossbeam_utils::sync::WaitGroup;
 
 use super::board::Board;
 use super::mailbox::{Address, Mailbox};
+use super::waiting_room::{Listener, WaitingRoom};
 use crate::error::{Error, Result, catch_panic};
+use crate::guard::sync::linger;
 use crate::guard::{Call, Line};
 use crate::network::{Fault, Time, nanos};
 use crate::process::{Driver, Envelope, Process, Remains, Status};
@@ -92,20 +94,23 @@ impl<M: Send> Driver<M> for Post<M> {
 }
 
 impl<M> Post<M> {
-    fn ring(&mut self) {
-        if !self.to_ring.is_empty() {
+    /// Returns whether there was anyone to wake.
+    fn ring(&mut self) -> bool {
+        let has_sent = !self.to_ring.is_empty();
+        if has_sent {
             Address::ring(self.to_ring.iter().map(|to| &*self.addresses[to]));
             self.to_ring.clear();
         }
+        has_sent
     }
 }
 
 impl<P: Protocol> Worker<P> {
     /// Serves the mailbox until it is told to stop.
-    pub(super) fn run(mut self, start: Instant) -> Result<Remains> {
+    pub(super) fn run(mut self, start: Instant, room: &WaitingRoom) -> Result<Remains> {
         let mut post =
             Post { start, addresses: Arc::clone(&self.addresses), to_ring: ProcessSet::new() };
-        match catch_panic(self.me, || self.serve(&mut post)) {
+        match catch_panic(self.me, || self.serve(&mut post, &mut room.listener())) {
             Ok(()) => catch_panic(self.me, || self.process.into_remains()),
             Err(panic) => {
                 post.ring();
@@ -116,12 +121,12 @@ impl<P: Protocol> Worker<P> {
         }
     }
 
-    fn serve(&mut self, post: &mut Post<P::Message>) {
+    fn serve(&mut self, post: &mut Post<P::Message>, listener: &mut Listener<'_>) {
         self.process.start(post);
         loop {
             let mut has_acted = true;
             for _ in 0..ROUNDS_PER_RING {
-                if !self.take_mail(post) {
+                if !self.take_mail(post, listener) {
                     return;
                 }
                 has_acted = self.process.act(post);
@@ -129,20 +134,27 @@ impl<P: Protocol> Worker<P> {
                     break;
                 }
             }
-            post.ring();
+            if post.ring() || !self.process.is_only_listening() {
+                listener.end_silence();
+            }
             self.board.show(self.me, self.process.status());
             if !has_acted {
-                self.wait(post.start);
+                self.wait(post.start, listener);
             }
         }
     }
 
     /// Returns whether to go on.
-    fn take_mail(&mut self, post: &mut Post<P::Message>) -> bool {
+    fn take_mail(&mut self, post: &mut Post<P::Message>, listener: &mut Listener<'_>) -> bool {
         for _ in 0..MAIL_PER_ROUND {
             match self.mailbox.take() {
                 None => break,
-                Some(Mail::Message(envelope)) => self.process.accept(envelope, post),
+                Some(Mail::Message(envelope)) => {
+                    if !envelope.is_delayed() {
+                        listener.count_letter();
+                    }
+                    self.process.accept(envelope, post);
+                }
                 Some(Mail::Order(Order::Call(call))) => self.process.call(call, post),
                 Some(Mail::Order(Order::Suffer(fault, _struck))) => {
                     self.process.inject(&fault, post)
@@ -154,9 +166,18 @@ impl<P: Protocol> Worker<P> {
         true
     }
 
-    fn wait(&self, start: Instant) {
-        match self.process.next_due() {
-            Some(due) => self.mailbox.wait(start.checked_add(Duration::from_nanos(due))),
+    fn wait(&self, start: Instant, listener: &mut Listener<'_>) {
+        if self.process.is_only_listening() {
+            listener.take_seat();
+        }
+        let deadline =
+            self.process.next_due().and_then(|due| start.checked_add(Duration::from_nanos(due)));
+        if linger(deadline, || self.mailbox.has_mail()) {
+            return;
+        }
+        listener.give_up_seat();
+        match deadline {
+            Some(_) => self.mailbox.wait(deadline),
             None => self.board.rest(self.me, || self.mailbox.wait(None)),
         }
     }

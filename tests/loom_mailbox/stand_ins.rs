@@ -6,14 +6,6 @@ use sync::Arc;
 use sync::atomic::AtomicUsize;
 use sync::atomic::Ordering::{Acquire, Release};
 
-pub mod guard {
-    pub mod sync {
-        pub fn linger(_: Option<crate::time::Instant>, _is_ready: impl Fn() -> bool) -> bool {
-            false
-        }
-    }
-}
-
 pub mod thread {
     pub use loom::thread::{Thread, current, park};
 

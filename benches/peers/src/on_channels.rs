@@ -35,7 +35,8 @@ fn time<M>(ready: &Barrier, finished: &Receiver<()>, senders: &[Sender<Mail<M>>]
 /// A process thread and a client thread for each process, both on blocking `recv`.
 pub fn textbook<A: Algorithm>(processes: usize, entries: u64, counter: &Counter) -> Duration {
     let (senders, receivers) = mailboxes(processes);
-    let (senders, ready, (finish, finished)) = (&senders, &Barrier::new(processes + 1), unbounded());
+    let (senders, ready, (finish, finished)) =
+        (&senders, &Barrier::new(processes + 1), unbounded());
     thread::scope(|scope| {
         for (me, mailbox) in receivers.into_iter().enumerate() {
             let ((grant, granted), finish) = (unbounded(), finish.clone());
@@ -80,7 +81,8 @@ fn serve<A: Algorithm>(
 /// One thread for each process, on blocking `recv`, which also runs the critical section.
 pub fn blocking<A: Algorithm>(processes: usize, entries: u64, counter: &Counter) -> Duration {
     let (senders, receivers) = mailboxes(processes);
-    let (senders, ready, (finish, finished)) = (&senders, &Barrier::new(processes + 1), unbounded());
+    let (senders, ready, (finish, finished)) =
+        (&senders, &Barrier::new(processes + 1), unbounded());
     thread::scope(|scope| {
         for (me, mailbox) in receivers.into_iter().enumerate() {
             let (mut hammer, finish) = (Hammer::<A>::new(me, processes, entries, counter), &finish);

@@ -69,8 +69,17 @@ impl<A: Algorithm> Actor for Process<A> {
         state
     }
 
-    fn on_msg(&self, id: Id, state: &mut Cow<State<A>>, from: Id, sent: A::Message, o: &mut Out<Self>) {
-        self.step(id, state.to_mut(), o, |algorithm, out| algorithm.receive(from.into(), sent, out));
+    fn on_msg(
+        &self,
+        id: Id,
+        state: &mut Cow<State<A>>,
+        from: Id,
+        sent: A::Message,
+        o: &mut Out<Self>,
+    ) {
+        self.step(id, state.to_mut(), o, |algorithm, out| {
+            algorithm.receive(from.into(), sent, out)
+        });
     }
 
     fn on_timeout(&self, id: Id, state: &mut Cow<State<A>>, urge: &Urge, o: &mut Out<Self>) {

@@ -8,6 +8,7 @@ use loom::thread::{self, JoinHandle};
 use super::board::Board;
 use super::callers::Callers;
 use super::mailbox::mailbox;
+use super::waiting_room::WaitingRoom;
 use super::worker::{Addresses, Order, Remote, Worker};
 use crate::blueprint::Blueprint;
 use crate::error::Result;
@@ -37,7 +38,7 @@ impl<T: Send + 'static> Crew<T> {
             let (addresses, board) = (Arc::clone(&addresses), Arc::clone(&board));
             let worker = Worker { me, process, mailbox, addresses, board };
             let builder = thread::Builder::new().stack_size(STACK_SIZE);
-            builder.spawn(move || worker.run(Instant::now())).unwrap()
+            builder.spawn(move || worker.run(Instant::now(), &WaitingRoom::new())).unwrap()
         };
         let processes = processes::<A>(resource.clone());
         let threads = processes.into_iter().zip(mailboxes).enumerate().map(spawn).collect();

@@ -49,6 +49,10 @@ impl<T> Mailbox<T> {
         self.0.queue.lock().as_mut()?.pop_front()
     }
 
+    pub(super) fn has_mail(&self) -> bool {
+        self.0.queue.lock().as_ref().is_some_and(|queue| !queue.is_empty())
+    }
+
     pub(super) fn wait(&self, deadline: Option<Instant>) {
         assert!(deadline.is_none(), "a model must not depend on the clock");
         let queue = self.0.queue.lock();

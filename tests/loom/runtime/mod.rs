@@ -4,6 +4,9 @@
 mod board;
 #[path = "../../../src/runtime/callers.rs"]
 mod callers;
+// Two processes never fill it, so its own primitives never block.
+#[path = "../../../src/runtime/waiting_room.rs"]
+mod waiting_room;
 #[path = "../../../src/runtime/worker.rs"]
 mod worker;
 

@@ -1,0 +1,131 @@
+//! Keeps a crowd of waiting processes off the cores.
+//!
+//! Under load, a waiting process may get mail with every entry of every other, and have nothing to
+//! say until its own turn. Switching to each of them for each letter would take nearly all the
+//! time. So only a few such listeners are awake, each in a seat. The rest doze in line while their
+//! mail piles up, and read it in one go when they get a seat.
+//!
+//! To the algorithm a doze is just a slow link. Nobody is kept waiting for long by a dozer, since
+//! a listener gives up its seat as soon as it acts or runs out of mail.
+
+use std::mem;
+use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex};
+
+/// Enough that the next few holders are awake by their turn, even if ties change their order.
+const SEATS: usize = 8;
+/// Fewer letters in one silence cost less than the doze that would save switching for them.
+const MUCH_MAIL: usize = 32;
+/// It ends a doze if the seats go to listeners that an unfair algorithm starves.
+const LONGEST_DOZE: Duration = Duration::from_millis(500);
+
+pub(super) struct WaitingRoom {
+    free_seats: Mutex<usize>,
+    /// First in, first out, and never woken by chance.
+    line: Condvar,
+}
+
+/// One process's use of the room. Dropping it frees the seat.
+pub(super) struct Listener<'a> {
+    room: &'a WaitingRoom,
+    /// Read since the process last acted.
+    letters: usize,
+    /// Its previous silence was full of mail, and it has not yet lined up in this one.
+    expects_much_mail: bool,
+    is_seated: bool,
+}
+
+impl WaitingRoom {
+    pub(super) fn new() -> Self {
+        Self { free_seats: Mutex::new(SEATS), line: Condvar::new() }
+    }
+
+    pub(super) fn listener(&self) -> Listener<'_> {
+        Listener { room: self, letters: 0, expects_much_mail: false, is_seated: false }
+    }
+}
+
+impl Listener<'_> {
+    pub(super) fn count_letter(&mut self) {
+        self.letters += 1;
+    }
+
+    /// The process has sent something, or no longer just waits for the lock.
+    pub(super) fn end_silence(&mut self) {
+        self.expects_much_mail = mem::take(&mut self.letters) >= MUCH_MAIL;
+        self.give_up_seat();
+    }
+
+    /// Dozes until it has a seat, if the process is one that needs a seat.
+    pub(super) fn take_seat(&mut self) {
+        if !mem::take(&mut self.expects_much_mail) {
+            return;
+        }
+        let mut free_seats = self.room.free_seats.lock();
+        self.is_seated = if *free_seats > 0 {
+            *free_seats -= 1;
+            true
+        } else {
+            !self.room.line.wait_for(&mut free_seats, LONGEST_DOZE).timed_out()
+        };
+    }
+
+    pub(super) fn give_up_seat(&mut self) {
+        if mem::take(&mut self.is_seated) {
+            let mut free_seats = self.room.free_seats.lock();
+            // The seat goes straight to the first in line, so that no newcomer can take it.
+            *free_seats += usize::from(!self.room.line.notify_one());
+        }
+    }
+}
+
+impl Drop for Listener<'_> {
+    fn drop(&mut self) {
+        self.give_up_seat();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::thread;
+
+    use super::*;
+
+    fn after_letters(room: &WaitingRoom, letters: usize) -> Listener<'_> {
+        let mut listener = room.listener();
+        (0..letters).for_each(|_| listener.count_letter());
+        listener.end_silence();
+        listener.take_seat();
+        listener
+    }
+
+    #[test]
+    fn only_a_process_with_much_mail_takes_a_seat() {
+        let room = WaitingRoom::new();
+        assert!(!after_letters(&room, MUCH_MAIL - 1).is_seated);
+        assert!(after_letters(&room, MUCH_MAIL).is_seated);
+    }
+
+    #[test]
+    fn a_doze_ends_even_if_no_seat_comes_free() {
+        let room = WaitingRoom::new();
+        let _seated: Vec<_> = (0..SEATS).map(|_| after_letters(&room, MUCH_MAIL)).collect();
+        assert!(!after_letters(&room, MUCH_MAIL).is_seated);
+    }
+
+    #[test]
+    fn a_crowd_neither_loses_seats_nor_makes_new_ones() {
+        let room = WaitingRoom::new();
+        let visit = || {
+            let _listener = after_letters(&room, MUCH_MAIL);
+            thread::yield_now();
+        };
+        thread::scope(|scope| {
+            for _ in 0..3 * SEATS {
+                scope.spawn(|| (0..20).for_each(|_| visit()));
+            }
+        });
+        assert_eq!(*room.free_seats.lock(), SEATS);
+    }
+}
