@@ -29,9 +29,9 @@ pub(super) struct WaitingRoom {
 /// One process's use of the room. Dropping it frees the seat.
 pub(super) struct Listener<'a> {
     room: &'a WaitingRoom,
-    /// Read since the process last acted.
-    letters: usize,
-    /// Its previous silence was full of mail, and it has not yet lined up in this one.
+    /// Read in the present silence, if there is one.
+    letters: Option<usize>,
+    /// The previous silence was full of mail.
     expects_much_mail: bool,
     is_seated: bool,
 }
@@ -42,26 +42,34 @@ impl WaitingRoom {
     }
 
     pub(super) fn listener(&self) -> Listener<'_> {
-        Listener { room: self, letters: 0, expects_much_mail: false, is_seated: false }
+        Listener { room: self, letters: None, expects_much_mail: false, is_seated: false }
     }
 }
 
 impl Listener<'_> {
     pub(super) fn count_letter(&mut self) {
-        self.letters += 1;
+        self.letters = self.letters.map(|letters| letters + 1);
     }
 
     /// The process has sent something, or no longer just waits for the lock.
     pub(super) fn end_silence(&mut self) {
-        self.expects_much_mail = mem::take(&mut self.letters) >= MUCH_MAIL;
+        if let Some(letters) = self.letters.take() {
+            self.expects_much_mail = letters >= MUCH_MAIL;
+        }
         self.give_up_seat();
     }
 
-    /// Dozes until it has a seat, if the process is one that needs a seat.
-    pub(super) fn take_seat(&mut self) {
-        if !mem::take(&mut self.expects_much_mail) {
-            return;
+    /// The process has nothing to do but listen. At the start of a silence this may doze.
+    pub(super) fn fall_silent(&mut self) {
+        if self.letters.is_none() {
+            self.letters = Some(0);
+            if self.expects_much_mail {
+                self.take_seat();
+            }
         }
+    }
+
+    fn take_seat(&mut self) {
         let mut free_seats = self.room.free_seats.lock();
         self.is_seated = if *free_seats > 0 {
             *free_seats -= 1;
@@ -94,9 +102,10 @@ mod tests {
 
     fn after_letters(room: &WaitingRoom, letters: usize) -> Listener<'_> {
         let mut listener = room.listener();
+        listener.fall_silent();
         (0..letters).for_each(|_| listener.count_letter());
         listener.end_silence();
-        listener.take_seat();
+        listener.fall_silent();
         listener
     }
 

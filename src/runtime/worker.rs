@@ -168,7 +168,7 @@ impl<P: Protocol> Worker<P> {
 
     fn wait(&self, start: Instant, listener: &mut Listener<'_>) {
         if self.process.is_only_listening() {
-            listener.take_seat();
+            listener.fall_silent();
         }
         let deadline =
             self.process.next_due().and_then(|due| start.checked_add(Duration::from_nanos(due)));
