@@ -76,3 +76,18 @@ pub use sim::Replay;
 pub use trace::{Event, EventKind, Header, Recording, Source, Trace};
 pub use verdict::{LossCause, LostMessage, Overlap, Stuck, Verdict, Waiter};
 pub use workload::{Run, Workload, commit};
+
+/// The manual's Rust code runs as doctests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
+    #[doc = include_str!("../docs/tutorial.md")]
+    struct Tutorial;
+    #[doc = include_str!("../docs/your-own.md")]
+    struct YourOwn;
+    #[doc = include_str!("../docs/diagrams.md")]
+    struct Diagrams;
+    #[doc = include_str!("../docs/loom.md")]
+    struct Loom;
+}

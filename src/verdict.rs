@@ -125,7 +125,8 @@ pub(crate) fn name_groups(groups: &[Vec<ProcessId>]) -> String {
     let name = |group: &Vec<ProcessId>| {
         group.iter().map(ToString::to_string).collect::<Vec<_>>().join(",")
     };
-    groups.iter().map(name).collect::<Vec<_>>().join("/")
+    let rest = (groups.len() == 1).then(|| "the rest".to_owned());
+    groups.iter().map(name).chain(rest).collect::<Vec<_>>().join("/")
 }
 
 impl fmt::Display for Waiter {

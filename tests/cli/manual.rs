@@ -3,8 +3,8 @@
 //! In a `console` block, `$ dimex ...` is a command. Unless its output depends on real threads,
 //! every line shown under it must be in that output. `...` stands for lines left out.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use crate::dimex_in;
 
@@ -61,5 +61,30 @@ fn links_between_pages_lead_somewhere() {
             let exists = target.contains("://") || page.parent().unwrap().join(target).exists();
             assert!(exists, "{page:?} links to {target}");
         }
+    }
+}
+
+/// `REDRAW=1 cargo test --test cli figures` draws them anew.
+#[test]
+fn the_figures_are_what_dimex_draws() {
+    let figures = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/figures");
+    let assert_drawn = |name: &str, svg: String| {
+        let figure = figures.join(name).with_extension("svg");
+        if env::var_os("REDRAW").is_some() {
+            fs::write(&figure, &svg).unwrap();
+        }
+        assert!(read(&figure) == svg, "{figure:?} is out of date");
+    };
+    assert_drawn("race", dimex_in(&figures, "show race.jsonl --format svg").stdout);
+
+    let folder = tempfile::tempdir().unwrap();
+    let two_ask = "-n 3 --active 1,2 --entries 1 --delay 1ms --hold 1500us --simulate --seed 1";
+    for listing in dimex::catalogue().iter().filter(|listing| listing.claims.is_some()) {
+        let name = listing.algorithm.name();
+        dimex_in(folder.path(), &format!("run {name} {two_ask} --trace two.jsonl"));
+        assert_drawn(
+            name,
+            dimex_in(folder.path(), "show two.jsonl --axis real --format svg").stdout,
+        );
     }
 }

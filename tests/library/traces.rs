@@ -76,7 +76,9 @@ fn each_flawed_algorithm_fails_in_a_run_that_shrinks_to_a_few_steps() {
         // The one setting that breaks them all.
         let workload = workload.active([3, 4, 5, 6]);
         let mut traces = (0..200).map(|seed| simulate(algorithm, delayed(7, seed), &workload));
-        let trace = traces.find(|trace| trace.verdict() != Verdict::Ok).expect(algorithm.name());
+        let trace = traces
+            .find(|trace| trace.verdict() != Verdict::Ok)
+            .unwrap_or_else(|| panic!("{algorithm:?} never failed"));
         let shrunk = algorithm.shrink(&trace).unwrap();
         // Two requests that six peers each receive and grant are 26 steps.
         assert!(shrunk.steps() <= 26, "{algorithm:?}: {:#?}", shrunk.story());
