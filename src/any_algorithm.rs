@@ -56,7 +56,7 @@ impl AnyAlgorithm {
 
     /// Like [`run`](Self::run), but in virtual time on this thread. One seed gives one run.
     ///
-    /// A step takes no time, and a message takes at least a microsecond.
+    /// A step takes no time, and a message or a timer takes at least a microsecond.
     pub fn simulate(&self, setup: &Setup, workload: &Workload) -> Result<Run> {
         workload.run(setup, self.lock()?, &sim::run)
     }

@@ -20,6 +20,7 @@ pub enum Error {
 
     /// No built-in algorithm has this name.
     #[error("there is no algorithm `{}`; the closest is `{closest}`", name.escape_debug())]
+    #[non_exhaustive]
     UnknownAlgorithm {
         /// The name as given.
         name: String,
@@ -45,6 +46,7 @@ pub enum Error {
 
     /// An algorithm or a participant panicked.
     #[error("process {process} panicked: {message}")]
+    #[non_exhaustive]
     Panicked {
         /// Where it happened.
         process: ProcessId,
@@ -66,6 +68,7 @@ pub enum Error {
 
     /// A trace cannot be read, or does not match the algorithm.
     #[error("line {line}: {problem}")]
+    #[non_exhaustive]
     Trace {
         /// The line of the file, counted from 1.
         line: usize,

@@ -48,8 +48,6 @@ mod trace;
 mod verdict;
 
 mod check;
-#[cfg(feature = "loom")]
-pub mod loom;
 mod runtime;
 mod sim;
 
@@ -57,6 +55,8 @@ mod any_algorithm;
 mod catalogue;
 mod workload;
 
+#[cfg(feature = "loom")]
+pub mod loom;
 pub mod render;
 
 pub use any_algorithm::AnyAlgorithm;

@@ -139,7 +139,7 @@ impl Setup {
         Self { patience: Some(patience), ..self }
     }
 
-    /// Records the run's first `events` events, at most [`Trace::MAX_EVENTS`](crate::Trace::MAX_EVENTS),
+    /// Records the run's beginning, up to `events` events and at most [`Trace::MAX_EVENTS`](crate::Trace::MAX_EVENTS),
     /// in [`Report::recording`](crate::Report::recording). Pass `usize::MAX` for all that fit.
     pub fn record(self, events: usize) -> Self {
         Self { recorded_events: events, ..self }

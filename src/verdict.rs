@@ -1,6 +1,5 @@
 //! What a run, a check or a replay found, and the evidence.
 
-use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -176,22 +175,5 @@ impl fmt::Display for Stuck {
             }
         }
         f.write_str(&lines.join("\n"))
-    }
-}
-
-/// Stands outside two-phase commit, and compares what its processes decide.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Ledger {
-    decisions: BTreeMap<u64, bool>,
-    pub(crate) is_split: bool,
-}
-
-impl Ledger {
-    pub(crate) fn record(&mut self, transaction: u64, commit: bool) {
-        self.is_split |= *self.decisions.entry(transaction).or_insert(commit) != commit;
-    }
-
-    pub(crate) fn count(&self, commit: bool) -> u64 {
-        self.decisions.values().filter(|&&decision| decision == commit).count() as u64
     }
 }

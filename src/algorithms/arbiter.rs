@@ -6,6 +6,7 @@ use crate::protocol::{Outbox, ProcessId, Timestamp};
 
 /// Every message names the request that it is about, so that links may reorder.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Message {
     Request(Timestamp),
     Grant(Timestamp),

@@ -14,6 +14,7 @@ pub struct Central {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Message {
     Request,
     Grant,

@@ -19,6 +19,7 @@ pub struct Lamport {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Message {
     Request(Timestamp),
     Ack(Timestamp),

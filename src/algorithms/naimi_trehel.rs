@@ -16,6 +16,7 @@ pub struct NaimiTrehel {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Message {
     /// Names the original requester, whoever forwards it.
     Request(ProcessId),

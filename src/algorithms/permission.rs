@@ -21,6 +21,7 @@ enum State {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Message {
     Request(Timestamp),
     Grant,

@@ -17,6 +17,7 @@ pub struct Raymond {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Message {
     Request,
     Token,

@@ -15,6 +15,7 @@ pub struct RicartAgrawala {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Message {
     Request(Timestamp),
     Grant,

@@ -18,6 +18,7 @@ pub struct RoucairolCarvalho {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Message {
     Request(Timestamp),
     Grant,

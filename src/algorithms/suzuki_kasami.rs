@@ -22,6 +22,7 @@ pub struct Token {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Message {
     Request(u64),
     Token(Box<Token>),

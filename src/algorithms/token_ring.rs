@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use crate::protocol::{Algorithm, Outbox, ProcessId, Timer};
 
-const REST: Timer = "rest";
+const REST: Timer = Timer::named("rest");
 const REST_LENGTH: Duration = Duration::from_millis(2);
 
 /// Le Lann (1977): one token circles the ring, and whoever has it may enter.
@@ -19,6 +19,7 @@ pub struct TokenRing {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Message {
     Token { idle_hops: usize },
 }

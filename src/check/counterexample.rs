@@ -24,13 +24,17 @@ pub(super) fn trace(
         seed: None,
     };
     let mut execution = Execution::new(blueprint, header)?;
+    let does_not_replay = || Error::impure(blueprint.name, "the counterexample does not replay");
     let mut state = model.first.clone();
     for &edge in path {
         let (process, step) = step_of(model, &state, edge, &execution)
             .filter(|(process, step)| execution.obstacle(*process, step).is_none())
-            .ok_or_else(|| Error::impure(blueprint.name, "the counterexample does not replay"))?;
+            .ok_or_else(does_not_replay)?;
         execution.take_next(process, &step)?;
         state = model.state_after(&state, edge);
+    }
+    if verdict != Verdict::Stuck && execution.violation() != Some(verdict) {
+        return Err(does_not_replay());
     }
     Ok(execution.into_trace(verdict))
 }
@@ -71,7 +75,7 @@ fn step_of(
             let step = match model.locals.transition(transition).cause {
                 Cause::Command(command) => Step::Command(command),
                 Cause::Timeout(index) => Step::Timeout(
-                    (*execution.nodes[process].timers().get(usize::from(index))?).into(),
+                    execution.nodes[process].timers().get(usize::from(index))?.name.into(),
                 ),
                 Cause::Crash => Step::Crash,
                 Cause::Start => Step::Restart,

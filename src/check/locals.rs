@@ -209,7 +209,7 @@ impl Locals {
             .filter(|&command| local.node.accepts(command));
         let timers = (0..)
             .zip(local.node.timers())
-            .map(|(index, timer)| (Cause::Timeout(index), Input::Timeout(timer)));
+            .map(|(index, &timer)| (Cause::Timeout(index), Input::Timeout(timer)));
         let crash = self.may_crash.then_some((Cause::Crash, Input::Crash));
         commands
             .map(|command| (Cause::Command(command), Input::Command(command)))

@@ -6,7 +6,7 @@ use std::thread;
 
 use super::resource::Contents;
 use super::sync::MutexGuard;
-use super::{Call, FencingToken, Handle, Holder};
+use super::{Call, FencingToken, Handle, Holder, Outcome};
 use crate::error::Result;
 
 /// The lock, held. Dropping it releases the lock; dropping it in a panic also poisons it.
@@ -14,7 +14,7 @@ use crate::error::Result;
 pub struct Guard<T> {
     handle: Handle<T>,
     holder: Holder,
-    pub(super) was_refused: bool,
+    pub(super) outcome: Outcome,
     /// A guard that is taken during a panic is not to blame for it.
     was_panicking: bool,
 }
@@ -27,7 +27,7 @@ pub struct Access<'a, T>(MutexGuard<'a, Contents<T>>);
 
 impl<T> Guard<T> {
     pub(super) fn new(handle: Handle<T>, holder: Holder) -> Self {
-        Self { handle, holder, was_refused: false, was_panicking: thread::panicking() }
+        Self { handle, holder, outcome: Outcome::Completed, was_panicking: thread::panicking() }
     }
 
     /// Borrows the value. Between two borrows only the algorithm keeps others out.
@@ -39,7 +39,9 @@ impl<T> Guard<T> {
     /// [`ShutDown`](crate::Error::ShutDown).
     pub fn access(&mut self) -> Result<Access<'_, T>> {
         let contents = self.handle.resource.access(self.holder);
-        self.was_refused |= contents.is_err();
+        if contents.is_err() {
+            self.outcome = Outcome::Refused;
+        }
         contents.map(Access)
     }
 
@@ -53,9 +55,9 @@ impl<T> Drop for Guard<T> {
     fn drop(&mut self) {
         // Poison first, so that the next holder is sure to be told.
         if thread::panicking() && !self.was_panicking {
-            self.handle.resource.poison(self.holder.process);
+            self.handle.resource.poison(self.holder);
         }
-        self.handle.line.call(Call::Release { token: self.token(), was_refused: self.was_refused });
+        self.handle.line.call(Call::Release { token: self.token(), outcome: self.outcome });
     }
 }
 

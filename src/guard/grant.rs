@@ -18,8 +18,18 @@ pub(crate) enum Call {
     GiveUp,
     Release {
         token: FencingToken,
-        was_refused: bool,
+        outcome: Outcome,
     },
+}
+
+/// What became of an entry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    Completed,
+    /// The resource has refused an access.
+    Refused,
+    /// The caller got an error instead of the guard.
+    Poisoned,
 }
 
 /// The way to one process. A call that cannot be delivered is dropped.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::grant::{self, Call, Line};
+use super::grant::{self, Call, Line, Outcome};
 use super::{Guard, Pass, Resource};
 use crate::error::{Error, Result};
 use crate::protocol::ProcessId;
@@ -67,7 +67,7 @@ impl<T> Handle<T> {
     fn guard_unless_poisoned(&self, pass: Pass) -> Result<Guard<T>> {
         let mut guard = Guard::new(self.clone(), pass.holder);
         let Some(culprit) = pass.poisoned_by else { return Ok(guard) };
-        guard.was_refused = true;
+        guard.outcome = Outcome::Poisoned;
         Err(Error::Poisoned(culprit))
     }
 }

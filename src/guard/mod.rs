@@ -3,7 +3,8 @@
 //! The algorithm alone gives exclusion. Nothing here depends on it for memory safety, and nothing
 //! here covers for it when it is wrong.
 //!
-//! These files take their primitives from [`sync`] only, so that loom can check this very source.
+//! These files take their primitives, and [`linger`], from [`sync`] only, so that loom can check
+//! this very source.
 
 mod access;
 mod grant;
@@ -14,7 +15,7 @@ mod resource;
 pub(crate) mod sync;
 
 pub use access::{Access, Guard};
-pub(crate) use grant::{Call, Line, Offer};
+pub(crate) use grant::{Call, Line, Offer, Outcome};
 pub use handle::Handle;
 pub use occupancy::FencingToken;
 pub(crate) use occupancy::{Holder, Occupancy};

@@ -69,8 +69,12 @@ impl<T> Resource<T> {
         }
     }
 
-    pub(crate) fn poison(&self, process: ProcessId) {
-        self.0.lock().seen.poisoned_by = Some(process);
+    /// A holder that has been shut out cannot poison the value, any more than touch it.
+    pub(crate) fn poison(&self, holder: Holder) {
+        let seen = &mut self.0.lock().seen;
+        if seen.occupancy.is_inside(holder) && !seen.occupancy.is_fenced(holder) {
+            seen.poisoned_by = Some(holder.process);
+        }
     }
 
     /// Takes the value out. Guards that are still alive get errors from now on.

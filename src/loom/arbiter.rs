@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use log::debug;
 
-use super::guard::{Call, Gate, Line, Offer, Pass};
+use super::guard::{Call, Gate, Line, Offer, Outcome, Pass};
 use super::sync::{self, Mutex};
 use crate::guard::{FencingToken, Holder};
 use crate::protocol::ProcessId;
@@ -71,9 +71,9 @@ impl Arbiter {
             _ if !self.is_open => return,
             Call::Acquire(offer) => self.waiting.push_back((process, offer)),
             Call::GiveUp => self.waiting.retain(|(_, offer)| offer.is_open()),
-            Call::Release { token, was_refused } => {
+            Call::Release { token, outcome } => {
                 self.holders.retain(|holder| holder.token != token);
-                self.completed += u64::from(!was_refused);
+                self.completed += u64::from(outcome == Outcome::Completed);
                 self.gate.exit(process);
             }
         }

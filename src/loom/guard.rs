@@ -12,7 +12,7 @@ mod handle;
 mod resource;
 
 pub use access::{Access, Guard};
-pub(crate) use grant::{Call, Line, Offer};
+pub(crate) use grant::{Call, Line, Offer, Outcome};
 pub use handle::Handle;
 pub(crate) use resource::{Gate, Pass, Resource, Sightings};
 

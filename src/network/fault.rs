@@ -108,6 +108,9 @@ impl Fault {
     }
 
     /// Undoes the fault after `length`: a restart follows a crash, a heal a partition, and so on.
+    ///
+    /// Pauses and partitions that overlap each end by themselves. A restart ends any crash of its
+    /// process, and the end of a loss or duplication brings back the setup's probability.
     #[must_use]
     pub fn lasting(self, length: Duration) -> Self {
         Self { length: Some(length), ..self }

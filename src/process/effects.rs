@@ -27,11 +27,11 @@ impl<P: Protocol> Process<P> {
         }
     }
 
-    fn carry_out(
+    fn carry_out<D: Driver<P::Message>>(
         &mut self,
         has_left: bool,
         record: Option<Record>,
-        driver: &mut impl Driver<P::Message>,
+        driver: &mut D,
     ) {
         let events = 1 + self.out.notices.len() + self.out.sends.len();
         // The resource hears first: a message of this step may let another process in.
@@ -53,8 +53,8 @@ impl<P: Protocol> Process<P> {
         }
         self.out.notices.clear();
         for (timer, after) in self.out.timers.drain(..) {
-            self.agenda
-                .set_timer(timer, after.map(|after| driver.now().saturating_add(nanos(after))));
+            let length = after.map(|after| nanos(after).max(D::SHORTEST_TIMER));
+            self.agenda.set_timer(timer, length.map(|length| driver.now().saturating_add(length)));
         }
         let mishaps = self.send_all(driver);
         if let (Some(journal), Some(record)) = (&mut self.journal, record) {

@@ -118,7 +118,10 @@ impl<P: Protocol> Process<P> {
             }
             Change::Heal(which) => {
                 let is_healed = |groups: &mut _| which.as_ref().is_none_or(|which| which == groups);
-                let healed: Vec<_> = self.links.partitions.extract_if(.., is_healed).collect();
+                // The same partition may have been made twice, and each ends by itself.
+                let most = if which.is_some() { 1 } else { usize::MAX };
+                let healed: Vec<_> =
+                    self.links.partitions.extract_if(.., is_healed).take(most).collect();
                 for groups in healed {
                     self.note_for_all(Step::Heal(groups), driver);
                 }

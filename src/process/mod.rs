@@ -30,6 +30,7 @@ use crate::verdict::{LossCause, Waiter};
 
 /// The world around a process.
 pub(crate) trait Driver<M> {
+    const SHORTEST_TIMER: Time = 0;
     fn now(&mut self) -> Time;
     fn send(&mut self, to: ProcessId, envelope: Envelope<M>);
     /// Hands a fault of the network to every other process.
@@ -155,7 +156,7 @@ impl<P: Protocol> Process<P> {
             Due::Timer(timer) => {
                 debug!("process {} times out ({timer})", self.me);
                 self.agenda.set_timer(timer, None);
-                self.step(Input::Timeout(timer), || Some(Step::Timeout(timer.into())), driver);
+                self.step(Input::Timeout(timer), || Some(Step::Timeout(timer.name.into())), driver);
             }
             Due::Client => self.serve_client(now, driver),
         }

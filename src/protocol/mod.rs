@@ -6,6 +6,7 @@ mod clock;
 mod outbox;
 mod process_set;
 mod step;
+mod timer;
 
 pub use algorithm::{Algorithm, Message};
 pub(crate) use boxed::{Boxed, BoxedMessage};
@@ -13,12 +14,10 @@ pub use clock::{LamportClock, Timestamp};
 pub use outbox::{Effect, Outbox};
 pub use process_set::ProcessSet;
 pub(crate) use step::{Command, Input, Notice, Protocol};
+pub use timer::Timer;
 
 /// Names a process. The ids of N processes are 0 to N-1.
 pub type ProcessId = usize;
-
-/// Names one of a process's timers. Setting a timer again replaces it.
-pub type Timer = &'static str;
 
 /// The most processes that a run, a check or a trace may have.
 pub const MAX_PROCESSES: usize = 2048;

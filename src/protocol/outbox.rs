@@ -108,7 +108,8 @@ impl<M: Message> Outbox<M> {
         self.notify(Notice::Enter { epoch: 0 });
     }
 
-    /// Empties the outbox: an entry first, then timers, then messages in the order of sending.
+    /// Empties the outbox: an entry first, then timers, then messages to others and last those to
+    /// this process, each in the order of sending.
     pub fn drain(&mut self) -> impl Iterator<Item = Effect<M>> {
         let me = self.me;
         let entries = self.notices.drain(..).map(|_| Effect::Enter);

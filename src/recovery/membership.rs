@@ -14,7 +14,7 @@ use crate::protocol::{
     Algorithm, Command, Input, Message, Notice, Outbox, ProcessId, ProcessSet, Protocol, Timer,
 };
 
-const HEARTBEAT: Timer = "recovery: heartbeat";
+const HEARTBEAT: Timer = Timer::named("recovery: heartbeat");
 
 /// `counter * N + proposer`: ordered like the pair, and so unique. The first view has epoch 0.
 type Epoch = u64;

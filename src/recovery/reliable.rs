@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::protocol::{Input, Message, Outbox, ProcessId, ProcessSet, Protocol, Timer};
 
-const RESEND: Timer = "recovery: resend";
+const RESEND: Timer = Timer::named("recovery: resend");
 /// The back-off stops doubling at this many ticks of the resend timer.
 const LONGEST_BACK_OFF: u32 = 8;
 /// The most messages that one link sends again at once.

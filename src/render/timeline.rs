@@ -8,7 +8,8 @@ use super::label::{abridge, printable};
 use super::moments::{self, Moment};
 use crate::protocol::ProcessId;
 use crate::trace::{EventKind, Trace};
-use crate::verdict::{Ledger, Verdict};
+use crate::two_phase::Ledger;
+use crate::verdict::Verdict;
 
 const MAX_NAME_CHARS: usize = 60;
 

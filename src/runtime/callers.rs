@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use crate::error::Error;
-use crate::guard::{Call, FencingToken, Offer, Pass};
+use crate::guard::{Call, FencingToken, Offer, Outcome, Pass};
 use crate::network::Time;
 use crate::node::Phase;
 use crate::process::{Activity, Client};
@@ -77,10 +77,10 @@ impl Client for Callers {
             Call::Acquire(offer) => self.queue.push_back(offer),
             Call::GiveUp => self.queue.retain(Offer::is_open),
             // A guard from before a crash has no say any more.
-            Call::Release { token, was_refused } => {
+            Call::Release { token, outcome } => {
                 if self.lent.take_if(|lent| *lent == token).is_some() {
-                    self.was_refused = was_refused;
-                    self.completed += u64::from(!was_refused);
+                    self.was_refused = outcome == Outcome::Refused;
+                    self.completed += u64::from(outcome == Outcome::Completed);
                 }
             }
         }

@@ -86,6 +86,8 @@ impl<T: Send + 'static> Cluster<T> {
     }
 
     /// Causes a fault, and returns once it has struck.
+    ///
+    /// Drop any [`Access`](crate::Access) first, since the processes may have to wait for it.
     pub fn inject(&self, fault: Fault) -> Result<()> {
         fault.validate(self.setup.processes)?;
         let struck = WaitGroup::new();
@@ -103,7 +105,8 @@ impl<T: Send + 'static> Cluster<T> {
     ///
     /// # Errors
     ///
-    /// [`Panicked`](crate::Error::Panicked) if the algorithm has panicked.
+    /// [`Panicked`](crate::Error::Panicked) if the algorithm has panicked. The value is then
+    /// dropped, since nothing says who was let in.
     pub fn shutdown(mut self) -> Result<(T, Report)> {
         let stuck_at = self.watcher.stop();
         let has_stalled = stuck_at == Some(self.crew.board.total().completed);

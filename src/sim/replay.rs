@@ -3,7 +3,8 @@
 use super::settle::{Settled, settle};
 use crate::blueprint::Blueprint;
 use crate::error::{Error, Result, require};
-use crate::node::Phase;
+use crate::node::Node;
+use crate::protocol::ProcessSet;
 use crate::setup::check_process_count;
 use crate::trace::{Event, EventKind, Execution, Trace};
 use crate::verdict::{LossCause, Overlap, Stuck, Verdict};
@@ -69,7 +70,11 @@ pub(crate) fn replay(
     }
     let replay = conclude(execution, trace)?;
     if replay.verdict != trace.verdict() {
-        let problem = format!("the steps come to `{}`, not `{}`", replay.verdict, trace.verdict());
+        let mut problem =
+            format!("the steps come to `{}`, not `{}`", replay.verdict, trace.verdict());
+        if trace.verdict() == Verdict::Stuck {
+            problem += "; the run's patience may have been too short";
+        }
         return Err(disagree(trace.events().len() - 1, problem));
     }
     Ok(replay)
@@ -88,21 +93,23 @@ fn conclude(mut execution: Execution, trace: &Trace) -> Result<Replay> {
 }
 
 fn can_be_stuck(execution: &mut Execution, trace: &Trace) -> Result<bool> {
-    // Where links fail or callers give up, a run ends by its patience, which a trace cannot prove.
-    let is_by_patience = trace.header().recover
-        || trace.events().iter().any(|event| {
-            matches!(
-                event.kind,
-                EventKind::Abandon
-                    | EventKind::Lose { cause: LossCause::Link | LossCause::Partition, .. }
-            )
-        });
+    // Where callers try again or links fail, a run ends by its patience, which a trace cannot prove.
+    let (mut is_by_patience, mut retrying) = (trace.header().recover, ProcessSet::new());
+    for event in trace.events() {
+        match event.kind {
+            EventKind::Abandon | EventKind::Refused => {
+                is_by_patience = true;
+                retrying.insert(event.process);
+            }
+            EventKind::Enter { .. } => _ = retrying.remove(event.process),
+            EventKind::Lose { cause: LossCause::Link | LossCause::Partition, .. } => {
+                is_by_patience = true
+            }
+            _ => {}
+        }
+    }
     if is_by_patience {
-        let is_unserved = |phase| trace.header().recover || phase == Phase::Abandoned;
-        return Ok(execution
-            .nodes
-            .iter()
-            .any(|node| node.is_waiting() || is_unserved(node.phase())));
+        return Ok(!retrying.is_empty() || execution.nodes.iter().any(Node::is_waiting));
     }
     Ok(settle(execution)? != Settled::Served)
 }

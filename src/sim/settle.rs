@@ -63,7 +63,7 @@ fn next_round(execution: &Execution, must_time_out: bool) -> Vec<(ProcessId, Ste
     if round.is_empty() || must_time_out {
         let timers =
             nodes().flat_map(|(id, node)| node.timers().iter().map(move |&timer| (id, timer)));
-        round.extend(timers.map(|(id, timer)| (id, Step::Timeout(timer.into()))));
+        round.extend(timers.map(|(id, timer)| (id, Step::Timeout(timer.name.into()))));
     }
     round
 }

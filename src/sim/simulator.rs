@@ -10,7 +10,7 @@ use crate::protocol::{Boxed, BoxedMessage, ProcessId};
 use crate::report::Ending;
 use crate::trace::Source;
 
-/// Every message takes at least a microsecond, or a circling token would make time stand still.
+/// Messages and timers take at least this long, or a circling token would make time stand still.
 const SHORTEST_DELAY: Time = 1000;
 /// How often the run is looked at within its patience.
 const LOOKS_PER_PATIENCE: Time = 64;
@@ -25,6 +25,7 @@ struct Wire {
 }
 
 impl Driver<BoxedMessage> for Wire {
+    const SHORTEST_TIMER: Time = SHORTEST_DELAY;
     fn now(&mut self) -> Time {
         self.now
     }

@@ -14,7 +14,8 @@ use crate::network::{Groups, Time};
 use crate::node::{Node, Phase};
 use crate::protocol::{Boxed, BoxedMessage, Command, Input, Message, Notice, Outbox, ProcessId};
 use crate::recovery::Timeouts;
-use crate::verdict::{Ledger, LossCause, LostMessage, Stuck, Verdict, Waiter};
+use crate::two_phase::Ledger;
+use crate::verdict::{LossCause, LostMessage, Stuck, Verdict, Waiter};
 
 const MAX_LABEL_CHARS: usize = 200;
 /// How long a step takes where only the order matters.
@@ -96,9 +97,10 @@ impl Execution {
             Step::Lose(id, _) | Step::Duplicate(id) => {
                 unless(self.in_flight.get(id).is_some(), "no such message is on its way")
             }
-            Step::Timeout(ref name) => {
-                unless(node.timers().contains(&&**name), "no such timer is running")
-            }
+            Step::Timeout(ref name) => unless(
+                node.timers().iter().any(|timer| timer.name == name),
+                "no such timer is running",
+            ),
             Step::Restart => unless(is_down, "the process is not down"),
             Step::Refused => unless(node.phase() == Phase::Holding, "the process is not inside"),
             Step::Crash | Step::Pause | Step::Resume | Step::Partition(_) | Step::Heal(_) => None,
@@ -164,15 +166,17 @@ impl Execution {
                 let timers = self.nodes[process].timers();
                 return timers
                     .iter()
-                    .find(|timer| *timer == name)
-                    .map(|timer| Input::Timeout(timer));
+                    .find(|timer| timer.name == name)
+                    .map(|&timer| Input::Timeout(timer));
             }
             Step::Crash => return Some(Input::Crash),
             Step::Restart => return Some(Input::Start),
             Step::Lose(id, cause) => self.lose(*id, *cause),
             Step::Duplicate(id) => self.in_flight.duplicate(*id)?,
             Step::Partition(groups) => self.partitions.push(groups.clone()),
-            Step::Heal(groups) => self.partitions.retain(|partition| partition != groups),
+            Step::Heal(groups) => {
+                self.partitions.remove(self.partitions.iter().position(|one| one == groups)?);
+            }
             Step::Pause | Step::Resume | Step::Refused => {}
         }
         None

@@ -15,8 +15,8 @@ use crate::network::Time;
 
 /// A longer journal goes to a temporary file, so that memory does not grow with the run.
 const BYTES_IN_MEMORY: usize = 64 << 10;
-/// A journal claims room for this many events at a time, to keep off the shared counter.
-const CLAIM: usize = 64;
+/// A journal claims room for up to this many events at a time, to keep off the shared counter.
+const LARGEST_CLAIM: usize = 64;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Record {
@@ -42,6 +42,7 @@ pub(crate) struct Journal {
     /// How many more events the whole trace has room for.
     shared_room: Arc<AtomicIsize>,
     own_room: usize,
+    claim: usize,
     is_full: bool,
     failure: Option<io::Error>,
 }
@@ -53,6 +54,8 @@ impl Journal {
     pub(crate) fn for_each(processes: usize, events: usize) -> impl Iterator<Item = Self> {
         let room = Arc::new(AtomicIsize::new(events.min(Trace::MAX_EVENTS - 1) as isize));
         (0..processes).map(move |_| Self {
+            // Room that is claimed and not used is lost to the others, so it stays a small share.
+            claim: (events / (8 * processes)).min(LARGEST_CLAIM),
             file: SpooledTempFile::new(BYTES_IN_MEMORY),
             unwritten: Vec::new(),
             shared_room: Arc::clone(&room),
@@ -69,7 +72,7 @@ impl Journal {
     /// Notes a step that comes to at most `events` events.
     pub(crate) fn write(&mut self, record: &Record, events: usize) {
         if self.own_room < events {
-            let claim = events.max(CLAIM) as isize;
+            let claim = events.max(self.claim) as isize;
             self.own_room +=
                 self.shared_room.fetch_sub(claim, Ordering::Relaxed).clamp(0, claim) as usize;
         }

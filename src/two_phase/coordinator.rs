@@ -6,8 +6,8 @@ use std::time::Duration;
 use super::{Message, RETRY_WINDOW};
 use crate::protocol::{Command, Input, Notice, Outbox, ProcessId, ProcessSet, Timer};
 
-const DECIDE: Timer = "decide";
-const REPEAT: Timer = "repeat decisions";
+const DECIDE: Timer = Timer::named("decide");
+const REPEAT: Timer = Timer::named("repeat decisions");
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Coordinator {

@@ -4,11 +4,13 @@
 //! crash, and which is written before the messages of the same step leave.
 
 mod coordinator;
+mod ledger;
 mod participant;
 
 use std::time::Duration;
 
 use coordinator::Coordinator;
+pub(crate) use ledger::Ledger;
 use participant::Participant;
 
 use crate::protocol::{Input, Outbox, ProcessId, ProcessSet, Protocol};

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::{COORDINATOR, Message, RETRY_WINDOW};
 use crate::protocol::{Command, Input, Notice, Outbox, ProcessId, Timer};
 
-const ASK: Timer = "ask";
+const ASK: Timer = Timer::named("ask");
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Participant {

@@ -42,7 +42,7 @@ use crate::process::{Client, Plan};
 use crate::protocol::ProcessId;
 use crate::report::Report;
 use crate::setup::Setup;
-use crate::verdict::Ledger;
+use crate::two_phase::Ledger;
 use crate::{runtime, sim};
 
 /// The end of a series of transactions.

@@ -33,6 +33,10 @@ enum Stage {
     Thinking {
         until: Time,
     },
+    /// After a refusal. Unlike thinking, it is no excuse for a lack of progress.
+    BackingOff {
+        until: Time,
+    },
     Waiting {
         until: Option<Time>,
     },
@@ -89,9 +93,9 @@ impl Hammer {
         self.counter.access(holder).map(|mut counter| counter.value = Some(value)).is_ok()
     }
 
-    fn retry_at(&mut self, until: Time) {
+    fn retry_after(&mut self, stage: Stage) {
         self.failures += 1;
-        self.stage = Stage::Thinking { until };
+        self.stage = stage;
     }
 }
 
@@ -113,7 +117,9 @@ impl Pace {
 impl Client for Hammer {
     fn due(&self) -> Option<Time> {
         match self.stage {
-            Stage::Thinking { until } | Stage::Holding { until, .. } => Some(until),
+            Stage::Thinking { until }
+            | Stage::BackingOff { until }
+            | Stage::Holding { until, .. } => Some(until),
             Stage::Waiting { until } => until,
             Stage::Finished => None,
         }
@@ -122,14 +128,14 @@ impl Client for Hammer {
     fn turn(&mut self, _phase: Phase, now: Time) -> Option<Command> {
         let after = |length: Time| now.saturating_add(length);
         match self.stage {
-            Stage::Thinking { .. } => {
+            Stage::Thinking { .. } | Stage::BackingOff { .. } => {
                 let doubled =
                     |timeout: Time| timeout.saturating_mul(2_u64.saturating_pow(self.failures));
                 self.stage = Stage::Waiting { until: self.timeout.map(doubled).map(after) };
                 Some(Command::Request)
             }
             Stage::Waiting { .. } => {
-                self.retry_at(after(self.think));
+                self.retry_after(Stage::Thinking { until: after(self.think) });
                 Some(Command::Abandon)
             }
             Stage::Holding { holder, read, .. } => {
@@ -137,7 +143,7 @@ impl Client for Hammer {
                     (self.completed, self.failures) = (self.completed + 1, 0);
                     self.stage = self.pace.next(after(self.think));
                 } else {
-                    self.retry_at(after(BACK_OFF));
+                    self.retry_after(Stage::BackingOff { until: after(BACK_OFF) });
                 }
                 Some(Command::Release)
             }
@@ -169,8 +175,8 @@ impl Client for Hammer {
         match self.stage {
             Stage::Finished => Activity::Finished,
             _ if is_gone => Activity::Finished,
-            Stage::Holding { read: Some(_), .. } => Activity::Busy,
-            Stage::Thinking { .. } if self.failures == 0 => Activity::Busy,
+            // Timeouts double, so thinking after each cannot excuse a deadlock for ever.
+            Stage::Holding { read: Some(_), .. } | Stage::Thinking { .. } => Activity::Busy,
             _ => Activity::Waiting,
         }
     }

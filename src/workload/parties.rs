@@ -9,7 +9,7 @@ use crate::network::Time;
 use crate::node::Phase;
 use crate::process::{Activity, Client};
 use crate::protocol::{Command, Notice};
-use crate::verdict::Ledger;
+use crate::two_phase::Ledger;
 
 /// Your side of a transaction. The value counts as stable storage: an injected crash leaves it be.
 ///

@@ -113,3 +113,10 @@ fn a_closed_pipe_is_no_error() {
         assert!(output.status.success() && output.stderr.is_empty(), "{arguments}: {output:?}");
     }
 }
+
+#[test]
+fn too_little_patience_gets_its_report_and_the_remedy() {
+    let ended = dimex("run --patience 1ms --simulate --seed 1");
+    assert_eq!(ended.status, 1, "{}", ended.stderr);
+    assert!(ended.stdout.contains("verdict   stuck") && ended.stdout.contains("--patience"));
+}

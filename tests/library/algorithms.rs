@@ -137,3 +137,11 @@ fn an_injected_delay_is_never_early() {
     }
     assert_eq!(sent_at.len(), 40);
 }
+
+#[test]
+fn a_crowd_that_dozes_through_its_mail_stays_exact() {
+    for name in ["ricart-agrawala", "roucairol-carvalho", "suzuki-kasami"] {
+        let run = named(name).run(&patient(40), &Workload::new().entries(20)).unwrap();
+        assert_exact(&run, 800, name);
+    }
+}

@@ -1,6 +1,9 @@
 //! Faults without recovery: each ends with its diagnosis.
 
-use dimex::{Fault, LossCause, Setup, Stuck, Verdict, When, Workload};
+use dimex::{
+    Algorithm, AnyAlgorithm, Fault, LossCause, Outbox, ProcessId, Setup, Stuck, Timer, Verdict,
+    When, Workload,
+};
 
 use crate::support::*;
 
@@ -97,4 +100,53 @@ fn chaos_without_recovery_never_hangs_or_panics() {
             });
         }
     }
+}
+
+#[test]
+fn thinking_after_a_timeout_is_not_stuck_and_hides_no_deadlock() {
+    let workload = Workload::new().entries(2).timeout(us(100)).think(ms(3000));
+    let run = |setup: Setup| named("ricart-agrawala").simulate(&setup, &workload).unwrap();
+    assert_exact(&run(delayed(2, 1)), 4, "slow thinkers");
+    assert_eq!(run(delayed(5, 1).fault(AT_ONCE, Fault::crash(0))).report.verdict, Verdict::Stuck);
+}
+
+#[test]
+fn the_same_partition_made_twice_needs_two_heals() {
+    let split = Fault::partition([[0]]);
+    let setup = delayed(3, 0).recover(true).fault(AT_ONCE, split.clone().lasting(ms(10)));
+    let stuck = diagnose("ricart-agrawala", setup.fault(When::At(ms(5)), split));
+    assert_eq!(stuck.partitions.len(), 1);
+}
+
+#[test]
+fn a_timer_of_no_length_does_not_stop_the_simulators_clock() {
+    #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+    struct Polls;
+
+    impl Algorithm for Polls {
+        const NAME: &'static str = "polls";
+        type Message = <dimex::algorithms::Central as Algorithm>::Message;
+
+        fn new(_: ProcessId, _: usize) -> Self {
+            Self
+        }
+
+        fn request(&mut self, out: &mut Outbox<Self::Message>) {
+            out.set_timer(Timer::named("poll"), ms(0));
+        }
+
+        fn timeout(&mut self, _: Timer, out: &mut Outbox<Self::Message>) {
+            self.request(out);
+        }
+
+        fn receive(&mut self, _: ProcessId, _: Self::Message, _: &mut Outbox<Self::Message>) {}
+
+        fn release(&mut self, _: &mut Outbox<Self::Message>) {}
+    }
+
+    bounded(|| {
+        let run =
+            AnyAlgorithm::of::<Polls>().simulate(&Setup::new().patience(ms(1)), &Workload::new());
+        assert_eq!(run.unwrap().report.verdict, Verdict::Stuck);
+    });
 }

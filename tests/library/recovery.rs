@@ -179,3 +179,16 @@ fn case_8_a_deposed_guard_can_neither_read_nor_write() {
         assert!(value == 1 && report.refused >= 1 && report.overlaps == 0, "{report:?}");
     });
 }
+
+#[test]
+fn a_deposed_holder_that_panics_poisons_nothing() {
+    bounded(|| {
+        let cluster = patient(3).recover(true).start::<RicartAgrawala, _>(0).unwrap();
+        let handles = cluster.handles();
+        let mut deposed = handles[2].lock().unwrap();
+        cluster.inject(Fault::partition([[2]])).unwrap();
+        drop(handles[0].lock().unwrap());
+        thread::spawn(move || drop(deposed.access().unwrap())).join().unwrap_err();
+        assert!(handles[0].lock().is_ok());
+    });
+}

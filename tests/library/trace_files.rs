@@ -12,7 +12,7 @@ const RACE: &str = include_str!("../traces/v1/race.jsonl");
 
 fn refusal(text: &str) -> (usize, String) {
     match Trace::read(text.as_bytes()) {
-        Err(Error::Trace { line, problem }) => (line, problem),
+        Err(Error::Trace { line, problem, .. }) => (line, problem),
         other => panic!("{other:?}"),
     }
 }

@@ -102,3 +102,22 @@ fn a_recording_that_is_full_keeps_the_beginning() {
     assert!(trace.events().len() <= 1001);
     assert_eq!(named("lamport").replay(&trace).unwrap().verdict, Verdict::Ok);
 }
+
+#[test]
+fn a_recording_keeps_most_of_what_was_asked_for() {
+    for (processes, events) in [(5, 100), (50, 5000)] {
+        let setup = delayed(processes, 0).record(events);
+        let run = named("central").simulate(&setup, &Workload::new().entries(20)).unwrap();
+        let kept = trace_of(run).events().len();
+        assert!((events * 3 / 4..=events + 1).contains(&kept), "{kept} of {events}");
+    }
+}
+
+#[test]
+fn a_finished_run_with_recovery_does_not_pass_for_stuck() {
+    let central = named("central");
+    let trace = simulate(central, delayed(3, 0).recover(true), &Workload::new().entries(1));
+    let forged = text_of(&trace).replace(r#""verdict":"ok""#, r#""verdict":"stuck""#);
+    let replay = central.replay(&Trace::read(forged.as_bytes()).unwrap());
+    assert!(matches!(replay, Err(Error::Trace { .. })), "{replay:?}");
+}

@@ -6,6 +6,7 @@ use crate::protocol::{Algorithm, Outbox, ProcessId};
 pub struct NoLock;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Message {}
 
 impl Algorithm for NoLock {

@@ -7,7 +7,7 @@ use crate::algorithms::ricart_agrawala::{self, RicartAgrawala};
 use crate::algorithms::token_ring::{self, TokenRing};
 use crate::protocol::{Algorithm, Command, Input, Outbox, Protocol, Timer};
 
-const GIVE_UP: Timer = "give up";
+const GIVE_UP: Timer = Timer::named("give up");
 const PATIENCE: Duration = Duration::from_millis(2);
 
 /// Steps the correct algorithm with a timer that runs from each request until the entry.

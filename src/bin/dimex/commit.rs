@@ -47,7 +47,12 @@ pub fn main(args: &Args) -> Result<Verdict> {
     let outcome = transact(args)?;
     args.network.save_trace(&outcome.report)?;
     if args.network.json {
-        let own = json!({ "committed": outcome.committed, "aborted": outcome.aborted, "blocked": outcome.blocked });
+        let own = json!({
+            "committed": outcome.committed,
+            "aborted": outcome.aborted,
+            "undecided": undecided(args, &outcome),
+            "blocked": outcome.blocked,
+        });
         print(summary::json(&args.network, &outcome.report, own))?;
     } else {
         print(to_text(args, &outcome)?)?;
@@ -70,9 +75,13 @@ fn transact(args: &Args) -> Result<Outcome<Gambler>> {
     Ok(drive(&setup, args.transactions, gamblers.collect())?)
 }
 
+fn undecided(args: &Args, outcome: &Outcome<Gambler>) -> u64 {
+    args.transactions.saturating_sub(outcome.committed + outcome.aborted)
+}
+
 fn to_text(args: &Args, outcome: &Outcome<Gambler>) -> Result<String> {
     let Outcome { committed, aborted, blocked, report, .. } = outcome;
-    let undecided = args.transactions.saturating_sub(committed + aborted);
+    let undecided = undecided(args, outcome);
     let mut rows = vec![
         row("verdict", report.verdict),
         row(

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use dimex::render::Diagram;
-use dimex::{AnyAlgorithm, Replay, Report, Stuck, Trace, Verdict};
+use dimex::{AnyAlgorithm, Error, Replay, Report, Stuck, Trace, Verdict};
 
 use crate::output::{count, table};
 
@@ -15,19 +15,25 @@ const FEW_PROCESSES: usize = 16;
 pub fn of_run(algorithm: AnyAlgorithm, report: &Report) -> Result<Vec<String>> {
     let mut sections: Vec<String> = report.stuck.iter().map(diagnosis).collect();
     if let Some(recording) = report.recording.as_ref().filter(|_| report.verdict != Verdict::Ok) {
-        let trace = recording.trace()?;
-        if trace.verdict() != Verdict::Ok
-            && let shrunk = algorithm.shrink(&trace)?
-            && shrunk.steps() <= SHORT
-        {
-            sections.push(format!(
-                "The same kind of failure, shrunk to {}:",
-                count(shrunk.steps(), "step", "steps")
-            ));
-            sections.push(steps(&shrunk));
-        }
+        sections.extend(in_short(algorithm, &recording.trace()?)?);
     }
     Ok(sections)
+}
+
+fn in_short(algorithm: AnyAlgorithm, trace: &Trace) -> Result<Option<String>> {
+    // The failure came after the end of the recording.
+    if trace.verdict() == Verdict::Ok {
+        return Ok(None);
+    }
+    let shrunk = match algorithm.shrink(trace) {
+        Err(Error::Trace { .. }) if trace.verdict() == Verdict::Stuck => {
+            return Ok(Some("Given time they would have gone on. Raise `--patience`.".to_owned()));
+        }
+        shrunk => shrunk?,
+    };
+    let length = count(shrunk.steps(), "step", "steps");
+    Ok((shrunk.steps() <= SHORT)
+        .then(|| format!("The same kind of failure, shrunk to {length}:\n\n{}", steps(&shrunk))))
 }
 
 /// What went wrong in a trace, its steps, and the processes' final states.
