@@ -153,7 +153,7 @@ static CATALOGUE: &[Listing] = &[
     flawed::<Flawed<NoQueue>>("a voter whose vote is out ignores further requests"),
     flawed::<Flawed<NoInquire>>("never takes a vote back"),
     flawed::<Flawed<NoDisplacedFailed>>(
-        "does not tell a request that it has lost the head of a queue",
+        "does not tell a request that it has lost the head of a queue; it takes -n 4",
     ),
     flawed::<Flawed<NewTokenOnTimeout>>("a waiter makes a new token after 2 ms"),
 ];

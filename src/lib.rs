@@ -69,7 +69,7 @@ pub use protocol::{
     Algorithm, Effect, LamportClock, MAX_PROCESSES, Message, Outbox, ProcessId, ProcessSet, Timer,
     Timestamp,
 };
-pub use report::{Percentiles, ProcessReport, Report, View};
+pub use report::{Incident, Percentiles, ProcessReport, Report, View};
 pub use runtime::Cluster;
 pub use setup::Setup;
 pub use sim::Replay;

@@ -53,7 +53,11 @@ pub struct Report {
     pub overtaken: u64,
     /// Each process's share, by id.
     pub per_process: Vec<ProcessReport>,
-    /// The views that recovery started after the first, in order.
+    /// The faults that struck, and their ends, in order of time.
+    pub faults: Vec<Incident>,
+    /// Planned faults whose moment never came.
+    pub unstruck_faults: usize,
+    /// The views that recovery started after the first, in order of epoch.
     pub views: Vec<View>,
     /// The run's trace, if [`Setup::record`] asked for it.
     pub recording: Option<Recording>,
@@ -87,6 +91,16 @@ pub struct ProcessReport {
     pub mean_wait: Duration,
 }
 
+/// A fault that struck, or its end.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Incident {
+    /// The time since the start.
+    pub at: Duration,
+    /// What happened, in words for people, such as `process 1 crashes`.
+    pub what: String,
+}
+
 /// A view that recovery started.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -97,7 +111,8 @@ pub struct View {
     pub members: Vec<ProcessId>,
     /// When its first member started the algorithm.
     pub started: Duration,
-    /// From the last entry before the view to the first in it, if there was one.
+    /// From the last entry before the view to the first in it, if there was one. That includes any
+    /// time in which nobody asked.
     pub recovery_time: Option<Duration>,
 }
 
@@ -162,6 +177,8 @@ impl Report {
             lateness: Percentiles::new(tallies.iter().map(|tally| &tally.lateness)),
             overtaken: seen.overtaken,
             per_process,
+            faults: faults(&tallies),
+            unstruck_faults: ending.processes.iter().map(|process| process.unstruck_faults).sum(),
             views: views(&tallies, seen),
             recording: recording(setup, blueprint, ending, verdict),
         }
@@ -195,6 +212,16 @@ fn by_kind(tallies: &[&Tally], is_control: bool) -> BTreeMap<&'static str, u64> 
         *totals.entry(row.kind).or_default() += row.count;
     }
     totals
+}
+
+fn faults(tallies: &[&Tally]) -> Vec<Incident> {
+    let incident = |(time, what): &(u64, String)| Incident {
+        at: Duration::from_nanos(*time),
+        what: what.clone(),
+    };
+    let mut all: Vec<_> = tallies.iter().flat_map(|tally| &tally.faults).map(incident).collect();
+    all.sort_by_key(|incident| incident.at);
+    all
 }
 
 fn views(tallies: &[&Tally], seen: &Sightings) -> Vec<View> {

@@ -254,7 +254,7 @@ pub(crate) fn check_process_count(processes: usize, blueprint: &Blueprint) -> Re
     let fewest = if blueprint.is_lock { 1 } else { 2 };
     require!(
         (fewest..=MAX_PROCESSES).contains(&processes),
-        "{} cannot have {processes} processes; give {fewest} to {MAX_PROCESSES}",
+        "{} cannot have N = {processes}; give {fewest} to {MAX_PROCESSES} processes",
         blueprint.name
     );
     Ok(())

@@ -21,7 +21,8 @@ pub struct Guard<T> {
 
 /// One borrow of the shared value.
 ///
-/// Keep it short. While it lives no process can enter or leave, and the cluster cannot shut down.
+/// Keep it short. While it lives no process can enter, leave or crash as a holder, and the cluster
+/// cannot shut down. So drop it before you [`inject`](crate::Cluster::inject) a fault.
 #[must_use]
 pub struct Access<'a, T>(MutexGuard<'a, Contents<T>>);
 

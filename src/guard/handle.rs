@@ -33,12 +33,13 @@ impl<T> Handle<T> {
     /// # Errors
     ///
     /// [`Error::Poisoned`] after a holder has panicked, [`Error::Crashed`] if the process is down,
-    /// [`Error::Stuck`] if the cluster makes no progress, and [`Error::ShutDown`].
+    /// [`Error::Stuck`] if no process makes progress, and [`Error::ShutDown`].
     pub fn lock(&self) -> Result<Guard<T>> {
         self.guard_unless_poisoned(self.acquire(None)?)
     }
 
-    /// Like [`lock`](Self::lock), but gives up with [`Error::Timeout`].
+    /// Like [`lock`](Self::lock), but gives up with [`Error::Timeout`]. The other errors may come
+    /// sooner.
     ///
     /// The request itself runs on. Its grant goes to the next caller, or is released at once.
     pub fn lock_timeout(&self, timeout: Duration) -> Result<Guard<T>> {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::{check_duration, check_probability, check_process};
 use crate::error::{Result, require};
 use crate::protocol::{ProcessId, ProcessSet};
+use crate::verdict::name_groups;
 
 pub(crate) type Groups = Vec<Vec<ProcessId>>;
 
@@ -60,6 +61,39 @@ impl Change {
             Self::Loss(_) => Some(Self::Loss(None)),
             Self::Duplication(_) => Some(Self::Duplication(None)),
             Self::Restart | Self::Resume | Self::Heal(_) => None,
+        }
+    }
+
+    /// Whether it makes trouble, as opposed to ending some.
+    pub(crate) fn is_onset(&self) -> bool {
+        !matches!(
+            self,
+            Self::Restart
+                | Self::Resume
+                | Self::Heal(_)
+                | Self::Loss(None)
+                | Self::Duplication(None)
+        )
+    }
+
+    pub(crate) fn is_of_network(&self) -> bool {
+        !matches!(self, Self::Crash | Self::Restart | Self::Pause | Self::Resume)
+    }
+
+    /// In words, as `process` meets it.
+    pub(crate) fn describe(&self, process: ProcessId) -> String {
+        match self {
+            Self::Crash => format!("process {process} crashes"),
+            Self::Restart => format!("process {process} restarts"),
+            Self::Pause => format!("process {process} is paused"),
+            Self::Resume => format!("process {process} resumes"),
+            Self::Partition(groups) => format!("the network splits into {}", name_groups(groups)),
+            Self::Heal(Some(groups)) => format!("the partition {} heals", name_groups(groups)),
+            Self::Heal(None) => "every partition heals".to_owned(),
+            Self::Loss(Some(share)) => format!("links lose {:.1}%", share * 100.0),
+            Self::Loss(None) => "the spell of loss ends".to_owned(),
+            Self::Duplication(Some(share)) => format!("links duplicate {:.1}%", share * 100.0),
+            Self::Duplication(None) => "the spell of duplication ends".to_owned(),
         }
     }
 

@@ -57,6 +57,13 @@ impl Schedule {
         self.timed.iter().any(|(_, change)| change.is_relief())
     }
 
+    /// How many of the faults that process `me` reports have yet to strike.
+    pub(super) fn unstruck(&self, me: ProcessId) -> usize {
+        let timed =
+            self.timed.iter().filter(|(_, change)| change.is_onset() && is_reported_by(me, change));
+        timed.count() + self.on_milestones.len()
+    }
+
     fn add(&mut self, time: Time, change: Change) {
         let place = self.timed.partition_point(|(earlier, _)| *earlier <= time);
         self.timed.insert(place, (time, change));
@@ -67,6 +74,11 @@ impl Schedule {
             self.add(start.saturating_add(nanos(length)), undo);
         }
     }
+}
+
+/// Every process meets a fault of the network, and one of them is enough to tell of it.
+fn is_reported_by(process: ProcessId, change: &Change) -> bool {
+    process == 0 || !change.is_of_network()
 }
 
 impl<P: Protocol> Process<P> {
@@ -90,16 +102,25 @@ impl<P: Protocol> Process<P> {
     }
 
     pub(super) fn undergo(&mut self, change: Change, driver: &mut impl Driver<P::Message>) {
-        info!("process {}: {change:?}", self.me);
+        let is_so_already = match change {
+            Change::Crash => self.is_down(),
+            Change::Restart => !self.is_down(),
+            _ => false,
+        };
+        if is_so_already {
+            return;
+        }
+        if is_reported_by(self.me, &change) {
+            let what = change.describe(self.me);
+            info!("{what}");
+            self.tally.faults.push((driver.now(), what));
+        }
         match change {
-            Change::Crash if !self.is_down() => {
+            Change::Crash => {
                 self.step(Input::Crash, || Some(Step::Crash), driver);
                 self.client.crashed();
             }
-            Change::Restart if self.is_down() => {
-                self.step(Input::Start, || Some(Step::Restart), driver)
-            }
-            Change::Crash | Change::Restart => {}
+            Change::Restart => self.step(Input::Start, || Some(Step::Restart), driver),
             Change::Pause => {
                 self.schedule.pauses += 1;
                 if self.schedule.pauses == 1 {

@@ -78,6 +78,7 @@ pub(crate) struct Remains {
     pub(crate) completed: u64,
     pub(crate) waiter: Option<Waiter>,
     pub(crate) is_down: bool,
+    pub(crate) unstruck_faults: usize,
     pub(crate) partitions: Vec<Groups>,
     pub(crate) journal: Option<Journal>,
 }
@@ -181,6 +182,7 @@ impl<P: Protocol> Process<P> {
             waiter: is_waiting.then(|| Waiter::new(self.me, &self.node.awaited())),
             completed: self.client.completed(),
             is_down,
+            unstruck_faults: self.schedule.unstruck(self.me),
             tally: self.tally,
             partitions: self.links.partitions,
             journal: self.journal,

@@ -1,4 +1,4 @@
-//! What one process counts. Its size does not grow with the run.
+//! What one process counts. Its size does not grow with the entries.
 
 use std::collections::VecDeque;
 use std::{mem, ptr};
@@ -22,6 +22,7 @@ pub(crate) struct Tally {
     /// How long after their due time delayed messages were delivered.
     pub(crate) lateness: Histogram<u64>,
     pub(crate) views: Vec<(u64, Time, ProcessSet)>,
+    pub(crate) faults: Vec<(Time, String)>,
     pub(crate) latest_work: Time,
 }
 
@@ -45,6 +46,7 @@ impl Tally {
             waits: Self::histogram(),
             lateness: Self::histogram(),
             views: Vec::new(),
+            faults: Vec::new(),
             latest_work: 0,
         }
     }

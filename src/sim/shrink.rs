@@ -10,7 +10,7 @@ use super::replay::replay;
 use super::settle::{Settled, settle};
 use crate::blueprint::Blueprint;
 use crate::error::{Result, require};
-use crate::protocol::{BoxedMessage, Message, ProcessId};
+use crate::protocol::{BoxedMessage, Command, Message, ProcessId};
 use crate::trace::{Execution, Header, Source, Step, Trace};
 use crate::verdict::{LossCause, Verdict};
 
@@ -84,6 +84,10 @@ impl Intention {
             } else {
                 on_link.max_by_key(|(_, flight)| likeness(&flight.message))?
             };
+        }
+        // Without an earlier transaction, the later ones have other numbers.
+        if let Step::Command(Command::Vote { transaction, .. }) = &mut step {
+            *transaction = execution.oldest_owed_vote(self.process)?;
         }
         // The loss may matter, and the partition that caused it not.
         if let Step::Lose(_, cause @ LossCause::Partition) = &mut step

@@ -122,6 +122,13 @@ impl Execution {
         self.take(process, self.now.saturating_add(NOMINAL_STEP), step)
     }
 
+    pub(crate) fn oldest_owed_vote(&self, process: ProcessId) -> Option<u64> {
+        self.owed_votes
+            .range((process, 0)..(process + 1, 0))
+            .next()
+            .map(|&(_, transaction)| transaction)
+    }
+
     /// The safety property that has failed so far, if any.
     pub(crate) fn violation(&self) -> Option<Verdict> {
         let overlap = (self.occupancy.overlaps > 0).then_some(Verdict::Overlap);
@@ -155,7 +162,12 @@ impl Execution {
     /// Applies the network's part of a step, and returns the process's part.
     fn input_of(&mut self, process: ProcessId, step: &Step) -> Option<Input<BoxedMessage>> {
         match step {
-            Step::Command(command) => return Some(Input::Command(*command)),
+            Step::Command(command) => {
+                if let Command::Vote { transaction, .. } = *command {
+                    self.owed_votes.remove(&(process, transaction));
+                }
+                return Some(Input::Command(*command));
+            }
             Step::Deliver(id) => {
                 return self
                     .in_flight

@@ -27,6 +27,8 @@ fn each_mistake_is_named() {
         ("check central -n 0", "give 1 to 2048"),
         ("check central --active 3", "the ids are 0 to 2"),
         ("commit -n 1", "give 2 to 2048"),
+        ("commit --recover", "does not help"),
+        ("run --no-fencing", "--recover"),
         ("replay nowhere", "cannot read nowhere"),
     ];
     for (arguments, cause) in mistakes {
@@ -43,6 +45,7 @@ fn a_refused_command_leaves_an_earlier_trace_alone() {
     fs::write(&trace, "precious").unwrap();
     assert_eq!(dimex_in(folder.path(), "run -n 0 --trace trace").status, 2);
     assert!(dimex_in(folder.path(), "replay trace").stderr.contains("line 1"));
+    assert!(dimex_in(folder.path(), "replay trace --shrink trace").stderr.contains("trace itself"));
     assert_eq!(fs::read_to_string(trace).unwrap(), "precious");
 }
 

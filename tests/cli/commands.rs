@@ -120,3 +120,24 @@ fn too_little_patience_gets_its_report_and_the_remedy() {
     assert_eq!(ended.status, 1, "{}", ended.stderr);
     assert!(ended.stdout.contains("verdict   stuck") && ended.stdout.contains("--patience"));
 }
+
+#[test]
+fn the_report_says_which_faults_struck() {
+    let faults = "--partition 0/1@1ms+1ms --crash 1@10s --pause 2@holding+1ms";
+    let report =
+        dimex(&format!("run --active 0 --recover {faults} --simulate --seed 1 --json")).json(0);
+    let struck = json!([
+        {"time_ns": 1_000_000, "what": "the network splits into 0/1"},
+        {"time_ns": 2_000_000, "what": "the partition 0/1 heals"},
+    ]);
+    assert_has(&report, json!({"faults": struck, "unstruck_faults": 2}));
+}
+
+#[test]
+fn a_late_blocked_commit_shrinks_to_one_transaction() {
+    let folder = tempfile::tempdir().unwrap();
+    dimex_in(folder.path(), "commit --crash 0@30ms --simulate --seed 1 --trace long");
+    let replay = dimex_in(folder.path(), "replay long --shrink short --json").json(1);
+    let steps = |name: &str| replay[name].as_u64().unwrap();
+    assert!(steps("recorded_steps") > 200 && steps("steps") <= 20, "{replay}");
+}

@@ -246,7 +246,7 @@ fn a_caller_in_a_stuck_cluster_learns_whom_it_waits_for() {
 #[test]
 fn bad_settings_are_errors_that_name_the_cause() {
     let cases = [
-        (Setup::new().processes(0), "0 processes"),
+        (Setup::new().processes(0), "N = 0"),
         (Setup::new().processes(1_000_000), "1 to 2048"),
         (Setup::new().delay(ms(2)..ms(1)), "reversed"),
         (Setup::new().delay(ms(0)..Duration::MAX), "too long"),

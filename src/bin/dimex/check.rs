@@ -7,7 +7,7 @@ use dimex::{AnyAlgorithm, Bounds, Check, ProcessId, Trace, Verdict};
 use serde_json::json;
 
 use crate::network::describe_links;
-use crate::output::{count, print};
+use crate::output::{count, print, warn};
 use crate::{failure, files, progress, values};
 
 #[derive(clap::Args)]
@@ -35,7 +35,7 @@ pub struct Args {
     #[arg(long, value_name = "COUNT", default_value_t = 0)]
     crashes: u8,
     /// Let every crashed process restart in the end
-    #[arg(long)]
+    #[arg(long, requires = "crashes")]
     restarts: bool,
     /// How many timers may fire while messages are on their way [default: any, or 1 for two-phase-commit]
     #[arg(long, value_name = "COUNT")]
@@ -82,8 +82,12 @@ impl Args {
 pub fn main(args: &Args) -> Result<Verdict> {
     files::check_writable(args.trace.as_deref())?;
     let check = args.algorithm.check(&args.bounds())?;
-    if let (Some(path), Some(trace)) = (&args.trace, &check.counterexample) {
-        files::write(path, |file| trace.write(file))?;
+    match (&args.trace, &check.counterexample) {
+        (Some(path), Some(trace)) => files::write(path, |file| trace.write(file))?,
+        (Some(path), None) => {
+            warn(format!("no counterexample, so {} was not written", path.display()))
+        }
+        (None, _) => {}
     }
     if args.json {
         print(json!({

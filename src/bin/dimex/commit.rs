@@ -23,6 +23,9 @@ pub struct Args {
     /// Probability that a participant votes no
     #[arg(long, value_name = "P", default_value = "0", value_parser = values::probability)]
     vote_no: f64,
+    /// Taken only to say why it does not apply
+    #[arg(long, hide = true)]
+    recover: bool,
     #[command(flatten)]
     network: network::Args,
 }
@@ -64,10 +67,13 @@ fn transact(args: &Args) -> Result<Outcome<Gambler>> {
     let processes = args.processes;
     ensure!(
         (2..=MAX_PROCESSES).contains(&processes),
-        "two-phase commit cannot have {processes} processes; give 2 to {MAX_PROCESSES}"
+        "two-phase commit cannot have N = {processes}; give 2 to {MAX_PROCESSES}"
     );
-    let setup =
-        args.network.setup()?.on_progress(progress::bar(Some(args.transactions), "transactions"));
+    let setup = args
+        .network
+        .setup()?
+        .recover(args.recover)
+        .on_progress(progress::bar(Some(args.transactions), "transactions"));
     let mut seeds = Pcg64Mcg::seed_from_u64(args.network.seed);
     let gamblers = (1..processes)
         .map(|_| Gambler { rng: Pcg64Mcg::from_rng(&mut seeds), vote_no: args.vote_no });
@@ -86,7 +92,9 @@ fn to_text(args: &Args, outcome: &Outcome<Gambler>) -> Result<String> {
         row("verdict", report.verdict),
         row(
             "transactions",
-            format!("{committed} committed, {aborted} aborted, {undecided} undecided"),
+            format!(
+                "{committed} committed, {aborted} aborted, {undecided} undecided or never begun"
+            ),
         ),
         row(
             "blocked",

@@ -32,8 +32,11 @@ fn in_short(algorithm: AnyAlgorithm, trace: &Trace) -> Result<Option<String>> {
         shrunk => shrunk?,
     };
     let length = count(shrunk.steps(), "step", "steps");
-    Ok((shrunk.steps() <= SHORT)
-        .then(|| format!("The same kind of failure, shrunk to {length}:\n\n{}", steps(&shrunk))))
+    let caveat =
+        if shrunk.verdict() == Verdict::Stuck { ", perhaps with another cause" } else { "" };
+    Ok((shrunk.steps() <= SHORT).then(|| {
+        format!("The same kind of failure, shrunk to {length}{caveat}:\n\n{}", steps(&shrunk))
+    }))
 }
 
 /// What went wrong in a trace, its steps, and the processes' final states.

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use dimex::Trace;
 
 pub fn read_trace(path: &Path) -> Result<Trace> {
@@ -21,6 +21,17 @@ pub fn check_writable(path: Option<&Path>) -> Result<()> {
         Err(_) => File::options().append(true).open(path).map(drop),
     };
     probe().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Keeps a command from writing over the trace that it reads.
+pub fn check_differs(output: Option<&Path>, trace: &Path) -> Result<()> {
+    // Opening a named pipe to compare it would wait for a writer.
+    let Some(output) = output.filter(|output| output.is_file() && trace.is_file()) else {
+        return Ok(());
+    };
+    let is_trace = same_file::is_same_file(output, trace).unwrap_or(false);
+    ensure!(!is_trace, "{} is the trace itself; write to another file", output.display());
+    Ok(())
 }
 
 pub fn write(path: &Path, contents: impl FnOnce(File) -> dimex::Result<()>) -> Result<()> {

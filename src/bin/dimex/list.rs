@@ -49,7 +49,8 @@ fn to_text() -> String {
     format!(
         "Algorithms (N processes, K in a quorum, T one message delay)\n{}\n\n\
          Without --recover, each assumes that no message is lost and no process crashes.\n\n\
-         Flawed on purpose; try `dimex check NAME`\n{}",
+         Flawed on purpose; try `dimex check NAME`\n{}\n\n\
+         For two-phase-commit, see `dimex commit`; `dimex check` takes it too.",
         table(correct),
         table(flawed)
     )

@@ -22,6 +22,7 @@ pub struct Args {
 }
 
 pub fn main(args: &Args) -> Result<Verdict> {
+    files::check_differs(args.shrink.as_deref(), &args.trace)?;
     files::check_writable(args.shrink.as_deref())?;
     let mut trace = files::read_trace(&args.trace)?;
     let recorded_steps = trace.steps();

@@ -1,5 +1,6 @@
 //! `dimex run`
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -47,10 +48,10 @@ struct Recovery {
     #[arg(long)]
     recover: bool,
     /// Let a deposed holder reach the counter
-    #[arg(long)]
+    #[arg(long, requires = "recover")]
     no_fencing: bool,
     /// Wait for a receipt before sending again [default: 2ms, more with delays or a large N]
-    #[arg(long, value_name = "D", value_parser = values::duration)]
+    #[arg(long, value_name = "D", value_parser = values::duration, requires = "recover")]
     resend_after: Option<Duration>,
 }
 
@@ -62,18 +63,22 @@ pub fn main(args: &Args) -> Result<Verdict> {
 }
 
 fn hammer(args: &Args) -> Result<Run> {
-    let active = args.active.as_ref().map_or(args.processes, Vec::len);
     let setup = (args.network.setup()?)
         .processes(args.processes)
         .recover(args.recovery.recover)
         .fencing(!args.recovery.no_fencing)
-        .on_progress(progress::bar(Some(args.entries.saturating_mul(active as u64)), "entries"));
+        .on_progress(progress::bar(Some(planned_entries(args)), "entries"));
     let setup = args.recovery.resend_after.into_iter().fold(setup, dimex::Setup::resend_after);
     let workload = Workload::new().entries(args.entries).hold(args.hold).think(args.think);
     let workload = args.active.iter().cloned().fold(workload, Workload::active);
     let workload = args.timeout.into_iter().fold(workload, Workload::timeout);
     let drive = if args.network.simulate { AnyAlgorithm::simulate } else { AnyAlgorithm::run };
     Ok(drive(&args.algorithm, &setup, &workload)?)
+}
+
+fn planned_entries(args: &Args) -> u64 {
+    let distinct = |active: &Vec<ProcessId>| BTreeSet::from_iter(active).len();
+    args.entries.saturating_mul(args.active.as_ref().map_or(args.processes, distinct) as u64)
 }
 
 fn listing(args: &Args) -> Option<&'static Listing> {
@@ -125,6 +130,12 @@ fn to_text(args: &Args, run: &Run) -> Result<String> {
         summary::row("counter", format!("{}, expected {}: {lost}", run.counter, report.entries)),
         summary::row("overlaps", format!("{}{first}", report.overlaps)),
     ];
+    if report.entries < planned_entries(args) {
+        rows.push(summary::row(
+            "entries",
+            format!("{} of {}", report.entries, planned_entries(args)),
+        ));
+    }
     if args.recovery.recover {
         rows.push(summary::row(
             "refused",
@@ -149,6 +160,11 @@ fn to_text(args: &Args, run: &Run) -> Result<String> {
     let title = format!("{}: {processes}, {}", args.algorithm.name(), args.network.describe());
     let mut sections = vec![title, table(rows)];
     sections.extend(failure::of_run(args.algorithm, report)?);
+    if args.recovery.recover && report.verdict == Verdict::Stuck {
+        let majority = args.processes / 2 + 1;
+        sections
+            .push(format!("Recovery needs a majority, here {majority}, that is up and connected."));
+    }
     if report.verdict == Verdict::Ok
         && listing(args).is_some_and(|listing| listing.claims.is_none())
     {

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
 use dimex::render::{Axis, Diagram, Format};
 use dimex::{AnyAlgorithm, Trace, Verdict};
@@ -81,13 +81,7 @@ impl Args {
 }
 
 pub fn main(args: &Args) -> Result<Verdict> {
-    if let Some(path) = &args.output {
-        // Opening a named pipe to compare it would wait for a writer.
-        let is_trace = path.is_file()
-            && args.trace.is_file()
-            && same_file::is_same_file(path, &args.trace).unwrap_or(false);
-        ensure!(!is_trace, "{} is the trace itself; give -o another file", path.display());
-    }
+    files::check_differs(args.output.as_deref(), &args.trace)?;
     let format = args.format()?;
     files::check_writable(args.output.as_deref())?;
     let trace = files::read_trace(&args.trace)?;

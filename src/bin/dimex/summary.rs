@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use dimex::{Percentiles, Report};
+use dimex::{Incident, Percentiles, Report};
 use serde_json::{Value, json};
 
 use crate::network;
@@ -27,7 +27,7 @@ pub fn messages(report: &Report, unit: &str) -> [String; 2] {
     )
 }
 
-/// What the links and recovery added, if anything.
+/// What the links, faults and recovery added, if anything.
 pub fn network(report: &Report) -> Rows {
     let mut rows = Rows::new();
     if !report.control_messages.is_empty() {
@@ -45,7 +45,18 @@ pub fn network(report: &Report) -> Rows {
             format!("never early; late by a median of {}", short(report.lateness.p50)),
         ));
     }
+    rows.extend(faults(report));
     rows
+}
+
+fn faults(report: &Report) -> Option<[String; 2]> {
+    let struck =
+        report.faults.iter().map(|fault| format!("at {}, {}", short(fault.at), fault.what));
+    let unstruck = Some(report.unstruck_faults).filter(|&unstruck| unstruck > 0);
+    let unstruck = unstruck
+        .map(|unstruck| format!("{unstruck} never struck: the run ended before the moment came"));
+    let lines: Vec<_> = struck.chain(unstruck).collect();
+    (!lines.is_empty()).then(|| row("faults", lines.join("\n")))
 }
 
 pub fn speed(report: &Report, units: &str, args: &network::Args) -> [String; 2] {
@@ -78,6 +89,7 @@ pub fn per_second(report: &Report) -> f64 {
 
 /// Adds the shared names to a command's own.
 pub fn json(args: &network::Args, report: &Report, mut own: Value) -> Value {
+    let fault = |fault: &Incident| json!({ "time_ns": nanos(fault.at), "what": fault.what });
     let shared = [
         ("verdict", json!(report.verdict)),
         ("stuck", json!(report.stuck)),
@@ -91,6 +103,8 @@ pub fn json(args: &network::Args, report: &Report, mut own: Value) -> Value {
         ("control_messages_by_kind", json!(report.control_messages)),
         ("lost_messages", json!(report.lost_messages)),
         ("duplicated_messages", json!(report.duplicated_messages)),
+        ("faults", report.faults.iter().map(fault).collect()),
+        ("unstruck_faults", json!(report.unstruck_faults)),
         ("lateness_ns", percentiles(&report.lateness)),
     ];
     for (name, value) in shared {

@@ -40,7 +40,9 @@ impl<T: Send + 'static> Crew<T> {
             let builder = thread::Builder::new().stack_size(STACK_SIZE);
             builder.spawn(move || worker.run(Instant::now(), &WaitingRoom::new())).unwrap()
         };
-        let processes = processes::<A>(resource.clone());
+        // On a real thread, since the stack of a model's first thread is small and cannot be set.
+        let gate = resource.clone();
+        let processes = std::thread::spawn(|| processes::<A>(gate)).join().unwrap();
         let threads = processes.into_iter().zip(mailboxes).enumerate().map(spawn).collect();
         Self { resource, remotes, threads }
     }
