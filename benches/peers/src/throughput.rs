@@ -2,7 +2,7 @@
 
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread;
+use std::{hint, thread};
 
 use anyhow::Result;
 use dimex::catalogue;
@@ -83,7 +83,7 @@ pub fn beside_busy_loops() -> Result<()> {
     let is_over = AtomicBool::new(false);
     let rows = thread::scope(|scope| {
         for _ in 0..2 {
-            scope.spawn(|| while !is_over.load(Ordering::Relaxed) {});
+            scope.spawn(|| while !hint::black_box(is_over.load(Ordering::Relaxed)) {});
         }
         let rows: Result<_> = [5, 16].into_iter().map(contest).collect();
         is_over.store(true, Ordering::Relaxed);
