@@ -19,8 +19,9 @@ use anyhow::{Result, ensure};
 
 type Section = (&'static str, fn() -> Result<()>);
 
-const SECTIONS: [Section; 9] = [
-    ("threads", throughput::against_ractor),
+const SECTIONS: [Section; 10] = [
+    ("threads", || throughput::against_ractor(&[throughput::RICART_AGRAWALA])),
+    ("other-locks", || throughput::against_ractor(&["central", "token-ring", "maekawa"])),
     ("guards", throughput::guards),
     ("busy", throughput::beside_busy_loops),
     ("tracing", throughput::tracing),

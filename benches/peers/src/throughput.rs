@@ -11,7 +11,7 @@ use crate::child::{dimex, peer};
 use crate::contest::{geometric_mean, in_turn, print_table, row, times};
 
 const SIZES: [usize; 5] = [2, 5, 16, 64, 256];
-const RICART_AGRAWALA: &str = "ricart-agrawala";
+pub const RICART_AGRAWALA: &str = "ricart-agrawala";
 
 /// The same work for every contestant.
 struct Work {
@@ -40,8 +40,8 @@ impl Work {
     }
 }
 
-pub fn against_ractor() -> Result<()> {
-    for algorithm in [RICART_AGRAWALA, "central", "token-ring", "maekawa"] {
+pub fn against_ractor(algorithms: &[&'static str]) -> Result<()> {
+    for algorithm in algorithms {
         let (mut rows, mut ratios) = (Vec::new(), Vec::new());
         for processes in SIZES {
             let work = Work::new(algorithm, processes, 3e6);
