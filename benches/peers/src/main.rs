@@ -42,7 +42,7 @@ fn main() -> Result<()> {
     ensure!(words.iter().all(|word| names.contains(word)), "the sections are {names:?}");
     child::build_dimex()?;
     for (name, section) in SECTIONS {
-        // `reach` takes half an hour, so it runs only when it is named.
+        // `reach` takes a quarter of an hour, so it runs only when it is named.
         if words.contains(&name) || (words.is_empty() && name != "reach") {
             section()?;
         }
