@@ -62,11 +62,12 @@ fn count(trace: &Trace, test: fn(&EventKind) -> bool) -> usize {
 fn shapes(svg: &str, class: &str) -> Vec<(f64, f64)> {
     let document = roxmltree::Document::parse(svg).unwrap();
     let shapes = document.descendants().filter(|node| node.attribute("class") == Some(class));
-    let ends = shapes.map(|shape| {
-        let number = |name| shape.attribute(name).map_or(0.0, |text| text.parse().unwrap());
-        (number("x"), number("x") + number("width"))
-    });
-    ends.collect()
+    shapes.map(ends_of).collect()
+}
+
+fn ends_of(shape: roxmltree::Node) -> (f64, f64) {
+    let number = |name| shape.attribute(name).map_or(0.0, |text| text.parse().unwrap());
+    (number("x"), number("x") + number("width"))
 }
 
 /// Each event's host and clock, by ShiViz's default pattern.
@@ -135,6 +136,21 @@ fn faults_are_marked_and_a_fenced_holder_is_no_overlap() {
 
     let unfenced = render(&simulate("central", setup.fencing(false), 2), Format::Svg);
     assert!(shapes(&unfenced, "fenced").is_empty() && !shapes(&unfenced, "overlap").is_empty());
+}
+
+#[test]
+fn a_partition_made_twice_is_drawn_until_its_second_heal() {
+    let split = Fault::partition([[0]]);
+    let setup = Setup::new()
+        .processes(3)
+        .recover(true)
+        .fault(When::At(Duration::ZERO), split.clone().lasting(2 * MS))
+        .fault(When::At(MS), split.lasting(4 * MS));
+    let svg = render(&simulate("central", setup, 2), Format::Svg);
+    let document = roxmltree::Document::parse(&svg).unwrap();
+    let groups = document.descendants().filter(|node| node.attribute("class") == Some("partition"));
+    let ends: Vec<_> = groups.map(|group| ends_of(group.first_child().unwrap())).collect();
+    assert!(matches!(ends[..], [first, second] if first.1 + 1.0 < second.1), "{ends:?}");
 }
 
 #[test]

@@ -69,10 +69,13 @@ impl<'a> Timeline<'a> {
                 EventKind::Partition { groups } => {
                     splits.push(Split { groups, moments: now..usize::MAX });
                 }
-                EventKind::Heal { groups } => splits
-                    .iter_mut()
-                    .filter(|split| split.groups == groups && split.moments.contains(&now))
-                    .for_each(|split| split.moments.end = now),
+                // The same partition may have been made twice, and each ends by itself.
+                EventKind::Heal { groups } => {
+                    let mut open = splits.iter_mut().filter(|split| split.moments.contains(&now));
+                    if let Some(split) = open.find(|split| split.groups == groups) {
+                        split.moments.end = now;
+                    }
+                }
                 _ => {}
             }
         }
