@@ -97,15 +97,14 @@ pub fn main(args: &Args) -> Result<Verdict> {
 
 /// Adds states if the trace replays with a built-in algorithm. Any other trace is still shown.
 fn render(diagram: Diagram, trace: &Trace, format: Format) -> dimex::Result<String> {
-    if let Ok(algorithm) = AnyAlgorithm::named(&trace.header().algorithm)
-        && format == Format::Html
-    {
-        match algorithm.replay(trace) {
-            Ok(_) => return diagram.states(algorithm).render(format),
-            Err(error) => warn(format_args!("the page will have no states: {error}")),
-        }
-    }
-    diagram.render(format)
+    let Ok(algorithm) = AnyAlgorithm::named(&trace.header().algorithm) else {
+        return diagram.render(format);
+    };
+    diagram.clone().states(algorithm).render(format).or_else(|error| {
+        let page = diagram.render(format)?;
+        warn(format_args!("the page will have no states: {error}"));
+        Ok(page)
+    })
 }
 
 fn format_of(path: &Path) -> Result<FormatName> {
