@@ -53,6 +53,16 @@ impl<'a> Excerpt<'a> {
         shown.map(|index| (index, &self.timeline.moments[index]))
     }
 
+    /// How many of those are steps.
+    pub(super) fn steps(&self) -> usize {
+        self.moments().filter_map(|(_, moment)| moment.number()).count()
+    }
+
+    /// The moment at which a property first fails, if it is shown.
+    pub(super) fn violation(&self) -> Option<usize> {
+        self.timeline.violation.filter(|&moment| self.shows(moment))
+    }
+
     /// An arrow is shown if it starts or ends in the excerpt.
     pub(super) fn shows_arrow(&self, arrow: &Arrow) -> bool {
         let mut ends = arrow.fate.moment().into_iter().chain([arrow.sent]);
@@ -88,7 +98,7 @@ impl<'a> Excerpt<'a> {
         if self.is_cut {
             omissions.push("No more fit: choose other steps, or see all as HTML.".to_owned());
         }
-        let shown = self.moments().filter_map(|(_, moment)| moment.number()).count();
+        let shown = self.steps();
         if shown < numbers.len() {
             omissions.push(format!("Steps of upkeep left out: {}.", numbers.len() - shown));
         }

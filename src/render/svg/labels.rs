@@ -64,8 +64,7 @@ impl Labels {
     fn place_notes(&mut self, layout: &Layout) {
         let timeline = layout.excerpt.timeline;
         let verdict = timeline.trace.verdict().to_string().to_uppercase();
-        let violation = timeline.violation.filter(|&moment| layout.excerpt.shows(moment));
-        let violation = violation.map(|moment| (moment, verdict, Role::Violation));
+        let violation = layout.excerpt.violation().map(|moment| (moment, verdict, Role::Violation));
         let notes = layout.excerpt.moments();
         let notes = notes.filter_map(|(index, moment)| Some((index, moment.note()?, Role::Note)));
         for (moment, text, role) in violation.into_iter().chain(notes) {

@@ -66,7 +66,7 @@ pub(super) fn render(excerpt: &Excerpt, axis: Axis) -> Result<String> {
 }
 
 fn check_size(excerpt: &Excerpt) -> Result<()> {
-    let steps = excerpt.moments().filter_map(|(_, moment)| moment.number()).count();
+    let steps = excerpt.steps();
     require!(
         steps <= MAX_STEPS,
         "an SVG has room for {MAX_STEPS} steps, not {steps}; choose fewer, or see all as HTML"

@@ -17,9 +17,7 @@ pub(super) fn draw(layout: &Layout, labels: &[Label]) -> Markup {
     let excerpt = layout.excerpt;
     html! {
         @for split in excerpt.timeline.splits() { (partition(layout, &split)) }
-        @if let Some(moment) = excerpt.timeline.violation.filter(|&moment| excerpt.shows(moment)) {
-            (violation(layout, moment))
-        }
+        @if let Some(moment) = excerpt.violation() { (violation(layout, moment)) }
         @for &process in &layout.lanes { (lane(layout, process)) }
         @for arrow in excerpt.arrows() { (message(layout, arrow)) }
         @for (index, moment) in excerpt.moments() { (step(layout, index, moment)) }
