@@ -3,14 +3,14 @@ use std::time::Duration;
 use crate::protocol::{Algorithm, Outbox, ProcessId, Timer};
 
 const REST: Timer = Timer::named("rest");
-const REST_LENGTH: Duration = Duration::from_millis(2);
+const REST_LENGTH: Duration = Duration::from_millis(4);
 
 /// Le Lann (1977): one token circles the ring, and whoever has it may enter.
 ///
 /// An entry costs one message when everyone wants the lock, and any number when few do.
 /// Links may reorder.
 ///
-/// So that an idle ring does not spin, a token that has gone a whole lap unused rests for 2 ms at
+/// So that an idle ring does not spin, a token that has gone a whole lap unused rests for 4 ms at
 /// each process. It starts that way, at process 0.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct TokenRing {

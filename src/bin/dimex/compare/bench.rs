@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use dimex::{AnyAlgorithm, Report, Setup, Verdict, Workload};
 
-/// One message delay. Virtual time is free, and beside this the idle ring's 2 ms rest vanishes.
+/// One message delay. Virtual time is free, and beside this the idle ring's 4 ms rest vanishes.
 pub const T: Duration = Duration::from_secs(1);
 /// Longer than a round trip, so that a holder has heard every request before it can ask again.
 /// It is no multiple of T, so that an exit does not tie with a delivery.
