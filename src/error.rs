@@ -3,8 +3,7 @@
 use std::io;
 use std::panic::{self, AssertUnwindSafe};
 
-use crate::protocol::ProcessId;
-use crate::verdict::Waiter;
+use crate::actor::{ProcessId, Waiter};
 
 /// A result with dimex's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -30,52 +30,41 @@
 //! | check your own critical sections under loom | `dimex::loom`, with the feature `loom` |
 
 // The layers, from the bottom up. No group imports from a later one.
-mod protocol;
+mod actor;
 
-pub mod algorithms;
-mod recovery;
-mod two_phase;
-
-mod blueprint;
 mod error;
-mod guard;
-mod network;
-mod node;
-mod process;
-mod report;
-mod setup;
 mod trace;
-mod verdict;
 
-mod check;
-mod runtime;
-mod sim;
+mod guard;
 
-mod any_algorithm;
+mod drivers;
+
+pub mod commit;
+mod lock;
+
 mod catalogue;
-mod workload;
 
 #[cfg(feature = "loom")]
 pub mod loom;
 pub mod render;
 
-pub use any_algorithm::AnyAlgorithm;
-pub use catalogue::{Claims, Listing, catalogue};
-pub use check::{Bounds, Check};
+#[cfg(feature = "cli")]
+pub mod cli;
+
+pub use actor::{
+    Algorithm, Effect, LamportClock, LossCause, LostMessage, MAX_PROCESSES, Message, Outbox,
+    Overlap, ProcessId, ProcessSet, Stuck, Timer, Timestamp, Verdict, Waiter,
+};
+pub use catalogue::{AnyAlgorithm, Claims, Listing, catalogue};
+pub use drivers::checker::{Bounds, Check};
+pub use drivers::network::{Fault, When};
+pub use drivers::report::{Incident, Percentiles, ProcessReport, Report, View};
+pub use drivers::setup::Setup;
+pub use drivers::stepper::{Recording, Replay};
 pub use error::{Error, Result};
 pub use guard::{Access, FencingToken, Guard, Handle};
-pub use network::{Fault, When};
-pub use protocol::{
-    Algorithm, Effect, LamportClock, MAX_PROCESSES, Message, Outbox, ProcessId, ProcessSet, Timer,
-    Timestamp,
-};
-pub use report::{Incident, Percentiles, ProcessReport, Report, View};
-pub use runtime::Cluster;
-pub use setup::Setup;
-pub use sim::Replay;
-pub use trace::{Event, EventKind, Header, Recording, Source, Trace};
-pub use verdict::{LossCause, LostMessage, Overlap, Stuck, Verdict, Waiter};
-pub use workload::{Run, Workload, commit};
+pub use lock::{Cluster, Run, Workload, algorithms};
+pub use trace::{Event, EventKind, Header, Source, Trace};
 
 /// The manual's Rust code runs as doctests.
 #[cfg(doctest)]

@@ -9,7 +9,7 @@ extern crate self as crossbeam_channel;
 extern crate self as std;
 extern crate std as real_std;
 
-#[path = "../src/runtime/mailbox.rs"]
+#[path = "../src/drivers/threads/mailbox.rs"]
 #[allow(dead_code, reason = "the models use only part of it")]
 mod mailbox;
 #[path = "loom_mailbox/stand_ins.rs"]

@@ -6,7 +6,7 @@ use std::thread;
 
 use super::resource::Contents;
 use super::sync::MutexGuard;
-use super::{Call, FencingToken, Handle, Holder, Outcome};
+use super::{Call, EntryResult, FencingToken, Handle, Holder};
 use crate::error::Result;
 
 /// The lock, held. Dropping it releases the lock; dropping it in a panic also poisons it.
@@ -14,7 +14,7 @@ use crate::error::Result;
 pub struct Guard<T> {
     handle: Handle<T>,
     holder: Holder,
-    pub(super) outcome: Outcome,
+    pub(super) outcome: EntryResult,
     /// A guard that is taken during a panic is not to blame for it.
     was_panicking: bool,
 }
@@ -28,7 +28,7 @@ pub struct Access<'a, T>(MutexGuard<'a, Contents<T>>);
 
 impl<T> Guard<T> {
     pub(super) fn new(handle: Handle<T>, holder: Holder) -> Self {
-        Self { handle, holder, outcome: Outcome::Completed, was_panicking: thread::panicking() }
+        Self { handle, holder, outcome: EntryResult::Completed, was_panicking: thread::panicking() }
     }
 
     /// Borrows the value. Between two borrows only the algorithm keeps others out.
@@ -41,7 +41,7 @@ impl<T> Guard<T> {
     pub fn access(&mut self) -> Result<Access<'_, T>> {
         let contents = self.handle.resource.access(self.holder);
         if contents.is_err() {
-            self.outcome = Outcome::Refused;
+            self.outcome = EntryResult::Refused;
         }
         contents.map(Access)
     }

@@ -18,13 +18,13 @@ pub(crate) enum Call {
     GiveUp,
     Release {
         token: FencingToken,
-        outcome: Outcome,
+        outcome: EntryResult,
     },
 }
 
 /// What became of an entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Outcome {
+pub(crate) enum EntryResult {
     Completed,
     /// The resource has refused an access.
     Refused,
@@ -99,7 +99,7 @@ impl Slot {
 impl Claim {
     pub(crate) fn wait(self, deadline: Option<Instant>) -> Result<Pass> {
         let slot = self.0;
-        sync::linger(deadline, || !slot.is_open());
+        sync::spin_wait(deadline, || !slot.is_open());
         let (mut state, mut timed_out) = (slot.state.lock(), false);
         while matches!(*state, State::Open) && !timed_out {
             (state, timed_out) = slot.answered.wait(state, deadline);

@@ -4,10 +4,10 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::grant::{self, Call, Line, Outcome};
+use super::grant::{self, Call, EntryResult, Line};
 use super::{Guard, Pass, Resource};
+use crate::actor::ProcessId;
 use crate::error::{Error, Result};
-use crate::protocol::ProcessId;
 
 /// Takes the lock through one process. Threads that share a handle, or clones of it, take turns.
 ///
@@ -68,7 +68,7 @@ impl<T> Handle<T> {
     fn guard_unless_poisoned(&self, pass: Pass) -> Result<Guard<T>> {
         let mut guard = Guard::new(self.clone(), pass.holder);
         let Some(culprit) = pass.poisoned_by else { return Ok(guard) };
-        guard.outcome = Outcome::Poisoned;
+        guard.outcome = EntryResult::Poisoned;
         Err(Error::Poisoned(culprit))
     }
 }

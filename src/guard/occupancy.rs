@@ -5,8 +5,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::protocol::ProcessId;
-use crate::verdict::Overlap;
+use crate::actor::{Overlap, ProcessId};
 
 /// Rises from each holder of the lock to the next, as long as the algorithm is correct.
 ///

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::sync::{Mutex, MutexGuard};
 use super::{Holder, Occupancy};
+use crate::actor::ProcessId;
 use crate::error::{Error, Result};
-use crate::protocol::ProcessId;
 
 /// The mutex is held for one access, never for a whole critical section. So two holders really do
 /// lose updates between a read and a write.
@@ -14,12 +14,12 @@ pub(crate) struct Resource<T>(Mutex<Contents<T>>);
 pub(crate) struct Contents<T> {
     /// Gone once the cluster has shut down.
     pub(crate) value: Option<T>,
-    seen: Sightings,
+    seen: ResourceStats,
 }
 
 /// All that the resource has seen of its holders. Times are nanoseconds since the start.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Sightings {
+pub(crate) struct ResourceStats {
     pub(crate) occupancy: Occupancy,
     pub(crate) poisoned_by: Option<ProcessId>,
     pub(crate) refused: u64,
@@ -50,7 +50,7 @@ pub(crate) trait Gate: Send + Sync {
 
 impl<T> Resource<T> {
     pub(crate) fn new(value: T, fencing: bool) -> Self {
-        let seen = Sightings { occupancy: Occupancy::new(fencing), ..Sightings::default() };
+        let seen = ResourceStats { occupancy: Occupancy::new(fencing), ..ResourceStats::default() };
         Self(Mutex::new(Contents { value: Some(value), seen }))
     }
 
@@ -78,7 +78,7 @@ impl<T> Resource<T> {
     }
 
     /// Takes the value out. Guards that are still alive get errors from now on.
-    pub(crate) fn close(&self) -> Result<(T, Sightings)> {
+    pub(crate) fn close(&self) -> Result<(T, ResourceStats)> {
         let mut contents = self.0.lock();
         Ok((contents.value.take().ok_or(Error::ShutDown)?, contents.seen.clone()))
     }

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 pub(crate) use parking_lot::{Mutex, MutexGuard};
 
-pub(crate) use super::linger::linger;
+pub(crate) use super::spin_wait::spin_wait;
 
 /// A condition variable whose wait takes and returns the guard, as loom's does.
 #[derive(Debug, Default)]

@@ -7,10 +7,10 @@ use std::sync::Arc;
 
 use log::debug;
 
-use super::guard::{Call, Gate, Line, Offer, Outcome, Pass};
+use super::guard::{Call, EntryResult, Gate, Line, Offer, Pass};
 use super::sync::{self, Mutex};
+use crate::actor::ProcessId;
 use crate::guard::{FencingToken, Holder};
-use crate::protocol::ProcessId;
 
 /// Grants the lock in order of arrival.
 pub(super) struct Arbiter {
@@ -73,7 +73,7 @@ impl Arbiter {
             Call::GiveUp => self.waiting.retain(|(_, offer)| offer.is_open()),
             Call::Release { token, outcome } => {
                 self.holders.retain(|holder| holder.token != token);
-                self.completed += u64::from(outcome == Outcome::Completed);
+                self.completed += u64::from(outcome == EntryResult::Completed);
                 self.gate.exit(process);
             }
         }

@@ -4,11 +4,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::arbiter::{Arbiter, Extension};
-use super::guard::{Handle, Resource, Sightings};
+use super::guard::{Handle, Resource, ResourceStats};
 use super::sync::{self, Mutex};
+use crate::actor::ProcessId;
+use crate::drivers::network::check_process;
 use crate::error::Result;
-use crate::network::check_process;
-use crate::protocol::ProcessId;
 
 /// Stands in for [`dimex::Cluster`](crate::Cluster) inside `loom::model`.
 ///
@@ -98,7 +98,7 @@ impl<T> Cluster<T> {
     /// In the order of a real cluster: first the grants end, and then the resource closes.
     fn close(&self) -> Result<(T, Report)> {
         let entries = self.arbiter.lock().close();
-        let (value, Sightings { occupancy, refused, .. }) = self.resource.close()?;
+        let (value, ResourceStats { occupancy, refused, .. }) = self.resource.close()?;
         Ok((value, Report { entries, overlaps: occupancy.overlaps, refused }))
     }
 }

@@ -12,9 +12,9 @@ mod handle;
 mod resource;
 
 pub use access::{Access, Guard};
-pub(crate) use grant::{Call, Line, Offer, Outcome};
+pub(crate) use grant::{Call, EntryResult, Line, Offer};
 pub use handle::Handle;
-pub(crate) use resource::{Gate, Pass, Resource, Sightings};
+pub(crate) use resource::{Gate, Pass, Resource, ResourceStats};
 
 use super::sync;
 // These hold no primitive, so both copies share them.

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::label::printable;
 use super::moments::Moment;
-use crate::protocol::ProcessId;
+use crate::actor::ProcessId;
 use crate::trace::EventKind;
 
 /// One copy of a message.

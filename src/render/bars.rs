@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::moments::Moment;
-use crate::protocol::ProcessId;
+use crate::actor::ProcessId;
 use crate::trace::{EventKind, Header};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,7 +6,7 @@
 use std::iter;
 
 use super::timeline::Timeline;
-use crate::protocol::ProcessId;
+use crate::actor::ProcessId;
 
 /// Each moment's Lamport time.
 pub(super) fn lamport(timeline: &Timeline) -> Vec<Option<u32>> {

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use super::excerpt::Excerpt;
 use super::timeline::{Axis, Timeline};
 use super::{html, perfetto, shiviz, svg, text};
-use crate::any_algorithm::AnyAlgorithm;
+use crate::catalogue::AnyAlgorithm;
 use crate::error::{Result, require};
 use crate::trace::Trace;
 

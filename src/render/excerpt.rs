@@ -6,7 +6,7 @@ use std::ops::{Range, RangeInclusive};
 use super::arrows::Arrow;
 use super::moments::Moment;
 use super::timeline::Timeline;
-use crate::protocol::ProcessId;
+use crate::actor::ProcessId;
 
 /// With more processes than this, one that has no part in the excerpt gets no lane.
 const FEW_PROCESSES: usize = 8;

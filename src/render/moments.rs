@@ -1,9 +1,8 @@
 //! Groups events into the dots of a diagram.
 
 use super::label::printable;
-use crate::protocol::ProcessId;
+use crate::actor::{ProcessId, name_groups};
 use crate::trace::{Event, EventKind, Trace};
-use crate::verdict::name_groups;
 
 /// A step with all that follows from it. A process's start and a refused access are moments too.
 pub(super) struct Moment<'a> {

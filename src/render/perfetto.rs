@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::arrows::Fate;
 use super::bars::Activity;
 use super::timeline::Timeline;
-use crate::protocol::ProcessId;
+use crate::actor::ProcessId;
 
 /// A flow binds to the slice around it, so steps of the same instant are moved this far apart.
 const MIN_SPACING_NS: u64 = 10;

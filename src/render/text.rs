@@ -4,7 +4,7 @@ use super::arrows::Fate;
 use super::bars::{self, Activity};
 use super::excerpt::Excerpt;
 use super::timeline::Timeline;
-use crate::protocol::ProcessId;
+use crate::actor::ProcessId;
 use crate::trace::EventKind;
 
 /// With more lanes than this a terminal has no room for the steps, which then stand alone.

@@ -6,10 +6,9 @@ use super::arrows::{self, Arrow};
 use super::bars::{self, Activity, Bar};
 use super::label::{abridge, printable};
 use super::moments::{self, Moment};
-use crate::protocol::ProcessId;
+use crate::actor::{ProcessId, Verdict};
+use crate::commit::Ledger;
 use crate::trace::{EventKind, Trace};
-use crate::two_phase::Ledger;
-use crate::verdict::Verdict;
 
 const MAX_NAME_CHARS: usize = 60;
 

@@ -4,9 +4,8 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use crate::network::Groups;
-use crate::protocol::{Command, ProcessId};
-use crate::verdict::{LossCause, Verdict};
+use crate::actor::{Command, LossCause, ProcessId, Verdict};
+use crate::drivers::network::Groups;
 
 /// One line of a trace.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

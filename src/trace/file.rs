@@ -8,8 +8,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{Event, EventKind, Header, Trace};
+use crate::actor::{MAX_PROCESSES, ProcessId};
 use crate::error::{Error, Result};
-use crate::protocol::{MAX_PROCESSES, ProcessId};
 
 const FORMAT: &str = "dimex-trace";
 const VERSION: u64 = 1;
@@ -76,12 +76,12 @@ impl Trace {
     }
 }
 
-pub(super) fn write_header(writer: &mut impl Write, header: &Header) -> Result<()> {
+pub(crate) fn write_header(writer: &mut impl Write, header: &Header) -> Result<()> {
     let signature = Signature { format: FORMAT.to_owned(), version: VERSION };
     write_line(writer, &FirstLine { signature, header })
 }
 
-pub(super) fn write_line(writer: &mut impl Write, line: &impl Serialize) -> Result<()> {
+pub(crate) fn write_line(writer: &mut impl Write, line: &impl Serialize) -> Result<()> {
     serde_json::to_writer(&mut *writer, line).map_err(io::Error::from)?;
     Ok(writer.write_all(b"\n")?)
 }

@@ -1,21 +1,14 @@
 //! Traces: events, their file format, and how they are recorded and re-executed.
 
 mod event;
-mod execution;
-mod file;
-mod in_flight;
-mod journal;
-mod recording;
+pub(crate) mod file;
 mod story;
 
 pub use event::{Event, EventKind};
 pub(crate) use event::{MessageIds, Step};
-pub(crate) use execution::Execution;
-pub(crate) use journal::{Journal, Record};
-pub use recording::Recording;
 use serde::{Deserialize, Serialize};
 
-use crate::verdict::Verdict;
+use crate::actor::Verdict;
 
 /// What happened in a run, or in a counterexample, event by event.
 ///

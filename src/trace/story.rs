@@ -3,8 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Event, EventKind, Trace};
-use crate::protocol::ProcessId;
-use crate::verdict::{name_groups, name_processes};
+use crate::actor::{ProcessId, name_groups, name_processes};
 
 impl Trace {
     /// One sentence for each step, such as `process 1 receives Grant from process 0, enters`.

@@ -15,7 +15,7 @@ pub(crate) use condvar::Condvar;
 pub(crate) use mutex::{Mutex, MutexGuard};
 pub(crate) use schedule::has_failed;
 
-/// Gives up at once. Lingering only saves time, and every look would multiply the schedules.
-pub(crate) fn linger(_deadline: Option<Instant>, _is_ready: impl Fn() -> bool) -> bool {
+/// Gives up at once. Spinning only saves time, and every look would multiply the schedules.
+pub(crate) fn spin_wait(_deadline: Option<Instant>, _is_ready: impl Fn() -> bool) -> bool {
     false
 }

@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::states::States;
-use crate::protocol::ProcessId;
+use crate::actor::ProcessId;
 use crate::render::arrows::Fate;
 use crate::render::clocks;
 use crate::render::timeline::Timeline;

@@ -7,7 +7,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use self::data::Data;
 use super::timeline::{Axis, Timeline};
-use crate::any_algorithm::AnyAlgorithm;
+use crate::catalogue::AnyAlgorithm;
 use crate::error::Result;
 
 const STYLE: &str = include_str!("viewer.css");

@@ -1,10 +1,11 @@
 //! Each process's state after each of its steps, found by a replay.
 
-use crate::any_algorithm::AnyAlgorithm;
+use crate::catalogue::AnyAlgorithm;
+use crate::drivers::stepper;
+use crate::drivers::stepper::Execution;
 use crate::error::{Result, catch_panic};
 use crate::render::label::{abridge, printable};
-use crate::sim;
-use crate::trace::{Execution, Trace};
+use crate::trace::Trace;
 
 /// The steps share this many characters, so a long trace has its states cut shorter.
 const BUDGET_CHARS: usize = 40_000_000;
@@ -25,13 +26,13 @@ pub(super) fn replay(algorithm: AnyAlgorithm, trace: &Trace) -> Result<States> {
         Ok(printable(&abridge(&state, limit)))
     };
     let mut after_step = Vec::new();
-    sim::replay(&algorithm.blueprint, trace, &mut |index, execution| {
+    stepper::replay(&algorithm.spec, trace, &mut |index, execution| {
         let event = &trace.events()[index];
         if event.kind.is_step() {
             after_step.push(describe(execution, event.process));
         }
     })?;
-    let start = Execution::new(&algorithm.blueprint, trace.header().clone())?;
+    let start = Execution::new(&algorithm.spec, trace.header().clone())?;
     Ok(States {
         initial: (0..processes).map(|process| describe(&start, process)).collect::<Result<_>>()?,
         after_step: after_step.into_iter().collect::<Result<_>>()?,

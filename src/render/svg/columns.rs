@@ -4,7 +4,7 @@
 //! receives. Entries and exits also keep their order, so that bars overlap only if their holders
 //! did. A fault, a lull or the violation parts all that came before it from all that comes after.
 
-use crate::protocol::ProcessId;
+use crate::actor::ProcessId;
 use crate::render::arrows::Fate;
 use crate::render::excerpt::Excerpt;
 use crate::render::moments::Moment;

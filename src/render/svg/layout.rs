@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::columns;
 use super::geometry::Segment;
 use super::shapes::DOT_RADIUS;
-use crate::protocol::ProcessId;
+use crate::actor::ProcessId;
 use crate::render::arrows::{Arrow, Fate};
 use crate::render::excerpt::Excerpt;
 use crate::render::timeline::Axis;

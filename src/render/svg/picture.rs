@@ -6,12 +6,11 @@ use super::geometry::{Point, Segment};
 use super::labels::{Label, Role};
 use super::layout::{LEFT, Layout, TOP};
 use super::shapes::{self, GREY, INK, PURPLE, RED, Stroke, px};
-use crate::protocol::ProcessId;
+use crate::actor::{ProcessId, Verdict};
 use crate::render::arrows::{Arrow, Fate};
 use crate::render::moments::Moment;
 use crate::render::timeline::{Axis, Split};
 use crate::trace::{EventKind, Source};
-use crate::verdict::Verdict;
 
 pub(super) fn draw(layout: &Layout, labels: &[Label]) -> Markup {
     let excerpt = layout.excerpt;

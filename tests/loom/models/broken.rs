@@ -8,9 +8,9 @@ use super::end_to_end::count_to_two;
 use super::explore::Search::{Exhaustive, Preemptions};
 use super::fencing::depose;
 use super::{race, race_increments};
-use crate::algorithms::flawed::NoLock;
 use crate::guard::sync::{Condvar, Mutex};
 use crate::guard::{FencingToken, Handle};
+use crate::lock::algorithms::flawed::NoLock;
 use crate::loom::{Cluster, Flaw};
 
 #[test]

@@ -5,21 +5,21 @@ use super::poisoning::{panic_halfway, read};
 use super::shutdown::was_in_time;
 use super::timeouts::try_to_increment;
 use super::{lock_and_increment, race, race_increments};
-use crate::algorithms::{Central, RicartAgrawala};
-use crate::guard::Sightings;
-use crate::protocol::{Algorithm, ProcessId};
-use crate::runtime::Crew;
+use crate::actor::{Algorithm, ProcessId};
+use crate::drivers::threads::ThreadGroup;
+use crate::guard::ResourceStats;
+use crate::lock::algorithms::{Central, RicartAgrawala};
 
 /// Shuts down in one order only. The shutdown has a model of its own.
-fn wind_up<T: Send + 'static>(crew: Crew<T>) -> (T, Sightings) {
+fn wind_up<T: Send + 'static>(group: ThreadGroup<T>) -> (T, ResourceStats) {
     loom::skip_branch();
-    crew.shutdown()
+    group.shutdown()
 }
 
 pub(super) fn count_to_two<A: Algorithm>(ours: ProcessId, theirs: ProcessId) {
-    let crew = Crew::start::<A>(0);
-    race_increments(crew.handle(ours), crew.handle(theirs));
-    let (counter, seen) = wind_up(crew);
+    let group = ThreadGroup::start::<A>(0);
+    race_increments(group.handle(ours), group.handle(theirs));
+    let (counter, seen) = wind_up(group);
     assert_eq!(seen.occupancy.overlaps, 0, "an overlap");
     assert_eq!(counter, 2, "a lost update");
 }
@@ -42,11 +42,11 @@ fn two_callers_at_one_process_take_turns() {
 #[test]
 fn after_a_timeout_both_processes_still_enter() {
     Preemptions(2).assert_outcomes([false, true], || {
-        let crew = Crew::start::<RicartAgrawala>(0);
-        let was_granted = try_to_increment(&crew.handle(0));
-        lock_and_increment(&crew.handle(1)).unwrap();
-        lock_and_increment(&crew.handle(0)).unwrap();
-        assert_eq!(wind_up(crew).0, 2 + u64::from(was_granted));
+        let group = ThreadGroup::start::<RicartAgrawala>(0);
+        let was_granted = try_to_increment(&group.handle(0));
+        lock_and_increment(&group.handle(1)).unwrap();
+        lock_and_increment(&group.handle(0)).unwrap();
+        assert_eq!(wind_up(group).0, 2 + u64::from(was_granted));
         was_granted
     });
 }
@@ -54,19 +54,19 @@ fn after_a_timeout_both_processes_still_enter() {
 #[test]
 fn a_caller_that_races_the_shutdown_writes_or_is_told() {
     Preemptions(2).assert_outcomes([(1, true), (0, false)], || {
-        let crew = Crew::start::<Central>(0);
-        let handle = crew.handle(1);
-        race(|| crew.shutdown().0, move || was_in_time(lock_and_increment(&handle)))
+        let group = ThreadGroup::start::<Central>(0);
+        let handle = group.handle(1);
+        race(|| group.shutdown().0, move || was_in_time(lock_and_increment(&handle)))
     });
 }
 
 #[test]
 fn poison_reaches_the_other_process() {
     Preemptions(1).assert_outcomes([Some((0, 0)), None], || {
-        let crew = Crew::start::<Central>((0, 0));
-        let (culprit, reader) = (crew.handle(0), crew.handle(1));
+        let group = ThreadGroup::start::<Central>((0, 0));
+        let (culprit, reader) = (group.handle(0), group.handle(1));
         let (seen, ()) = race(|| read(&reader), move || panic_halfway(&culprit));
-        wind_up(crew);
+        wind_up(group);
         seen
     });
 }

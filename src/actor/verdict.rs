@@ -1,0 +1,179 @@
+//! What a run, a check or a replay found, and the evidence.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::actor::{ProcessId, ProcessSet};
+
+/// Whether the properties held.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// Everything held.
+    Ok,
+    /// Two processes were inside at once.
+    Overlap,
+    /// A process waits for ever.
+    Stuck,
+    /// One transaction was both committed and aborted.
+    Inconsistent,
+    /// A limit ended a check before it had a verdict.
+    Inconclusive,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// Two holders at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Overlap {
+    /// The process that was already inside.
+    pub inside: ProcessId,
+    /// The process that entered all the same.
+    pub entering: ProcessId,
+}
+
+impl fmt::Display for Overlap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "process {} entered while process {} was inside", self.entering, self.inside)
+    }
+}
+
+/// Who waits for ever, and what may have caused it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Stuck {
+    /// The live processes that wait.
+    pub waiters: Vec<Waiter>,
+    /// The processes that are down.
+    pub crashed: Vec<ProcessId>,
+    /// The groups of each partition that is still in force.
+    pub partitions: Vec<Vec<Vec<ProcessId>>>,
+    /// Some of the last messages that were lost, oldest first.
+    pub lost: Vec<LostMessage>,
+}
+
+/// A process that waits.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Waiter {
+    /// Who waits.
+    pub process: ProcessId,
+    /// For whom. It is empty where the algorithm cannot tell.
+    pub waiting_for: Vec<ProcessId>,
+}
+
+/// A message that never arrived.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct LostMessage {
+    /// Its [kind](crate::Message::kind).
+    pub kind: &'static str,
+    /// Its sender.
+    pub from: ProcessId,
+    /// Its addressee.
+    pub to: ProcessId,
+    /// What happened to it.
+    pub cause: LossCause,
+}
+
+/// Why a message never arrived.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum LossCause {
+    /// The link dropped it.
+    Link,
+    /// A partition lay between the two processes.
+    Partition,
+    /// It reached a process that was down.
+    ReceiverCrashed,
+    /// Its sender crashed before it was out.
+    SenderCrashed,
+}
+
+impl Stuck {
+    /// How many waiters and lost messages a diagnosis spells out.
+    pub(crate) const SHOWN: usize = 8;
+}
+
+impl Waiter {
+    pub(crate) fn new(process: ProcessId, awaited: &ProcessSet) -> Self {
+        Self { process, waiting_for: awaited.iter().filter(|&other| other != process).collect() }
+    }
+}
+
+/// Writes `process 1` or `processes 1, 2`, and abridges a long list.
+pub(crate) fn name_processes(processes: &[ProcessId]) -> String {
+    let shown: Vec<String> = processes.iter().take(Stuck::SHOWN).map(ToString::to_string).collect();
+    match processes.len() {
+        1 => format!("process {}", shown[0]),
+        count if count == shown.len() => format!("processes {}", shown.join(", ")),
+        count => format!("processes {} and {} more", shown.join(", "), count - shown.len()),
+    }
+}
+
+/// Writes a partition as the command line takes it: `0,1/2,3`.
+pub(crate) fn name_groups(groups: &[Vec<ProcessId>]) -> String {
+    let name = |group: &Vec<ProcessId>| {
+        group.iter().map(ToString::to_string).collect::<Vec<_>>().join(",")
+    };
+    let rest = (groups.len() == 1).then(|| "the rest".to_owned());
+    groups.iter().map(name).chain(rest).collect::<Vec<_>>().join("/")
+}
+
+impl fmt::Display for Waiter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "process {} waits", self.process)?;
+        if !self.waiting_for.is_empty() {
+            write!(f, " for {}", name_processes(&self.waiting_for))?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for LostMessage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { kind, from, to, cause } = self;
+        write!(f, "{kind} from process {from} to process {to} was lost {cause}")
+    }
+}
+
+impl fmt::Display for LossCause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Link => "on the link",
+            Self::Partition => "to a partition",
+            Self::ReceiverCrashed => "because its receiver had crashed",
+            Self::SenderCrashed => "because its sender crashed",
+        })
+    }
+}
+
+/// One finding on each line.
+impl fmt::Display for Stuck {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (shown, others) = self.waiters.split_at(self.waiters.len().min(Self::SHOWN));
+        let mut lines: Vec<String> = shown.iter().map(ToString::to_string).collect();
+        if !others.is_empty() {
+            lines.push(format!("{} more wait", others.len()));
+        }
+        if !self.crashed.is_empty() {
+            lines.push(format!("{} crashed and did not restart", name_processes(&self.crashed)));
+        }
+        let unhealed = self.partitions.iter().map(|groups| name_groups(groups));
+        lines.extend(unhealed.map(|groups| format!("the partition {groups} did not heal")));
+        for lost in self.lost.iter().map(ToString::to_string) {
+            if !lines.contains(&lost) {
+                lines.push(lost);
+            }
+        }
+        f.write_str(&lines.join("\n"))
+    }
+}

@@ -1,0 +1,7 @@
+//! Algorithms as values, and the list of those that are built in.
+
+mod any_algorithm;
+mod built_in;
+
+pub use any_algorithm::AnyAlgorithm;
+pub use built_in::{Claims, Listing, catalogue};

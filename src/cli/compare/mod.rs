@@ -1,0 +1,137 @@
+//! `dimex compare`
+
+// Measuring.
+mod bench;
+mod crash;
+mod fairness;
+mod load;
+mod pairs;
+mod row;
+mod throughput;
+mod visits;
+
+// Showing.
+mod page;
+mod plot;
+mod sheets;
+mod text;
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use crate::{AnyAlgorithm, Claims, Verdict, catalogue};
+use anyhow::{Result, ensure};
+use clap::builder::RangedU64ValueParser;
+use serde::Serialize;
+
+use self::bench::{Bench, Violation};
+use self::row::Row;
+use crate::cli::output::{print, warn};
+use crate::cli::{files, progress, values};
+
+/// The crash experiments take about N³ messages.
+const MOST_PROCESSES: u64 = 64;
+/// The trace of a run must fit in memory.
+const MOST_ENTRIES: u64 = 5000;
+
+#[derive(clap::Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Args {
+    /// The algorithms to measure; see `dimex list` [default: all correct ones]
+    #[arg(value_name = "ALGORITHM", value_delimiter = ',', value_parser = values::algorithm)]
+    algorithms: Vec<AnyAlgorithm>,
+    /// The numbers of processes, each from 2 to 64
+    #[arg(
+        short = 'n',
+        long,
+        value_name = "N,..",
+        value_delimiter = ',',
+        default_value = "3,7,13,21",
+        value_parser = RangedU64ValueParser::<usize>::new().range(2..=MOST_PROCESSES)
+    )]
+    processes: Vec<usize>,
+    /// Entries to measure in each simulated run, of all processes together; at most 5000
+    #[arg(
+        long,
+        value_name = "COUNT",
+        default_value_t = 400,
+        value_parser = clap::value_parser!(u64).range(1..=MOST_ENTRIES)
+    )]
+    samples: u64,
+    /// Seed of all random choices
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    seed: u64,
+    /// Leave out real threads, so that the seed fixes every figure
+    #[arg(long)]
+    simulate: bool,
+    /// Also write an HTML page with plots
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+/// Everything that was measured. This is also the form of the JSON.
+#[derive(Serialize)]
+struct Comparison {
+    seed: u64,
+    samples: u64,
+    /// In ascending order.
+    processes: Vec<usize>,
+    /// By number of processes, and then in the catalogue's order.
+    rows: Vec<Row>,
+}
+
+pub fn main(args: &Args) -> Result<Verdict> {
+    files::check_writable(args.output.as_deref())?;
+    let comparison = match measure(args) {
+        Ok(comparison) => comparison,
+        Err(error) => {
+            let violation = error.downcast::<Violation>()?;
+            warn(&violation);
+            return Ok(violation.verdict);
+        }
+    };
+    if let Some(path) = &args.output {
+        let page = page::render(&comparison)?;
+        files::write(path, |mut file| Ok(file.write_all(page.as_bytes())?))?;
+    }
+    print(if args.json { serde_json::to_string(&comparison)? } else { text::render(&comparison) })?;
+    Ok(Verdict::Ok)
+}
+
+fn measure(args: &Args) -> Result<Comparison> {
+    let algorithms = choose(&args.algorithms)?;
+    let mut sizes = args.processes.clone();
+    sizes.sort_unstable();
+    sizes.dedup();
+    let show_progress = progress::bar(Some((sizes.len() * algorithms.len()) as u64), "rows");
+    let mut rows = Vec::new();
+    for &processes in &sizes {
+        for &(algorithm, claims) in &algorithms {
+            let bench = Bench { algorithm, processes, samples: args.samples, seed: args.seed };
+            rows.push(Row::measure(&bench, &claims, !args.simulate)?);
+            show_progress(rows.len() as u64);
+        }
+    }
+    Ok(Comparison { seed: args.seed, samples: args.samples, processes: sizes, rows })
+}
+
+/// The correct algorithms that are named, or all of them.
+fn choose(named: &[AnyAlgorithm]) -> Result<Vec<(AnyAlgorithm, Claims)>> {
+    let mut correct: Vec<_> = catalogue()
+        .iter()
+        .filter_map(|listing| Some((listing.algorithm, listing.claims?)))
+        .collect();
+    for name in named.iter().map(AnyAlgorithm::name) {
+        ensure!(
+            correct.iter().any(|(algorithm, _)| algorithm.name() == name),
+            "{name} is not a correct lock, so it has no cost to compare; try `dimex check {name}`"
+        );
+    }
+    if !named.is_empty() {
+        correct.retain(|(algorithm, _)| named.iter().any(|one| one.name() == algorithm.name()));
+    }
+    Ok(correct)
+}

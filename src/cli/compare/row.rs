@@ -1,0 +1,44 @@
+//! All the figures of one algorithm at one size.
+
+use crate::Claims;
+use anyhow::Result;
+use serde::Serialize;
+
+use super::bench::Bench;
+use super::crash::{self, Crash};
+use super::fairness::{self, Fairness};
+use super::load::{self, Cost};
+use super::{pairs, throughput};
+
+#[derive(Serialize)]
+pub struct Row {
+    pub algorithm: &'static str,
+    pub family: &'static str,
+    pub processes: usize,
+    pub light: Cost,
+    pub saturated: Cost,
+    /// In message delays.
+    pub pair_hand_over: f64,
+    pub fairness: Fairness,
+    pub crash: Crash,
+    /// The only figure that is not simulated.
+    pub entries_per_second: Option<f64>,
+}
+
+impl Row {
+    pub fn measure(bench: &Bench, claims: &Claims, with_threads: bool) -> Result<Self> {
+        Ok(Self {
+            algorithm: bench.algorithm.name(),
+            family: claims.family,
+            processes: bench.processes,
+            light: load::light(bench, claims)?,
+            saturated: load::saturated(bench, claims)?,
+            pair_hand_over: pairs::hand_over(bench)?,
+            fairness: fairness::measure(bench)?,
+            crash: crash::measure(bench)?,
+            entries_per_second: with_threads
+                .then(|| throughput::entries_per_second(bench))
+                .transpose()?,
+        })
+    }
+}

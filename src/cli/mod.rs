@@ -1,0 +1,72 @@
+//! The `dimex` command. Results go to stdout; logs, progress and errors to stderr.
+
+mod check;
+mod commit;
+mod compare;
+mod failure;
+mod files;
+mod list;
+mod network;
+mod output;
+mod progress;
+mod replay;
+mod run;
+mod show;
+mod summary;
+mod values;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use crate::Verdict;
+use clap::Parser;
+
+const BAD_INPUT: u8 = 2;
+
+/// Run distributed lock algorithms on real threads, check every message order, and replay races.
+#[derive(Parser)]
+#[command(
+    version,
+    max_term_width = 100,
+    after_help = "Exit status: 0 all held; 1 a property failed; 2 bad usage or input; \
+                  3 a check reached its limit.\nSet RUST_LOG=debug to see every message."
+)]
+enum Command {
+    /// List the algorithms, with what each assumes and costs
+    List(list::Args),
+    /// Hammer a shared counter: read, hold, write back plus one
+    Run(run::Args),
+    /// Explore every order of events
+    Check(check::Args),
+    /// Re-execute a trace, and shrink it
+    Replay(replay::Args),
+    /// Run transactions under two-phase commit
+    Commit(commit::Args),
+    /// Draw a trace as a space-time diagram, or export it
+    Show(show::Args),
+    /// Measure the algorithms side by side
+    Compare(compare::Args),
+}
+
+/// Runs the command line.
+pub fn main(_own: &[crate::AnyAlgorithm]) -> ExitCode {
+    env_logger::Builder::from_default_env().format_timestamp_micros().format_target(false).init();
+    let verdict = match Command::parse() {
+        Command::List(args) => list::main(&args),
+        Command::Run(args) => run::main(&args),
+        Command::Check(args) => check::main(&args),
+        Command::Replay(args) => replay::main(&args),
+        Command::Commit(args) => commit::main(&args),
+        Command::Show(args) => show::main(&args),
+        Command::Compare(args) => compare::main(&args),
+    };
+    ExitCode::from(match verdict {
+        Ok(Verdict::Ok) => 0,
+        Ok(Verdict::Inconclusive) => 3,
+        Ok(_) => 1,
+        Err(error) => {
+            _ = writeln!(io::stderr(), "error: {error:#}");
+            BAD_INPUT
+        }
+    })
+}

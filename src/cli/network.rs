@@ -1,0 +1,140 @@
+//! The flags that `run` and `commit` share: links, faults, the seed and the trace.
+
+use std::hash::{BuildHasher, RandomState};
+use std::ops::Range;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::{Fault, Report, Setup, Trace, When};
+use anyhow::Result;
+
+use super::{files, output, values};
+
+/// Without `--trace`, this much is recorded all the same, to explain a failure that comes early.
+const EVENTS_TO_EXPLAIN: usize = 20_000;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub(super) struct Args {
+    /// Delay of each message: a time such as 0 or 100us, or a range
+    #[arg(long, value_name = "D|A..B", default_value = "0..1ms", value_parser = values::delay)]
+    delay: Range<Duration>,
+    /// Let messages on a link overtake each other
+    #[arg(long)]
+    reorder: bool,
+    /// Seed of all random choices [default: a new one each time]
+    #[arg(long, value_name = "S", default_value_t = new_seed(), hide_default_value = true)]
+    pub seed: u64,
+    /// Run in virtual time on one thread
+    #[arg(long)]
+    pub simulate: bool,
+    /// Record the run
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    faults: Faults,
+}
+
+#[derive(clap::Args)]
+#[command(
+    next_help_heading = "Faults (WHEN is a time, or `holding` in a run, or `voted` in a commit)"
+)]
+struct Faults {
+    /// Probability that a message is lost
+    #[arg(long, value_name = "P", default_value = "0", value_parser = values::probability)]
+    loss: f64,
+    /// Probability that a message arrives twice
+    #[arg(long, value_name = "P", default_value = "0", value_parser = values::probability)]
+    duplicate: f64,
+    /// Crash a process; with +D it restarts after D
+    #[arg(long, value_name = "ID@WHEN[+D]", value_parser = values::crash)]
+    crash: Vec<(When, Fault)>,
+    /// Restart a crashed process
+    #[arg(long, value_name = "ID@TIME", value_parser = values::restart)]
+    restart: Vec<(When, Fault)>,
+    /// Pause a process for D
+    #[arg(long, value_name = "ID@WHEN+D", value_parser = values::pause)]
+    pause: Vec<(When, Fault)>,
+    /// Split the network, as in 0,1/2,3,4@20ms; with +D it heals after D
+    #[arg(long, value_name = "GROUPS@WHEN[+D]", value_parser = values::partition)]
+    partition: Vec<(When, Fault)>,
+    /// Draw a schedule of faults from the seed, all healed in the end
+    #[arg(long)]
+    chaos: bool,
+    /// Silence after which a process is suspected [default: 120ms, more with delays or a large N]
+    #[arg(long, value_name = "D", value_parser = values::duration)]
+    suspect_after: Option<Duration>,
+    /// Time without progress after which the run is stuck [default: a few seconds]
+    #[arg(long, value_name = "D", value_parser = values::duration)]
+    patience: Option<Duration>,
+}
+
+/// Short enough to type again.
+fn new_seed() -> u64 {
+    RandomState::new().hash_one(()) % 1_000_000
+}
+
+impl Args {
+    pub fn setup(&self) -> Result<Setup> {
+        files::check_writable(self.trace.as_deref())?;
+        let Faults {
+            loss,
+            duplicate,
+            crash,
+            restart,
+            pause,
+            partition,
+            chaos,
+            suspect_after,
+            patience,
+        } = &self.faults;
+        let events = match self.trace {
+            Some(_) => Trace::MAX_EVENTS,
+            None if self.json => 0,
+            None => EVENTS_TO_EXPLAIN,
+        };
+        let mut setup = Setup::new()
+            .delay(self.delay.clone())
+            .reorder(self.reorder)
+            .seed(self.seed)
+            .loss(*loss)
+            .duplication(*duplicate)
+            .chaos(*chaos)
+            .record(events);
+        for (when, fault) in [crash, restart, pause, partition].into_iter().flatten() {
+            setup = setup.fault(*when, fault.clone());
+        }
+        setup = suspect_after.iter().copied().fold(setup, Setup::suspect_after);
+        Ok(patience.iter().copied().fold(setup, Setup::patience))
+    }
+
+    pub fn save_trace(&self, report: &Report) -> Result<()> {
+        let (Some(path), Some(recording)) = (&self.trace, &report.recording) else { return Ok(()) };
+        if !recording.is_complete() {
+            output::warn(format!(
+                "a trace holds {} events, so this one ends before the run did",
+                Trace::MAX_EVENTS
+            ));
+        }
+        files::write(path, |file| recording.write(file))
+    }
+
+    /// Such as `on real threads, delay 0ns..1ms, FIFO links, seed 7`.
+    pub fn describe(&self) -> String {
+        let driver = if self.simulate { "simulated" } else { "on real threads" };
+        let delay = match self.delay {
+            Range { end: Duration::ZERO, .. } => "no delay".to_owned(),
+            Range { start: Duration::ZERO, end } => format!("delay 0..{end:?}"),
+            Range { start, end } if start == end => format!("delay {end:?}"),
+            Range { start, end } => format!("delay {start:?}..{end:?}"),
+        };
+        format!("{driver}, {delay}, {}, seed {}", describe_links(self.reorder), self.seed)
+    }
+}
+
+pub(super) fn describe_links(reorder: bool) -> &'static str {
+    if reorder { "reordering links" } else { "FIFO links" }
+}

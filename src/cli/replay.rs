@@ -1,0 +1,78 @@
+//! `dimex replay`
+
+use std::path::PathBuf;
+
+use crate::{AnyAlgorithm, Trace, Verdict};
+use anyhow::{Context, Result};
+use serde_json::json;
+
+use super::output::{count, print};
+use super::{failure, files};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// A file from `--trace`
+    trace: PathBuf,
+    /// Cut a failing trace to a few steps, and write those
+    #[arg(long, value_name = "OUT")]
+    shrink: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub(super) fn main(args: &Args) -> Result<Verdict> {
+    files::check_differs(args.shrink.as_deref(), &args.trace)?;
+    files::check_writable(args.shrink.as_deref())?;
+    let mut trace = files::read_trace(&args.trace)?;
+    let recorded_steps = trace.steps();
+    let cannot_replay = || format!("cannot replay {}", args.trace.display());
+    let algorithm = algorithm_of(&trace).with_context(cannot_replay)?;
+    if let Some(path) = &args.shrink {
+        trace = algorithm
+            .shrink(&trace)
+            .with_context(|| format!("cannot shrink {}", args.trace.display()))?;
+        files::write(path, |file| trace.write(file))?;
+    }
+    let replay = algorithm.replay(&trace).with_context(cannot_replay)?;
+    if args.json {
+        print(json!({
+            "algorithm": algorithm.name(),
+            "verdict": replay.verdict,
+            "steps": trace.steps(),
+            "recorded_steps": recorded_steps,
+            "first_overlap": replay.overlap,
+            "stuck": replay.stuck,
+        }))?;
+        return Ok(replay.verdict);
+    }
+    let processes = count(trace.header().processes, "process", "processes");
+    let shrunk =
+        args.shrink.as_ref().map(|_| format!(", shrunk from {recorded_steps}")).unwrap_or_default();
+    let steps = count(trace.steps(), "step", "steps");
+    let mut sections = vec![format!(
+        "{}: {processes}\n\n{}: replayed {steps}{shrunk}",
+        algorithm.name(),
+        replay.verdict
+    )];
+    if trace.steps() <= failure::SHORT {
+        sections.extend(failure::of_trace(&trace, &replay));
+    } else {
+        sections.extend(failure::finding(&replay));
+        let can_shrink = replay.verdict != Verdict::Ok && args.shrink.is_none();
+        sections
+            .extend(can_shrink.then(|| "Add `--shrink FILE` to see it in a few steps.".to_owned()));
+    }
+    print(sections.join("\n\n"))?;
+    Ok(replay.verdict)
+}
+
+fn algorithm_of(trace: &Trace) -> Result<AnyAlgorithm> {
+    let name = &trace.header().algorithm;
+    AnyAlgorithm::named(name).ok().with_context(|| {
+        format!(
+            "line 1: `{}` is not built in; replay your own algorithm through the library",
+            name.escape_debug()
+        )
+    })
+}

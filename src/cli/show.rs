@@ -1,0 +1,131 @@
+//! `dimex show`
+
+use std::io::Write;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+use crate::render::{Axis, Diagram, Format};
+use crate::{AnyAlgorithm, Trace, Verdict};
+use anyhow::{Context, Result, bail};
+use clap::ValueEnum;
+
+use super::files;
+use super::output::{print, warn};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// A file from `--trace`
+    trace: PathBuf,
+    /// What to make [default: by the extension of FILE, or text]
+    #[arg(long, ignore_case = true)]
+    format: Option<FormatName>,
+    /// Write to this file, and not to stdout
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The time axis, in svg and html
+    #[arg(long, ignore_case = true, default_value = "logical")]
+    axis: AxisName,
+    /// Only these steps, such as 100..140 or 100.., in text and svg
+    #[arg(long, value_name = "FIRST..LAST", value_parser = steps)]
+    steps: Option<RangeInclusive<usize>>,
+    /// Draw heartbeats, receipts and other upkeep even where they have no visible effect
+    #[arg(long)]
+    upkeep: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum FormatName {
+    /// Lanes beside the numbered steps (.txt)
+    Text,
+    /// A picture of up to 500 steps (.svg)
+    Svg,
+    /// An offline page to step through (.html)
+    Html,
+    /// For Perfetto (.json)
+    Perfetto,
+    /// For ShiViz (.log)
+    Shiviz,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum AxisName {
+    /// Order alone
+    Logical,
+    /// The trace's own times
+    Real,
+}
+
+impl Args {
+    fn format(&self) -> Result<Format> {
+        let name = match (self.format, &self.output) {
+            (Some(name), _) => name,
+            (None, Some(path)) => format_of(path)?,
+            (None, None) => FormatName::Text,
+        };
+        Ok(match name {
+            FormatName::Text => Format::Text,
+            FormatName::Svg => Format::Svg,
+            FormatName::Html => Format::Html,
+            FormatName::Perfetto => Format::Perfetto,
+            FormatName::Shiviz => Format::ShiViz,
+        })
+    }
+
+    fn diagram<'a>(&self, trace: &'a Trace) -> Diagram<'a> {
+        let diagram = Diagram::new(trace).upkeep(self.upkeep).axis(match self.axis {
+            AxisName::Logical => Axis::Logical,
+            AxisName::Real => Axis::Real,
+        });
+        self.steps.iter().cloned().fold(diagram, Diagram::steps)
+    }
+}
+
+pub(super) fn main(args: &Args) -> Result<Verdict> {
+    files::check_differs(args.output.as_deref(), &args.trace)?;
+    let format = args.format()?;
+    files::check_writable(args.output.as_deref())?;
+    let trace = files::read_trace(&args.trace)?;
+    let contents = render(args.diagram(&trace), &trace, format)
+        .with_context(|| format!("cannot show {}", args.trace.display()))?;
+    match &args.output {
+        Some(path) => files::write(path, |mut file| Ok(file.write_all(contents.as_bytes())?))?,
+        None => print(contents.trim_end())?,
+    }
+    // Showing a failure is no failure.
+    Ok(Verdict::Ok)
+}
+
+/// Adds states if the trace replays with a built-in algorithm. Any other trace is still shown.
+fn render(diagram: Diagram, trace: &Trace, format: Format) -> crate::Result<String> {
+    let Ok(algorithm) = AnyAlgorithm::named(&trace.header().algorithm) else {
+        return diagram.render(format);
+    };
+    diagram.clone().states(algorithm).render(format).or_else(|error| {
+        let page = diagram.render(format)?;
+        warn(format_args!("the page will have no states: {error}"));
+        Ok(page)
+    })
+}
+
+fn format_of(path: &Path) -> Result<FormatName> {
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    Ok(match extension.to_str() {
+        Some("txt") => FormatName::Text,
+        Some("svg") => FormatName::Svg,
+        Some("html" | "htm") => FormatName::Html,
+        Some("json") => FormatName::Perfetto,
+        Some("log") => FormatName::Shiviz,
+        _ => bail!(
+            "the name {} gives no format; add --format, or end it in .txt, .svg, .html, .json or .log",
+            path.display()
+        ),
+    })
+}
+
+fn steps(text: &str) -> Result<RangeInclusive<usize>> {
+    let number =
+        |text: &str, default| if text.is_empty() { Some(default) } else { text.parse().ok() };
+    text.split_once("..")
+        .and_then(|(first, last)| Some(number(first, 1)?..=number(last, usize::MAX)?))
+        .context("give the first and the last step, such as 100..140")
+}

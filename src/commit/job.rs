@@ -1,0 +1,96 @@
+//! A series of transactions, on real threads or in the simulator.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::parties::{Issuer, Participant, Voter};
+use crate::actor::ProcessId;
+use crate::commit::Ledger;
+use crate::drivers::process::{Client, Plan};
+use crate::drivers::report::Report;
+use crate::drivers::setup::Setup;
+use crate::drivers::spec::Spec;
+use crate::drivers::{Drive, simulator, threads};
+use crate::error::{Result, require};
+use crate::guard::Resource;
+use crate::lock::MAX_ENTRIES;
+
+/// The end of a series of transactions.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Outcome<P> {
+    /// The participants, in the order given.
+    pub participants: Vec<P>,
+    /// Transactions that were committed.
+    pub committed: u64,
+    /// Transactions that were aborted.
+    pub aborted: u64,
+    /// The live processes that voted yes and cannot learn the decision.
+    pub blocked: Vec<ProcessId>,
+    /// The verdict and the figures. Its entries are the coordinator's decisions.
+    pub report: Report,
+}
+
+/// Runs the transactions on real threads. The participants set the number of processes.
+pub fn run<P: Participant>(
+    setup: &Setup,
+    transactions: u64,
+    participants: Vec<P>,
+) -> Result<Outcome<P>> {
+    transact(setup, transactions, participants, &|plan| threads::run(threads::launch_boxed, plan))
+}
+
+/// Runs the transactions in virtual time. The participants set the number of processes.
+pub fn simulate<P: Participant>(
+    setup: &Setup,
+    transactions: u64,
+    participants: Vec<P>,
+) -> Result<Outcome<P>> {
+    transact(setup, transactions, participants, &simulator::run)
+}
+
+fn transact<P: Participant>(
+    setup: &Setup,
+    transactions: u64,
+    participants: Vec<P>,
+    drive: Drive<'_>,
+) -> Result<Outcome<P>> {
+    let (setup, spec) = (&setup.clone().processes(participants.len() + 1), Spec::TWO_PHASE_COMMIT);
+    setup.validate(&spec)?;
+    require!(
+        (1..=MAX_ENTRIES).contains(&transactions),
+        "a run cannot have {transactions} transactions; give 1 to {MAX_ENTRIES}"
+    );
+    let ledger = Arc::new(Mutex::new(Ledger::default()));
+    let participants: Vec<_> =
+        participants.into_iter().map(|participant| Arc::new(Mutex::new(participant))).collect();
+    let mut clients: Vec<Box<dyn Client>> =
+        vec![Box::new(Issuer::new(transactions, Arc::clone(&ledger)))];
+    for participant in &participants {
+        clients.push(Box::new(Voter::new(participant.clone(), Arc::clone(&ledger))));
+    }
+    let length = (setup.delay.end * 2).saturating_mul(transactions.try_into().unwrap_or(u32::MAX));
+    let no_resource = Arc::new(Resource::new((), false));
+    let faults = setup.all_faults(&spec, length);
+    let ending = drive(Plan { setup, spec, faults, gate: no_resource.clone(), clients })?;
+
+    let ledger = ledger.lock();
+    let report = Report::new(setup, spec, ending, &no_resource.close()?.1, ledger.is_split);
+    Ok(Outcome {
+        participants: participants
+            .into_iter()
+            .filter_map(Arc::into_inner)
+            .map(Mutex::into_inner)
+            .collect(),
+        committed: ledger.count(true),
+        aborted: ledger.count(false),
+        blocked: report
+            .stuck
+            .iter()
+            .flat_map(|stuck| &stuck.waiters)
+            .map(|waiter| waiter.process)
+            .collect(),
+        report,
+    })
+}

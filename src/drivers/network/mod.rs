@@ -1,0 +1,76 @@
+//! Seeded policy: what happens to each message, and which faults strike when.
+
+mod chaos;
+mod fault;
+mod links;
+
+use std::time::Duration;
+
+pub(crate) use chaos::draw_faults;
+pub(crate) use fault::{Change, Groups};
+pub use fault::{Fault, When};
+pub(crate) use links::{Fate, LinkPolicy, Links};
+use rand::SeedableRng;
+use rand_pcg::Pcg64Mcg;
+
+use crate::actor::ProcessId;
+use crate::error::{Result, require};
+
+/// Nanoseconds since the start of a run, real or virtual.
+pub(crate) type Time = u64;
+
+/// The longest delay, hold, pause or timeout. It keeps sums of times far from overflow.
+pub(crate) const MAX_DURATION: Duration = Duration::from_secs(24 * 60 * 60);
+
+pub(crate) fn nanos(duration: Duration) -> Time {
+    duration.as_nanos().try_into().unwrap_or(Time::MAX)
+}
+
+/// The independent streams of random numbers that one seed gives.
+pub(crate) enum Stream {
+    Link(ProcessId, ProcessId),
+    Chaos,
+    Turns,
+}
+
+impl Stream {
+    pub(crate) fn rng(self, seed: u64) -> Pcg64Mcg {
+        let number = match self {
+            Self::Chaos => 0,
+            Self::Turns => 1,
+            Self::Link(from, to) => (from as u64 + 1) << 32 | to as u64,
+        };
+        // An odd multiplier spreads the streams, so that neighbouring seeds share none.
+        Pcg64Mcg::seed_from_u64(seed ^ number.wrapping_mul(0x9e37_79b9_7f4a_7c15))
+    }
+}
+
+pub(crate) fn check_duration(what: &str, duration: Duration) -> Result<()> {
+    require!(
+        duration <= MAX_DURATION,
+        "the {what} of {duration:?} is too long; the limit is 24 hours"
+    );
+    Ok(())
+}
+
+pub(crate) fn check_probability(what: &str, probability: f64) -> Result<()> {
+    require!(
+        (0.0..=1.0).contains(&probability),
+        "the probability of {what} is {probability}; give one from 0 to 1, such as 0.2"
+    );
+    Ok(())
+}
+
+pub(crate) fn check_process(process: ProcessId, processes: usize) -> Result<()> {
+    require!(
+        process < processes,
+        "there is no process {process}; with {processes} processes the ids are 0 to {}",
+        processes - 1
+    );
+    Ok(())
+}
+
+pub(crate) fn check_active(active: &[ProcessId], processes: usize) -> Result<()> {
+    require!(!active.is_empty(), "no process is active; name at least one");
+    active.iter().try_for_each(|&process| check_process(process, processes))
+}

@@ -1,0 +1,235 @@
+//! A process in time: its node, with delayed messages, timers, faults, counting and a journal.
+//!
+//! Real threads and the simulator differ only in the [`Driver`] that they give it.
+
+mod client;
+mod effects;
+mod event_queue;
+mod faults;
+mod journal;
+mod plan;
+mod stall;
+mod stats;
+
+use std::sync::Arc;
+
+pub(crate) use client::{Activity, Client};
+use event_queue::{Due, EventQueue};
+use faults::Schedule;
+pub(crate) use journal::{Journal, Record};
+use log::{debug, info};
+pub(crate) use plan::Plan;
+pub(crate) use stall::{StallDetector, Status};
+pub(crate) use stats::Stats;
+
+use crate::actor::{Command, Input, LossCause, Message, Outbox, ProcessId, Protocol, Waiter};
+use crate::drivers::network::{Fault, Groups, Links, Time};
+use crate::drivers::node::{Node, Phase};
+use crate::error::Error;
+use crate::guard::{Call, Gate};
+use crate::trace::{MessageIds, Step};
+
+/// The world around a process.
+pub(crate) trait Driver<M> {
+    const SHORTEST_TIMER: Time = 0;
+    fn now(&mut self) -> Time;
+    fn send(&mut self, to: ProcessId, envelope: Envelope<M>);
+    /// Hands a fault of the network to every other process.
+    fn spread(&mut self, from: ProcessId, fault: &Fault);
+}
+
+/// A message on its way.
+#[derive(Clone, Debug)]
+pub(crate) struct Envelope<M> {
+    from: ProcessId,
+    id: u64,
+    /// It waits at its receiver until then. 0 is at once.
+    due: Time,
+    /// The sender's count of entries, from which fencing tokens are made.
+    entries: u64,
+    message: M,
+}
+
+impl<M> Envelope<M> {
+    pub(crate) fn is_delayed(&self) -> bool {
+        self.due > 0
+    }
+}
+
+pub(crate) struct Process<P: Protocol> {
+    me: ProcessId,
+    node: Node<P>,
+    out: Outbox<P::Message>,
+    client: Box<dyn Client>,
+    gate: Arc<dyn Gate>,
+    queue: EventQueue<P::Message>,
+    schedule: Schedule,
+    links: Links,
+    ids: MessageIds,
+    /// The most entries that this process knows of, its own and others'.
+    entries: u64,
+    requested_at: Time,
+    stats: Stats,
+    journal: Option<Journal>,
+}
+
+/// What is left of a process when its run is over.
+pub(crate) struct ProcessEnd {
+    pub(crate) stats: Stats,
+    pub(crate) completed: u64,
+    pub(crate) waiter: Option<Waiter>,
+    pub(crate) is_down: bool,
+    pub(crate) unstruck_faults: usize,
+    pub(crate) partitions: Vec<Groups>,
+    pub(crate) journal: Option<Journal>,
+}
+
+impl<P: Protocol> Process<P> {
+    pub(crate) fn start(&mut self, driver: &mut impl Driver<P::Message>) {
+        self.step(Input::Start, || None, driver);
+        // A fault at time zero comes before any mail, however late this thread has started.
+        while self.schedule.next_due() == Some(0) {
+            self.act(driver);
+        }
+    }
+
+    /// Takes a message from the mailbox, and delivers it at once if nothing is ahead of it.
+    #[inline]
+    pub(crate) fn accept(
+        &mut self,
+        envelope: Envelope<P::Message>,
+        driver: &mut impl Driver<P::Message>,
+    ) {
+        if !envelope.is_delayed() && !self.queue.has_messages() && !self.schedule.is_paused() {
+            self.deliver(envelope, driver);
+        } else {
+            self.queue.hold(envelope);
+        }
+    }
+
+    /// Takes a call from a user's thread, and acts on it before any later mail.
+    pub(crate) fn call(&mut self, call: Call, driver: &mut impl Driver<P::Message>) {
+        self.client.call(call);
+        if self.is_down() {
+            self.client.crashed();
+        } else if self.client.due().is_some() && !self.schedule.is_paused() {
+            self.serve_client(driver.now(), driver);
+        }
+    }
+
+    /// The algorithm has panicked, and must not be stepped again.
+    pub(crate) fn fail(&mut self) {
+        self.gate.exit(self.me);
+        self.client.crashed();
+    }
+
+    /// Fails the calls of all who wait at this process.
+    pub(crate) fn report_stuck(&mut self) {
+        self.client.turn_away(&|| Error::Stuck(Waiter::new(self.me, &self.node.awaited())));
+    }
+
+    /// When there is next something to do without new mail.
+    pub(crate) fn next_due(&self) -> Option<Time> {
+        self.next().map(|(time, _)| time)
+    }
+
+    /// Whether it waits for the lock, and only mail can make it act.
+    pub(crate) fn is_only_listening(&self) -> bool {
+        self.node.is_waiting() && self.next().is_none()
+    }
+
+    /// Does the first thing that is due, and returns whether there was one.
+    pub(crate) fn act(&mut self, driver: &mut impl Driver<P::Message>) -> bool {
+        let Some((time, due)) = self.next() else { return false };
+        let now = driver.now();
+        if time > now {
+            return false;
+        }
+        match due {
+            Due::Fault => {
+                let change = self.schedule.take_next();
+                self.undergo(change, driver);
+            }
+            Due::Message => {
+                let envelope = self.queue.take_message();
+                self.stats.arrived(envelope.due, now);
+                self.deliver(envelope, driver);
+            }
+            Due::Timer(timer) => {
+                debug!("process {} times out ({timer})", self.me);
+                self.queue.set_timer(timer, None);
+                self.step(Input::Timeout(timer), || Some(Step::Timeout(timer.name.into())), driver);
+            }
+            Due::Client => self.serve_client(now, driver),
+        }
+        true
+    }
+
+    pub(crate) fn status(&self) -> Status {
+        let activity = self.client.activity(self.is_down() && !self.schedule.has_restart());
+        Status {
+            completed: self.client.completed(),
+            is_unfinished: activity != Activity::Finished,
+            is_excused: self.schedule.has_relief()
+                || (activity == Activity::Busy && !self.is_down()),
+        }
+    }
+
+    pub(crate) fn into_end(self) -> ProcessEnd {
+        let is_down = self.is_down();
+        let has_given_up = !is_down && self.client.is_retrying();
+        let is_waiting = self.node.is_waiting() || has_given_up;
+        ProcessEnd {
+            waiter: is_waiting.then(|| Waiter::new(self.me, &self.node.awaited())),
+            completed: self.client.completed(),
+            is_down,
+            unstruck_faults: self.schedule.unstruck(self.me),
+            stats: self.stats,
+            partitions: self.links.partitions,
+            journal: self.journal,
+        }
+    }
+
+    fn is_down(&self) -> bool {
+        self.node.phase() == Phase::Crashed
+    }
+
+    fn next(&self) -> Option<(Time, Due)> {
+        let fault = self.schedule.next_due().map(|time| (time, Due::Fault));
+        if self.schedule.is_paused() {
+            return fault;
+        }
+        let turn = self.client.due().filter(|_| !self.is_down()).map(|time| (time, Due::Client));
+        [fault, self.queue.next(), turn].into_iter().flatten().min()
+    }
+
+    #[inline]
+    fn deliver(&mut self, envelope: Envelope<P::Message>, driver: &mut impl Driver<P::Message>) {
+        let Envelope { from, id, entries, message, .. } = envelope;
+        if self.is_down() {
+            self.stats.lost(&message, from, self.me, LossCause::ReceiverCrashed, driver.now());
+            return self.note(Step::Lose(id, LossCause::ReceiverCrashed), driver);
+        }
+        debug!("process {} receives {message:?} from process {from}", self.me);
+        self.entries = self.entries.max(entries);
+        self.stats.received += u64::from(!message.is_control());
+        self.step(Input::Message(from, message), || Some(Step::Deliver(id)), driver);
+    }
+
+    fn serve_client(&mut self, now: Time, driver: &mut impl Driver<P::Message>) {
+        let Some(command) = self.client.turn(self.node.phase(), now) else { return };
+        match command {
+            Command::Request => self.requested_at = now,
+            Command::Abandon => self.stats.abandoned += 1,
+            Command::Release => {
+                info!("process {} leaves", self.me);
+                self.stats.latest_work = now;
+                if self.client.was_refused() {
+                    self.note(Step::Refused, driver);
+                }
+            }
+            Command::Begin | Command::Vote { .. } => {}
+        }
+        self.step(Input::Command(command), || Some(Step::Command(command)), driver);
+    }
+}

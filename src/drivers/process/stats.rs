@@ -1,0 +1,116 @@
+//! What one process counts. Its size does not grow with the entries.
+
+use std::collections::VecDeque;
+use std::{mem, ptr};
+
+use hdrhistogram::Histogram;
+
+use crate::actor::{LossCause, LostMessage, Message, Notice, Outbox, ProcessId, ProcessSet, Stuck};
+use crate::drivers::network::Time;
+
+#[derive(Debug)]
+pub(crate) struct Stats {
+    pub(crate) sent: Vec<KindCount>,
+    pub(crate) multicast_savings: u64,
+    pub(crate) received: u64,
+    pub(crate) lost: u64,
+    pub(crate) latest_lost: VecDeque<(Time, LostMessage)>,
+    pub(crate) duplicated: u64,
+    pub(crate) abandoned: u64,
+    pub(crate) waits: Histogram<u64>,
+    /// How long after their due time delayed messages were delivered.
+    pub(crate) lateness: Histogram<u64>,
+    pub(crate) views: Vec<(u64, Time, ProcessSet)>,
+    pub(crate) faults: Vec<(Time, String)>,
+    pub(crate) latest_work: Time,
+}
+
+#[derive(Debug)]
+pub(crate) struct KindCount {
+    pub(crate) kind: &'static str,
+    pub(crate) is_control: bool,
+    pub(crate) count: u64,
+}
+
+impl Stats {
+    pub(super) fn new() -> Self {
+        Self {
+            sent: Vec::new(),
+            multicast_savings: 0,
+            received: 0,
+            lost: 0,
+            latest_lost: VecDeque::new(),
+            duplicated: 0,
+            abandoned: 0,
+            waits: Self::histogram(),
+            lateness: Self::histogram(),
+            views: Vec::new(),
+            faults: Vec::new(),
+            latest_work: 0,
+        }
+    }
+
+    pub(crate) fn histogram() -> Histogram<u64> {
+        Histogram::new(2).expect("two significant digits are allowed")
+    }
+
+    #[inline]
+    pub(super) fn sent(&mut self, message: &impl Message) {
+        let (kind, is_control) = (message.kind(), message.is_control());
+        // Comparing addresses is quick. A kind that has two gets two rows, which the report adds.
+        match self
+            .sent
+            .iter_mut()
+            .find(|row| ptr::eq(row.kind, kind) && row.is_control == is_control)
+        {
+            Some(row) => row.count += 1,
+            None => self.sent.push(KindCount { kind, is_control, count: 1 }),
+        }
+    }
+
+    pub(super) fn multicast<M>(&mut self, out: &mut Outbox<M>) {
+        self.multicast_savings += mem::take(&mut out.multicast_savings);
+    }
+
+    pub(super) fn lost(
+        &mut self,
+        message: &impl Message,
+        from: ProcessId,
+        to: ProcessId,
+        cause: LossCause,
+        now: Time,
+    ) {
+        self.lost += 1;
+        if !message.is_control() {
+            if self.latest_lost.len() == Stuck::SHOWN {
+                self.latest_lost.pop_front();
+            }
+            self.latest_lost
+                .push_back((now, LostMessage { kind: message.kind(), from, to, cause }));
+        }
+    }
+
+    pub(super) fn arrived(&mut self, due: Time, now: Time) {
+        if due > 0 {
+            record(&mut self.lateness, now - due);
+        }
+    }
+
+    pub(super) fn waited(&mut self, wait: Time) {
+        record(&mut self.waits, wait);
+    }
+
+    pub(super) fn noticed(&mut self, notice: &Notice, now: Time) {
+        match notice {
+            Notice::View { epoch, members } => self.views.push((*epoch, now, members.clone())),
+            _ => self.latest_work = now,
+        }
+    }
+}
+
+fn record(histogram: &mut Histogram<u64>, value: Time) {
+    // `record` grows the histogram, and fails only for centuries.
+    if histogram.record(value).is_err() {
+        histogram.saturating_record(value);
+    }
+}

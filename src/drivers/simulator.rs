@@ -1,0 +1,143 @@
+//! Runs the processes in virtual time. One seed gives one run.
+
+use std::collections::BTreeMap;
+use std::mem;
+
+use crate::actor::{Boxed, BoxedMessage, ProcessId};
+use crate::drivers::network::{Fault, LinkPolicy, Time};
+use crate::drivers::process::{Driver, Envelope, Plan, Process, Status};
+use crate::drivers::report::Ending;
+use crate::error::{Result, catch_panic};
+use crate::trace::Source;
+
+/// Messages and timers take at least this long, or a circling token would make time stand still.
+const SHORTEST_DELAY: Time = 1000;
+/// How often the run is looked at within its patience.
+const LOOKS_PER_PATIENCE: Time = 64;
+const STEPS_PER_PROGRESS: u64 = 1 << 16;
+
+/// The [`Driver`] of virtual time: it collects what one step hands to other processes.
+#[derive(Default)]
+struct VirtualTime {
+    now: Time,
+    messages: Vec<(ProcessId, Envelope<BoxedMessage>)>,
+    faults: Vec<(ProcessId, Fault)>,
+}
+
+impl Driver<BoxedMessage> for VirtualTime {
+    const SHORTEST_TIMER: Time = SHORTEST_DELAY;
+    fn now(&mut self) -> Time {
+        self.now
+    }
+
+    fn send(&mut self, to: ProcessId, envelope: Envelope<BoxedMessage>) {
+        self.messages.push((to, envelope));
+    }
+
+    fn spread(&mut self, from: ProcessId, fault: &Fault) {
+        self.faults.push((from, fault.clone()));
+    }
+}
+
+/// A time, and a ticket that serves processes due at the same time in turn.
+type Appointment = (Time, u64);
+
+struct Simulator {
+    processes: Vec<Process<Boxed>>,
+    driver: VirtualTime,
+    calendar: BTreeMap<Appointment, ProcessId>,
+    appointments: Vec<Option<Appointment>>,
+    tickets: u64,
+}
+
+pub(crate) fn run(plan: Plan<'_>) -> Result<Ending> {
+    let (mut detector, progress) = (plan.stall_detector(), plan.setup.progress.clone());
+    let policy = plan.setup.link_policy();
+    let (shortest, longest) =
+        (policy.shortest.max(SHORTEST_DELAY), policy.longest.max(SHORTEST_DELAY));
+    let mut simulator =
+        Simulator::start(plan.boxed_processes(LinkPolicy { shortest, longest, ..policy })?)?;
+    let total =
+        |simulator: &Simulator| -> Status { simulator.processes.iter().map(Process::status).sum() };
+
+    let (mut finished, mut latest_look, mut steps) = (0, 0, 0_u64);
+    let has_stalled = loop {
+        // A process that has finished stays so.
+        let unfinished =
+            simulator.processes[finished..].iter().position(|one| one.status().is_unfinished);
+        let Some(offset) = unfinished else { break false };
+        finished += offset;
+        let Some(((time, _), process)) = simulator.calendar.pop_first() else { break true };
+        if time - latest_look >= detector.patience / LOOKS_PER_PATIENCE {
+            if detector.is_stuck(total(&simulator), time - latest_look) {
+                break true;
+            }
+            latest_look = time;
+        }
+        simulator.act(process, time)?;
+        steps += 1;
+        if steps.is_multiple_of(STEPS_PER_PROGRESS) {
+            progress.report(total(&simulator).completed);
+        }
+    };
+    let remains =
+        |(id, process): (ProcessId, Process<Boxed>)| catch_panic(id, || process.into_end());
+    let processes =
+        simulator.processes.into_iter().enumerate().map(remains).collect::<Result<_>>()?;
+    Ok(Ending { source: Source::Simulator, processes, has_stalled })
+}
+
+impl Simulator {
+    fn start(processes: Vec<Process<Boxed>>) -> Result<Self> {
+        let appointments = vec![None; processes.len()];
+        let mut this = Self {
+            processes,
+            driver: VirtualTime::default(),
+            calendar: BTreeMap::new(),
+            appointments,
+            tickets: 0,
+        };
+        for id in 0..this.processes.len() {
+            catch_panic(id, || this.processes[id].start(&mut this.driver))?;
+            this.book(id);
+        }
+        this.hand_over();
+        Ok(this)
+    }
+
+    fn act(&mut self, id: ProcessId, time: Time) -> Result<()> {
+        self.driver.now = time;
+        self.appointments[id] = None;
+        catch_panic(id, || self.processes[id].act(&mut self.driver))?;
+        self.hand_over();
+        self.book(id);
+        Ok(())
+    }
+
+    fn hand_over(&mut self) {
+        for (to, envelope) in mem::take(&mut self.driver.messages) {
+            self.processes[to].accept(envelope, &mut self.driver);
+            self.book(to);
+        }
+        for (from, fault) in mem::take(&mut self.driver.faults) {
+            for id in (0..self.processes.len()).filter(|&id| id != from) {
+                self.processes[id].inject(&fault, &mut self.driver);
+                self.book(id);
+            }
+        }
+    }
+
+    /// Moves the process's appointment forward, if it now has something to do sooner.
+    fn book(&mut self, id: ProcessId) {
+        let Some(due) = self.processes[id].next_due().map(|due| due.max(self.driver.now)) else {
+            return;
+        };
+        if self.appointments[id].is_none_or(|(booked, _)| due < booked) {
+            self.tickets += 1;
+            if let Some(later) = self.appointments[id].replace((due, self.tickets)) {
+                self.calendar.remove(&later);
+            }
+            self.calendar.insert((due, self.tickets), id);
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! The messages that have been sent and have not yet arrived.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+
+use crate::actor::{BoxedMessage, ProcessId};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Flight {
+    pub(crate) from: ProcessId,
+    pub(crate) to: ProcessId,
+    pub(crate) message: BoxedMessage,
+    duplicates: usize,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct InFlight {
+    by_id: FxHashMap<u64, Flight>,
+    /// Sender, receiver and id. A sender's ids rise, so each link is in the order of sending.
+    by_link: BTreeSet<(ProcessId, ProcessId, u64)>,
+}
+
+impl InFlight {
+    pub(crate) fn get(&self, id: u64) -> Option<&Flight> {
+        self.by_id.get(&id)
+    }
+
+    /// Every message, link by link, and oldest first on each.
+    pub(crate) fn all(&self) -> impl Iterator<Item = (u64, &Flight)> {
+        self.by_link.iter().map(|(_, _, id)| (*id, &self.by_id[id]))
+    }
+
+    pub(crate) fn on_link(
+        &self,
+        from: ProcessId,
+        to: ProcessId,
+    ) -> impl Iterator<Item = (u64, &Flight)> {
+        self.by_link
+            .range((from, to, 0)..=(from, to, u64::MAX))
+            .map(|(_, _, id)| (*id, &self.by_id[id]))
+    }
+
+    pub(super) fn add(&mut self, id: u64, from: ProcessId, to: ProcessId, message: BoxedMessage) {
+        self.by_link.insert((from, to, id));
+        self.by_id.insert(id, Flight { from, to, message, duplicates: 0 });
+    }
+
+    pub(super) fn duplicate(&mut self, id: u64) -> Option<()> {
+        self.by_id.get_mut(&id).map(|flight| flight.duplicates += 1)
+    }
+
+    /// Takes one copy of a message.
+    pub(super) fn take(&mut self, id: u64) -> Option<Flight> {
+        let flight = self.by_id.get_mut(&id)?;
+        if flight.duplicates > 0 {
+            flight.duplicates -= 1;
+            return Some(flight.clone());
+        }
+        self.by_link.remove(&(flight.from, flight.to, id));
+        self.by_id.remove(&id)
+    }
+}

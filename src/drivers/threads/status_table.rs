@@ -1,0 +1,72 @@
+//! Where each process shows how far it has come, for the thread that watches the run.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+use crossbeam_utils::CachePadded;
+
+use crate::actor::ProcessId;
+use crate::drivers::process::Status;
+
+pub(crate) struct StatusTable {
+    slots: Vec<CachePadded<Slot>>,
+    has_panic: AtomicBool,
+}
+
+/// Only its own process writes to a slot.
+#[derive(Default)]
+struct Slot {
+    completed: AtomicU64,
+    is_finished: AtomicBool,
+    is_excused: AtomicBool,
+    /// Counts both going to rest and waking, so it is odd while only mail can wake the process.
+    rests: AtomicU64,
+}
+
+impl StatusTable {
+    pub(crate) fn new(processes: usize) -> Self {
+        Self {
+            slots: (0..processes).map(|_| CachePadded::default()).collect(),
+            has_panic: false.into(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn show(&self, process: ProcessId, status: Status) {
+        let slot = &self.slots[process];
+        slot.completed.store(status.completed, Ordering::Relaxed);
+        slot.is_excused.store(status.is_excused, Ordering::Relaxed);
+        slot.is_finished.store(!status.is_unfinished, Ordering::Relaxed);
+    }
+
+    pub(crate) fn total(&self) -> Status {
+        let status = |slot: &CachePadded<Slot>| Status {
+            completed: slot.completed.load(Ordering::Relaxed),
+            is_unfinished: !slot.is_finished.load(Ordering::Relaxed),
+            is_excused: slot.is_excused.load(Ordering::Relaxed),
+        };
+        self.slots.iter().map(status).sum()
+    }
+
+    /// Shows the process at rest for as long as `wait` takes.
+    #[inline]
+    pub(crate) fn rest(&self, process: ProcessId, wait: impl FnOnce()) {
+        self.slots[process].rests.fetch_add(1, Ordering::SeqCst);
+        wait();
+        self.slots[process].rests.fetch_add(1, Ordering::SeqCst);
+    }
+
+    /// Whether nothing will ever happen again: all rested, unbroken, while no mailbox had mail.
+    pub(crate) fn is_still(&self, has_no_mail: impl FnOnce() -> bool) -> bool {
+        let rests = || self.slots.iter().map(|slot| slot.rests.load(Ordering::SeqCst));
+        let before: Vec<u64> = rests().collect();
+        before.iter().all(|count| count % 2 == 1) && has_no_mail() && rests().eq(before)
+    }
+
+    pub(crate) fn show_panic(&self) {
+        self.has_panic.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn has_panic(&self) -> bool {
+        self.has_panic.load(Ordering::Relaxed)
+    }
+}

@@ -1,0 +1,81 @@
+//! Mistakes that lecture notes make. Each replaces one rule of a correct algorithm from outside.
+
+mod no_lock;
+mod priority;
+mod timeouts;
+mod votes;
+
+use std::fmt::{self, Debug};
+use std::hash::Hash;
+
+pub use no_lock::NoLock;
+pub(crate) use priority::{CurrentClock, NoTiebreak};
+pub(crate) use timeouts::{NewTokenOnTimeout, SilenceIsConsent};
+pub(crate) use votes::{NoDisplacedFailed, NoInquire, NoQueue, OneVote};
+
+use crate::actor::{Algorithm, Command, Input, Outbox, ProcessId, ProcessSet, Timer};
+
+type MessageOf<F> = <<F as Flaw>::Correct as Algorithm>::Message;
+
+/// Stands between a driver and a correct algorithm, and gets one thing wrong.
+pub(crate) trait Flaw: Clone + Default + Eq + Hash + Debug + Send + 'static {
+    const NAME: &'static str;
+    type Correct: Algorithm;
+
+    fn step(
+        &mut self,
+        correct: &mut Self::Correct,
+        input: Input<MessageOf<Self>>,
+        out: &mut Outbox<MessageOf<Self>>,
+    );
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Flawed<F: Flaw> {
+    correct: F::Correct,
+    flaw: F,
+}
+
+impl<F: Flaw> Algorithm for Flawed<F> {
+    const NAME: &'static str = F::NAME;
+    type Message = MessageOf<F>;
+
+    fn new(me: ProcessId, processes: usize) -> Self {
+        Self { correct: F::Correct::new(me, processes), flaw: F::default() }
+    }
+
+    fn start(&mut self, out: &mut Outbox<Self::Message>) {
+        self.correct.start(out);
+    }
+
+    fn request(&mut self, out: &mut Outbox<Self::Message>) {
+        self.flaw.step(&mut self.correct, Input::Command(Command::Request), out);
+    }
+
+    fn receive(
+        &mut self,
+        from: ProcessId,
+        message: Self::Message,
+        out: &mut Outbox<Self::Message>,
+    ) {
+        self.flaw.step(&mut self.correct, Input::Message(from, message), out);
+    }
+
+    fn release(&mut self, out: &mut Outbox<Self::Message>) {
+        self.flaw.step(&mut self.correct, Input::Command(Command::Release), out);
+    }
+
+    fn timeout(&mut self, timer: Timer, out: &mut Outbox<Self::Message>) {
+        self.flaw.step(&mut self.correct, Input::Timeout(timer), out);
+    }
+
+    fn waiting_for(&self) -> ProcessSet {
+        self.correct.waiting_for()
+    }
+}
+
+impl<F: Flaw> Debug for Flawed<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} with {:?}", self.correct, self.flaw)
+    }
+}

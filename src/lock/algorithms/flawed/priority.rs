@@ -1,0 +1,56 @@
+//! Ricart-Agrawala with the wrong comparison.
+
+use super::Flaw;
+use crate::actor::{Input, Outbox, Protocol};
+use crate::lock::algorithms::ricart_agrawala::{Message, RicartAgrawala};
+
+/// Defers only on a strictly smaller time, so two requests with equal times grant each other.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct NoTiebreak;
+
+impl Flaw for NoTiebreak {
+    const NAME: &'static str = "ricart-agrawala-no-tiebreak";
+    type Correct = RicartAgrawala;
+
+    fn step(
+        &mut self,
+        correct: &mut RicartAgrawala,
+        input: Input<Message>,
+        out: &mut Outbox<Message>,
+    ) {
+        match input {
+            Input::Message(from, Message::Request(theirs))
+                if !correct.is_holding()
+                    && correct.request.is_some_and(|mine| mine.time == theirs.time) =>
+            {
+                correct.clock.witness(theirs);
+                out.send(from, Message::Grant);
+            }
+            other => correct.step(other, out),
+        }
+    }
+}
+
+/// Compares a request with the running clock. That has just moved past it, so a waiter never
+/// defers.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct CurrentClock;
+
+impl Flaw for CurrentClock {
+    const NAME: &'static str = "ricart-agrawala-current-clock";
+    type Correct = RicartAgrawala;
+
+    fn step(
+        &mut self,
+        correct: &mut RicartAgrawala,
+        input: Input<Message>,
+        out: &mut Outbox<Message>,
+    ) {
+        if let Input::Message(_, Message::Request(theirs)) = input {
+            let mut running = correct.clock;
+            running.witness(theirs);
+            correct.request = correct.request.map(|_| running.tick(out.me()));
+        }
+        correct.step(input, out);
+    }
+}

@@ -1,0 +1,95 @@
+use std::collections::VecDeque;
+
+use crate::actor::{Algorithm, Outbox, ProcessId, ProcessSet};
+
+/// Suzuki and Kasami (1985): broadcast a numbered request, and the token comes with its queue.
+///
+/// An entry costs N messages, or none if the token is already here. Links may reorder.
+/// Process 0 has the token at first.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct SuzukiKasami {
+    /// The highest request number heard from each process: RN in the paper.
+    requested: Vec<u64>,
+    token: Option<Box<Token>>,
+    wanted: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Token {
+    /// The number of each process's last served request: LN in the paper.
+    served: Vec<u64>,
+    queue: VecDeque<ProcessId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Message {
+    Request(u64),
+    Token(Box<Token>),
+}
+
+impl SuzukiKasami {
+    /// Queues every request that is not yet served, and sends the token to the first.
+    fn pass_token(&mut self, out: &mut Outbox<Message>) {
+        let Some(mut token) = self.token.take() else { return };
+        let (me, processes) = (out.me(), out.processes());
+        token.served[me] = self.requested[me];
+        let queued: ProcessSet = token.queue.iter().copied().collect();
+        for peer in (me + 1..processes).chain(0..me) {
+            if self.requested[peer] > token.served[peer] && !queued.contains(peer) {
+                token.queue.push_back(peer);
+            }
+        }
+        match token.queue.pop_front() {
+            Some(next) => out.send(next, Message::Token(token)),
+            None => self.token = Some(token),
+        }
+    }
+}
+
+impl Algorithm for SuzukiKasami {
+    const NAME: &'static str = "suzuki-kasami";
+    type Message = Message;
+
+    fn new(me: ProcessId, processes: usize) -> Self {
+        let token = || Box::new(Token { served: vec![0; processes], queue: VecDeque::new() });
+        Self { requested: vec![0; processes], token: (me == 0).then(token), wanted: false }
+    }
+
+    fn request(&mut self, out: &mut Outbox<Message>) {
+        self.wanted = true;
+        if self.token.is_some() {
+            out.enter();
+        } else {
+            self.requested[out.me()] += 1;
+            out.broadcast(Message::Request(self.requested[out.me()]));
+        }
+    }
+
+    fn receive(&mut self, from: ProcessId, message: Message, out: &mut Outbox<Message>) {
+        match message {
+            Message::Request(number) => self.requested[from] = self.requested[from].max(number),
+            Message::Token(token) => {
+                self.token = Some(token);
+                out.enter();
+            }
+        }
+        if !self.wanted {
+            self.pass_token(out);
+        }
+    }
+
+    fn release(&mut self, out: &mut Outbox<Message>) {
+        self.wanted = false;
+        self.pass_token(out);
+    }
+}
+
+impl crate::actor::Message for Message {
+    fn kind(&self) -> &'static str {
+        match self {
+            Self::Request(_) => "REQUEST",
+            Self::Token(_) => "TOKEN",
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! The client behind a [`Handle`](crate::Handle): users' threads that queue at one process.
+
+use std::collections::VecDeque;
+
+use crate::actor::{Command, ProcessId};
+use crate::drivers::network::Time;
+use crate::drivers::node::Phase;
+use crate::drivers::process::{Activity, Client};
+use crate::error::Error;
+use crate::guard::{Call, EntryResult, FencingToken, Offer, Pass};
+
+pub(crate) struct Callers {
+    me: ProcessId,
+    queue: VecDeque<Offer>,
+    /// The token of the guard that is out.
+    lent: Option<FencingToken>,
+    /// Something has changed that may call for a command.
+    is_due: bool,
+    was_refused: bool,
+    /// Callers were turned away, and there has been no entry since.
+    is_retrying: bool,
+    completed: u64,
+}
+
+impl Callers {
+    pub(crate) fn new(me: ProcessId) -> Self {
+        Self {
+            me,
+            queue: VecDeque::new(),
+            lent: None,
+            is_due: false,
+            was_refused: false,
+            is_retrying: false,
+            completed: 0,
+        }
+    }
+}
+
+impl Client for Callers {
+    fn due(&self) -> Option<Time> {
+        self.is_due.then_some(0)
+    }
+
+    fn turn(&mut self, phase: Phase, _now: Time) -> Option<Command> {
+        let is_wanted = !self.queue.is_empty();
+        let command = match phase {
+            Phase::Idle | Phase::Abandoned if is_wanted => Some(Command::Request),
+            Phase::Waiting if !is_wanted => Some(Command::Abandon),
+            Phase::Holding if self.lent.is_none() => Some(Command::Release),
+            _ => None,
+        };
+        // Each caller gets an entry of its own, so that other processes have their turn between.
+        self.is_due = command == Some(Command::Release) && is_wanted;
+        command
+    }
+
+    fn entered(&mut self, pass: Pass, _now: Time) {
+        (self.was_refused, self.is_retrying) = (false, false);
+        while let Some(offer) = self.queue.pop_front() {
+            if offer.answer(Ok(pass)) {
+                self.lent = Some(pass.holder.token);
+                return;
+            }
+        }
+        self.is_due = true;
+    }
+
+    fn crashed(&mut self) {
+        let me = self.me;
+        self.lent = None;
+        self.turn_away(&|| Error::Crashed(me));
+    }
+
+    fn call(&mut self, call: Call) {
+        self.is_due = true;
+        match call {
+            Call::Acquire(offer) => self.queue.push_back(offer),
+            Call::GiveUp => self.queue.retain(Offer::is_open),
+            // A guard from before a crash has no say any more.
+            Call::Release { token, outcome } => {
+                if self.lent.take_if(|lent| *lent == token).is_some() {
+                    self.was_refused = outcome == EntryResult::Refused;
+                    self.completed += u64::from(outcome == EntryResult::Completed);
+                }
+            }
+        }
+    }
+
+    fn turn_away(&mut self, why: &dyn Fn() -> Error) {
+        self.is_due = true;
+        for offer in self.queue.drain(..) {
+            self.is_retrying |= offer.answer(Err(why()));
+        }
+    }
+
+    fn was_refused(&self) -> bool {
+        self.was_refused
+    }
+
+    fn is_retrying(&self) -> bool {
+        self.is_retrying
+    }
+
+    fn activity(&self, _is_gone: bool) -> Activity {
+        match self.lent {
+            Some(_) => Activity::Busy,
+            None if self.queue.is_empty() => Activity::Finished,
+            None => Activity::Waiting,
+        }
+    }
+
+    fn completed(&self) -> u64 {
+        self.completed
+    }
+}

@@ -1,0 +1,187 @@
+//! One process's part of the counter workload. Holding and thinking are timers, not sleeps.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rand::RngExt;
+use rand_pcg::Pcg64Mcg;
+
+use super::Workload;
+use crate::actor::{Command, ProcessId};
+use crate::drivers::network::{Stream, Time, nanos};
+use crate::drivers::node::Phase;
+use crate::drivers::process::{Activity, Client};
+use crate::guard::{Holder, Pass, Resource};
+
+/// The wait after a refusal, so that a deposed process does not spin until it rejoins.
+const BACK_OFF: Time = 2_000_000;
+
+pub(super) struct Hammer {
+    counter: Arc<Resource<u64>>,
+    stage: Stage,
+    pace: Pace,
+    hold: Time,
+    think: Time,
+    timeout: Option<Time>,
+    /// Timeouts and refusals since the last completed entry.
+    failures: u32,
+    completed: u64,
+}
+
+#[derive(Clone, Copy)]
+enum Stage {
+    Thinking {
+        until: Time,
+    },
+    /// After a refusal. Unlike thinking, it is no excuse for a lack of progress.
+    BackingOff {
+        until: Time,
+    },
+    Waiting {
+        until: Option<Time>,
+    },
+    /// `read` is `None` if the resource refused the read.
+    Holding {
+        until: Time,
+        holder: Holder,
+        read: Option<u64>,
+    },
+    Finished,
+}
+
+/// When each entry is asked for.
+enum Pace {
+    /// So many more, each after the think time.
+    Eager(u64),
+    /// All processes draw the same owner for each slot of time, and each takes its own slots.
+    Spaced { slots: Range<u64>, spacing: Time, rng: Pcg64Mcg, rank: usize, active: usize },
+}
+
+impl Hammer {
+    pub(super) fn new(
+        workload: &Workload,
+        active: &[ProcessId],
+        me: ProcessId,
+        seed: u64,
+        counter: Arc<Resource<u64>>,
+    ) -> Self {
+        let mut pace = match (active.binary_search(&me), workload.spacing) {
+            (Err(_), _) => Pace::Eager(0),
+            (Ok(_), None) => Pace::Eager(workload.entries),
+            (Ok(rank), Some(spacing)) => Pace::Spaced {
+                slots: 0..workload.entries * active.len() as u64,
+                spacing: nanos(spacing),
+                rng: Stream::Turns.rng(seed),
+                rank,
+                active: active.len(),
+            },
+        };
+        Self {
+            counter,
+            stage: pace.next(0),
+            pace,
+            hold: nanos(workload.hold),
+            think: nanos(workload.think),
+            timeout: workload.timeout.map(nanos),
+            failures: 0,
+            completed: 0,
+        }
+    }
+
+    /// Returns whether the write was accepted.
+    fn write(&self, holder: Holder, value: u64) -> bool {
+        self.counter.access(holder).map(|mut counter| counter.value = Some(value)).is_ok()
+    }
+
+    fn retry_after(&mut self, stage: Stage) {
+        self.failures += 1;
+        self.stage = stage;
+    }
+}
+
+impl Pace {
+    fn next(&mut self, after_thinking: Time) -> Stage {
+        let until = match self {
+            Self::Eager(remaining) => remaining.checked_sub(1).map(|fewer| {
+                *remaining = fewer;
+                after_thinking
+            }),
+            Self::Spaced { slots, spacing, rng, rank, active } => slots
+                .find(|_| rng.random_range(0..*active) == *rank)
+                .map(|slot| slot.saturating_mul(*spacing)),
+        };
+        until.map_or(Stage::Finished, |until| Stage::Thinking { until })
+    }
+}
+
+impl Client for Hammer {
+    fn due(&self) -> Option<Time> {
+        match self.stage {
+            Stage::Thinking { until }
+            | Stage::BackingOff { until }
+            | Stage::Holding { until, .. } => Some(until),
+            Stage::Waiting { until } => until,
+            Stage::Finished => None,
+        }
+    }
+
+    fn turn(&mut self, _phase: Phase, now: Time) -> Option<Command> {
+        let after = |length: Time| now.saturating_add(length);
+        match self.stage {
+            Stage::Thinking { .. } | Stage::BackingOff { .. } => {
+                let doubled =
+                    |timeout: Time| timeout.saturating_mul(2_u64.saturating_pow(self.failures));
+                self.stage = Stage::Waiting { until: self.timeout.map(doubled).map(after) };
+                Some(Command::Request)
+            }
+            Stage::Waiting { .. } => {
+                self.retry_after(Stage::Thinking { until: after(self.think) });
+                Some(Command::Abandon)
+            }
+            Stage::Holding { holder, read, .. } => {
+                if read.is_some_and(|read| self.write(holder, read + 1)) {
+                    (self.completed, self.failures) = (self.completed + 1, 0);
+                    self.stage = self.pace.next(after(self.think));
+                } else {
+                    self.retry_after(Stage::BackingOff { until: after(BACK_OFF) });
+                }
+                Some(Command::Release)
+            }
+            Stage::Finished => None,
+        }
+    }
+
+    fn entered(&mut self, Pass { holder, .. }: Pass, now: Time) {
+        let read = self.counter.access(holder).ok().and_then(|counter| counter.value);
+        let hold = if read.is_some() { self.hold } else { 0 };
+        self.stage = Stage::Holding { until: now.saturating_add(hold), holder, read };
+    }
+
+    fn crashed(&mut self) {
+        if matches!(self.stage, Stage::Waiting { .. } | Stage::Holding { .. }) {
+            self.stage = Stage::Thinking { until: 0 };
+        }
+    }
+
+    fn was_refused(&self) -> bool {
+        self.failures > 0
+    }
+
+    fn is_retrying(&self) -> bool {
+        self.failures > 0
+    }
+
+    fn activity(&self, is_gone: bool) -> Activity {
+        match self.stage {
+            Stage::Finished => Activity::Finished,
+            _ if is_gone => Activity::Finished,
+            // Timeouts double, so thinking after each cannot excuse a deadlock for ever.
+            Stage::Holding { read: Some(_), .. } | Stage::Thinking { .. } => Activity::Busy,
+            _ => Activity::Waiting,
+        }
+    }
+
+    fn completed(&self) -> u64 {
+        self.completed
+    }
+}

@@ -1,0 +1,290 @@
+//! Group membership: a majority agrees on a view, and the algorithm starts afresh in it.
+//!
+//! The lowest trusted id proposes a new epoch. Once a majority has promised it, the proposer
+//! installs a view of all whom it trusts. Each member leaves the critical section and says READY,
+//! and the new instance starts when all have. Whatever is lost is repeated with the heartbeats.
+
+use std::mem;
+
+use super::Timeouts;
+use super::detector::{BEATS_PER_TIMEOUT, Detector};
+use super::instance::Instance;
+use super::reliable::Packet;
+use crate::actor::{
+    Algorithm, Command, Input, Message, Notice, Outbox, ProcessId, ProcessSet, Protocol, Timer,
+};
+
+const HEARTBEAT: Timer = Timer::named("recovery: heartbeat");
+
+/// `counter * N + proposer`: ordered like the pair, and so unique. The first view has epoch 0.
+type Epoch = u64;
+type Out<A> = Outbox<Envelope<<A as Algorithm>::Message>>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Recovering<A: Algorithm> {
+    stage: Stage<A>,
+    members: ProcessSet,
+    stable: Stable,
+    wanted: bool,
+    holding: bool,
+    /// The epoch that this process is proposing, and who has promised it.
+    proposal: Option<(Epoch, ProcessSet)>,
+    /// Messages of an instance that has not yet started here.
+    early: Vec<(ProcessId, Epoch, Packet<A::Message>)>,
+    detector: Detector,
+    timeouts: Timeouts,
+}
+
+/// What survives a crash.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+struct Stable {
+    promised: Epoch,
+    /// No view is installed twice, or a restart could make a second token within one epoch.
+    installed: Epoch,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Stage<A: Algorithm> {
+    /// The installed view is over, and only a new one lets this process in.
+    Outside,
+    /// The view is installed, and these members have said READY.
+    Joining(ProcessSet),
+    Running(Box<Instance<A>>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Envelope<M> {
+    Heartbeat { promised: Epoch, installed: Epoch, standing: Standing },
+    Propose(Epoch),
+    Promise(Epoch),
+    Install(Epoch, ProcessSet),
+    Ready(Epoch),
+    InEpoch(Epoch, Packet<M>),
+}
+
+/// Where the sender of a heartbeat stands in the view that it has installed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Standing {
+    Outside,
+    StillHolding,
+    Ready,
+}
+
+impl<A: Algorithm> Recovering<A> {
+    pub(crate) fn new(me: ProcessId, processes: usize, timeouts: Timeouts) -> Self {
+        let members: ProcessSet = (0..processes).collect();
+        Self {
+            stage: Stage::Running(Box::new(Instance::new(me, &members, timeouts.resend))),
+            members,
+            stable: Stable::default(),
+            wanted: false,
+            holding: false,
+            proposal: None,
+            early: Vec::new(),
+            detector: Detector::new(processes),
+            timeouts,
+        }
+    }
+
+    fn beat(&mut self, out: &mut Out<A>) {
+        out.set_timer(HEARTBEAT, self.timeouts.suspect / BEATS_PER_TIMEOUT);
+        self.detector.beat(out.me());
+        let standing = match &self.stage {
+            Stage::Outside => Standing::Outside,
+            Stage::Joining(_) if self.holding => Standing::StillHolding,
+            Stage::Joining(_) | Stage::Running(_) => Standing::Ready,
+        };
+        let Stable { promised, installed } = self.stable;
+        out.broadcast(Envelope::Heartbeat { promised, installed, standing });
+        self.propose_if_needed(out);
+    }
+
+    fn propose_if_needed(&mut self, out: &mut Out<A>) {
+        let trusted = self.detector.trusted();
+        let leads = trusted.iter().next() == Some(out.me());
+        let is_outdated = self.stage == Stage::Outside || trusted != self.members;
+        if !(leads && is_outdated && is_majority(&trusted, out)) {
+            self.proposal = None;
+            return;
+        }
+        // A proposal stands, and is repeated, until a higher one beats it.
+        if self.proposal.as_ref().is_none_or(|(epoch, _)| *epoch < self.stable.promised) {
+            let processes = out.processes() as u64;
+            let counter = self.stable.promised / processes + 1;
+            self.stable.promised = counter * processes + out.me() as u64;
+            self.proposal = Some((self.stable.promised, ProcessSet::new()));
+        }
+        out.multicast(trusted.iter(), Envelope::Propose(self.stable.promised));
+    }
+
+    fn receive(&mut self, from: ProcessId, envelope: Envelope<A::Message>, out: &mut Out<A>) {
+        self.detector.heard(from);
+        match envelope {
+            Envelope::Heartbeat { promised, installed, standing } => {
+                self.stable.promised = self.stable.promised.max(promised);
+                self.compare_views(from, installed, standing, out);
+            }
+            Envelope::Propose(epoch) if epoch >= self.stable.promised => {
+                self.stable.promised = epoch;
+                out.send(from, Envelope::Promise(epoch));
+            }
+            Envelope::Promise(epoch) => self.count_promise(from, epoch, out),
+            Envelope::Install(epoch, members) if epoch > self.stable.installed => {
+                self.install(epoch, members, out);
+            }
+            Envelope::Ready(epoch) if epoch == self.stable.installed => self.count_ready(from, out),
+            Envelope::InEpoch(epoch, packet) => self.deliver(from, epoch, packet, out),
+            Envelope::Propose(_) | Envelope::Install(..) | Envelope::Ready(_) => {}
+        }
+    }
+
+    fn compare_views(
+        &mut self,
+        peer: ProcessId,
+        theirs: Epoch,
+        standing: Standing,
+        out: &mut Out<A>,
+    ) {
+        let mine = self.stable.installed;
+        if theirs > mine || (theirs == mine && standing == Standing::Outside) {
+            self.stage = Stage::Outside;
+        } else if theirs == mine && standing == Standing::Ready {
+            self.count_ready(peer, out);
+        } else if theirs < mine && self.stage != Stage::Outside && self.members.contains(peer) {
+            out.send(peer, Envelope::Install(mine, self.members.clone()));
+        }
+    }
+
+    fn count_promise(&mut self, from: ProcessId, epoch: Epoch, out: &mut Out<A>) {
+        let Some((_, promises)) = self.proposal.as_mut().filter(|(mine, _)| *mine == epoch) else {
+            return;
+        };
+        promises.insert(from);
+        if is_majority(promises, out) {
+            self.proposal = None;
+            let members = self.detector.trusted();
+            out.multicast(members.iter(), Envelope::Install(epoch, members.clone()));
+        }
+    }
+
+    fn install(&mut self, epoch: Epoch, members: ProcessSet, out: &mut Out<A>) {
+        self.stable = Stable { promised: self.stable.promised.max(epoch), installed: epoch };
+        self.members = members;
+        self.stage = Stage::Joining(ProcessSet::new());
+        self.early.retain(|(_, tag, _)| *tag >= epoch);
+        self.say_ready_once_out(out);
+    }
+
+    /// The barrier: without it, a healthy holder would overlap the new instance's first.
+    fn say_ready_once_out(&self, out: &mut Out<A>) {
+        if !self.holding && matches!(self.stage, Stage::Joining(_)) {
+            out.multicast(self.members.iter(), Envelope::Ready(self.stable.installed));
+        }
+    }
+
+    fn count_ready(&mut self, member: ProcessId, out: &mut Out<A>) {
+        let Stage::Joining(ready) = &mut self.stage else { return };
+        ready.insert(member);
+        if *ready == self.members {
+            self.start_instance(out);
+        }
+    }
+
+    fn start_instance(&mut self, out: &mut Out<A>) {
+        let instance = Instance::new(out.me(), &self.members, self.timeouts.resend);
+        self.stage = Stage::Running(Box::new(instance));
+        out.notify(Notice::View { epoch: self.stable.installed, members: self.members.clone() });
+        self.step_instance(Input::Start, out);
+        if self.wanted {
+            self.step_instance(Input::Command(Command::Request), out);
+        }
+        for (from, epoch, packet) in mem::take(&mut self.early) {
+            self.deliver(from, epoch, packet, out);
+        }
+    }
+
+    fn deliver(
+        &mut self,
+        from: ProcessId,
+        epoch: Epoch,
+        packet: Packet<A::Message>,
+        out: &mut Out<A>,
+    ) {
+        let is_current = epoch == self.stable.installed;
+        if epoch > self.stable.installed || (is_current && matches!(self.stage, Stage::Joining(_)))
+        {
+            self.early.push((from, epoch, packet));
+        } else if is_current {
+            self.step_instance(Input::Message(from, packet), out);
+        }
+    }
+
+    fn step_instance(&mut self, input: Input<Packet<A::Message>>, out: &mut Out<A>) {
+        let Stage::Running(instance) = &mut self.stage else { return };
+        let (installed, earlier) = (self.stable.installed, out.notices.len());
+        instance.step(input, out, |packet| Envelope::InEpoch(installed, packet));
+        for notice in &mut out.notices[earlier..] {
+            if let Notice::Enter { epoch } = notice {
+                *epoch = installed;
+                self.holding = self.wanted;
+            }
+        }
+    }
+}
+
+fn is_majority<M: Message>(processes: &ProcessSet, out: &Outbox<M>) -> bool {
+    processes.len() > out.processes() / 2
+}
+
+impl<A: Algorithm> Protocol for Recovering<A> {
+    type Message = Envelope<A::Message>;
+
+    fn step(&mut self, input: Input<Self::Message>, out: &mut Out<A>) {
+        match input {
+            Input::Start => {
+                self.step_instance(Input::Start, out);
+                self.beat(out);
+            }
+            Input::Crash => {
+                let fresh = Self::new(out.me(), out.processes(), self.timeouts);
+                *self = Self { stage: Stage::Outside, stable: self.stable, ..fresh };
+            }
+            Input::Command(command) => {
+                self.wanted = command == Command::Request;
+                self.holding = false;
+                self.step_instance(Input::Command(command), out);
+                if command == Command::Release {
+                    self.say_ready_once_out(out);
+                }
+            }
+            Input::Message(from, envelope) => self.receive(from, envelope, out),
+            Input::Timeout(HEARTBEAT) => self.beat(out),
+            Input::Timeout(timer) => self.step_instance(Input::Timeout(timer), out),
+        }
+    }
+
+    fn awaited(&self) -> ProcessSet {
+        match &self.stage {
+            Stage::Outside => self.detector.suspected(),
+            Stage::Joining(ready) => self.members.iter().filter(|&m| !ready.contains(m)).collect(),
+            Stage::Running(instance) => instance.awaited(),
+        }
+    }
+}
+
+impl<M: Message> Message for Envelope<M> {
+    fn kind(&self) -> &'static str {
+        match self {
+            Self::Heartbeat { .. } => "HEARTBEAT",
+            Self::Propose(_) => "PROPOSE",
+            Self::Promise(_) => "PROMISE",
+            Self::Install(..) => "INSTALL",
+            Self::Ready(_) => "READY",
+            Self::InEpoch(_, packet) => packet.kind(),
+        }
+    }
+
+    fn is_control(&self) -> bool {
+        !matches!(self, Self::InEpoch(_, packet) if !packet.is_control())
+    }
+}

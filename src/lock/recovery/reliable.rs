@@ -1,0 +1,182 @@
+//! Links that deliver every message once and in order, over links that do not.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
+
+use crate::actor::{Input, Message, Outbox, ProcessId, ProcessSet, Protocol, Timer};
+
+const RESEND: Timer = Timer::named("recovery: resend");
+/// The back-off stops doubling at this many ticks of the resend timer.
+const LONGEST_BACK_OFF: u32 = 8;
+/// The most messages that one link sends again at once.
+const RESEND_WINDOW: usize = 32;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Reliable<P: Protocol> {
+    inner: P,
+    links: BTreeMap<ProcessId, Link<P::Message>>,
+    tick: Duration,
+    is_ticking: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Packet<M> {
+    Data(u64, M),
+    Resent(u64, M),
+    /// Acknowledges every message with a smaller number.
+    Receipt(u64),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Link<M> {
+    /// The number of the first message in `unacknowledged`.
+    acknowledged: u64,
+    unacknowledged: VecDeque<M>,
+    ticks_waited: u32,
+    back_off: u32,
+    /// The number of the next message to deliver.
+    expected: u64,
+    early: BTreeMap<u64, M>,
+}
+
+impl<M> Default for Link<M> {
+    fn default() -> Self {
+        Self {
+            acknowledged: 0,
+            unacknowledged: VecDeque::new(),
+            ticks_waited: 0,
+            back_off: 1,
+            expected: 0,
+            early: BTreeMap::new(),
+        }
+    }
+}
+
+impl<M: Message> Link<M> {
+    fn send(&mut self, message: M) -> Packet<M> {
+        let number = self.acknowledged + self.unacknowledged.len() as u64;
+        self.unacknowledged.push_back(message.clone());
+        Packet::Data(number, message)
+    }
+
+    fn acknowledge(&mut self, below: u64) {
+        while self.acknowledged < below && self.unacknowledged.pop_front().is_some() {
+            self.acknowledged += 1;
+            self.ticks_waited = 0;
+            self.back_off = 1;
+        }
+    }
+
+    /// Returns the messages that can now be delivered in order.
+    fn receive(&mut self, number: u64, message: M) -> Vec<M> {
+        if number >= self.expected {
+            self.early.insert(number, message);
+        }
+        let mut in_order = Vec::new();
+        while let Some(next) = self.early.remove(&self.expected) {
+            self.expected += 1;
+            in_order.push(next);
+        }
+        in_order
+    }
+
+    fn resend_if_overdue(&mut self, peer: ProcessId, out: &mut Outbox<Packet<M>>) {
+        self.ticks_waited += 1;
+        // Strictly more, because the first tick can come right after the send.
+        if self.ticks_waited > self.back_off {
+            self.ticks_waited = 0;
+            self.back_off = (self.back_off * 2).min(LONGEST_BACK_OFF);
+            let numbered = (self.acknowledged..).zip(&self.unacknowledged);
+            for (number, message) in numbered.take(RESEND_WINDOW) {
+                out.send(peer, Packet::Resent(number, message.clone()));
+            }
+        }
+    }
+}
+
+impl<P: Protocol> Reliable<P> {
+    pub(super) fn new(inner: P, tick: Duration) -> Self {
+        Self { inner, links: BTreeMap::new(), tick, is_ticking: false }
+    }
+
+    fn step_inner(&mut self, input: Input<P::Message>, out: &mut Outbox<Packet<P::Message>>) {
+        let mut inner = out.nested();
+        self.inner.step(input, &mut inner);
+        if !inner.sends.is_empty() {
+            self.keep_ticking(out);
+        }
+        out.absorb(inner, |to, message| (to, self.links.entry(to).or_default().send(message)));
+    }
+
+    fn receive(
+        &mut self,
+        from: ProcessId,
+        packet: Packet<P::Message>,
+        out: &mut Outbox<Packet<P::Message>>,
+    ) {
+        let link = self.links.entry(from).or_default();
+        match packet {
+            Packet::Receipt(below) => link.acknowledge(below),
+            Packet::Data(number, message) | Packet::Resent(number, message) => {
+                let in_order = link.receive(number, message);
+                out.send(from, Packet::Receipt(link.expected));
+                for message in in_order {
+                    self.step_inner(Input::Message(from, message), out);
+                }
+            }
+        }
+    }
+
+    fn resend(&mut self, out: &mut Outbox<Packet<P::Message>>) {
+        self.is_ticking = false;
+        let mut is_any_open = false;
+        for (&peer, link) in &mut self.links {
+            if !link.unacknowledged.is_empty() {
+                is_any_open = true;
+                link.resend_if_overdue(peer, out);
+            }
+        }
+        if is_any_open {
+            self.keep_ticking(out);
+        }
+    }
+
+    fn keep_ticking(&mut self, out: &mut Outbox<Packet<P::Message>>) {
+        if !self.is_ticking {
+            self.is_ticking = true;
+            out.set_timer(RESEND, self.tick);
+        }
+    }
+}
+
+impl<P: Protocol> Protocol for Reliable<P> {
+    type Message = Packet<P::Message>;
+
+    fn step(&mut self, input: Input<Self::Message>, out: &mut Outbox<Self::Message>) {
+        match input {
+            Input::Message(from, packet) => self.receive(from, packet, out),
+            Input::Timeout(RESEND) => self.resend(out),
+            other => {
+                self.step_inner(other.map(|_| unreachable!("messages are handled above")), out)
+            }
+        }
+    }
+
+    fn awaited(&self) -> ProcessSet {
+        self.inner.awaited()
+    }
+}
+
+impl<M: Message> Message for Packet<M> {
+    fn kind(&self) -> &'static str {
+        match self {
+            Self::Data(_, message) => message.kind(),
+            Self::Resent(..) => "RESEND",
+            Self::Receipt(_) => "RECEIPT",
+        }
+    }
+
+    fn is_control(&self) -> bool {
+        !matches!(self, Self::Data(_, message) if !message.is_control())
+    }
+}

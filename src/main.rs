@@ -1,0 +1,5 @@
+//! The `dimex` command.
+
+fn main() -> std::process::ExitCode {
+    dimex::cli::main(&[])
+}
