@@ -30,6 +30,9 @@
 mod arbiter;
 mod cluster;
 pub(crate) mod guard;
+pub(crate) mod panics;
+#[allow(dead_code)]
+pub(crate) mod search;
 pub(crate) mod sync;
 
 pub use cluster::{Cluster, Flaw, Report};
