@@ -139,15 +139,50 @@ fn the_table_is_plain_and_fits_100_columns() {
     assert!(text.lines().all(|line| line.len() <= 100 && !line.contains('\x1b')), "{text}");
 }
 
-#[test]
-fn the_page_has_labelled_plots_and_tables_and_loads_nothing() {
+/// What three rivals come to in a file of that name.
+fn written_to(name: &str) -> String {
     let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("page.html");
-    stdout(compare("lamport raymond -n 3 --samples 9 --simulate -o").arg(&path));
-    let page = fs::read_to_string(path).unwrap();
-    assert_eq!((page.matches("<svg").count(), page.matches("<table").count()), (16, 2));
-    assert_eq!(page.matches("\nraymond\n</text>").count(), 8);
+    let path = folder.path().join(name);
+    let rivals = "ricart-agrawala maekawa suzuki-kasami -n 3,9 --samples 18 --simulate -o";
+    stdout(compare(rivals).arg(&path));
+    fs::read_to_string(path).unwrap()
+}
+
+#[test]
+fn the_page_has_the_rivals_on_each_plot_in_their_own_colours_with_values_and_a_winner() {
+    let page = written_to("page.html");
+    assert_eq!((page.matches("<svg").count(), page.matches("<table").count()), (8, 2));
     assert!(["src=", "href=", "url(", "NaN"].iter().all(|text| !page.contains(text)));
+    assert!(page.contains("<dt>N = 9</dt><dd>suzuki-kasami: 9</dd>"));
+    assert!(page.contains("<b>maekawa</b> hands over in T, not 2 T, when"));
+
+    let (start, _) = page.match_indices("<svg").nth(1).unwrap();
+    let saturated = page[start..].split_inclusive("</svg>").next().unwrap();
+    let plot = roxmltree::Document::parse(saturated).unwrap();
+    let colour = |wanted| {
+        let mut texts = plot.descendants().filter(|node| node.has_tag_name("text"));
+        texts.rfind(|node| node.text().unwrap().trim() == wanted).unwrap().attribute("fill")
+    };
+    let names = ["ricart-agrawala", "maekawa", "suzuki-kasami"].map(colour);
+    assert_eq!(names, ["16", "12", "9"].map(colour));
+    assert!(names[0] != names[1] && names[1] != names[2] && names[2] != names[0]);
+}
+
+#[test]
+fn the_extension_chooses_what_is_written() {
+    let svg = written_to("plots.SVG");
+    assert!(roxmltree::Document::parse(&svg).unwrap().root_element().has_tag_name("svg"));
+    let json: Value = serde_json::from_str(&written_to("figures.json")).unwrap();
+    assert_eq!(json["rows"][3]["saturated"]["messages"], 16.0);
+
+    let csv = written_to("figures.csv");
+    let mut table = csv::Reader::from_reader(csv.as_bytes());
+    let column = table.headers().unwrap().iter().position(|name| name == "saturated.messages");
+    let rows: Vec<_> = table.records().map(Result::unwrap).collect();
+    assert_eq!(
+        (rows.len(), &rows[3][0], &rows[3][column.unwrap()]),
+        (6, "ricart-agrawala", "16.0")
+    );
 }
 
 #[test]
@@ -160,6 +195,7 @@ fn bad_input_is_refused() {
         ("two-phase-commit", "not a correct lock"),
         // The work would take far longer than the timeout.
         ("-n 62,63,64 --samples 5000 -o no/such/folder.html", "cannot write"),
+        ("-n 62,63,64 --samples 5000 -o plots.png", "end it in .html, .svg, .csv"),
     ] {
         let refusal = compare(flags).timeout(Duration::from_secs(30)).assert().code(2).stdout("");
         let stderr = String::from_utf8_lossy(&refusal.get_output().stderr);

@@ -11,9 +11,12 @@ mod throughput;
 mod visits;
 
 // Showing.
+mod figures;
+mod format;
 mod page;
 mod plot;
 mod sheets;
+mod spreadsheet;
 mod text;
 
 use std::io::Write;
@@ -25,6 +28,7 @@ use clap::builder::RangedU64ValueParser;
 use serde::Serialize;
 
 use self::bench::{Bench, Violation};
+use self::format::Format;
 use self::row::Row;
 use crate::cli::output::{print, warn};
 use crate::cli::{files, progress, values};
@@ -64,7 +68,7 @@ pub struct Args {
     /// Leave out real threads, so that the seed fixes every figure
     #[arg(long)]
     simulate: bool,
-    /// Also write an HTML page with plots
+    /// Also write a page with plots (.html), the plots alone (.svg), or the figures (.csv, .json, .txt)
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Print one JSON object
@@ -84,6 +88,7 @@ struct Comparison {
 }
 
 pub fn main(args: &Args) -> Result<Verdict> {
+    let format = args.output.as_deref().map(Format::of).transpose()?;
     files::check_writable(args.output.as_deref())?;
     let comparison = match measure(args) {
         Ok(comparison) => comparison,
@@ -93,11 +98,11 @@ pub fn main(args: &Args) -> Result<Verdict> {
             return Ok(violation.verdict);
         }
     };
-    if let Some(path) = &args.output {
-        let page = page::render(&comparison)?;
-        files::write(path, |mut file| Ok(file.write_all(page.as_bytes())?))?;
+    if let Some((path, format)) = args.output.as_ref().zip(format) {
+        let contents = format.render(&comparison)?;
+        files::write(path, |mut file| Ok(file.write_all(contents.as_bytes())?))?;
     }
-    print(if args.json { serde_json::to_string(&comparison)? } else { text::render(&comparison) })?;
+    print(if args.json { Format::Json } else { Format::Text }.render(&comparison)?.trim_end())?;
     Ok(Verdict::Ok)
 }
 

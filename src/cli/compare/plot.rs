@@ -1,97 +1,202 @@
-//! One panel of a figure, as SVG: a line for each algorithm over the number of processes.
-
-use std::ops::Range;
+//! Plots as SVG: a line for each algorithm over the number of processes, with its values and name.
 
 use anyhow::Result;
+use plotters::coord::Shift;
 use plotters::coord::ranged1d::{AsRangedCoord, ValueFormatter};
 use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-const SIZE: (u32, u32) = (360, 330);
-/// The legend has a strip of its own above the axes, so that it never hides a point.
-const LEGEND_HEIGHT: u32 = 66;
-const FONT: (&str, u32) = ("sans-serif", 15);
+const SIZE: (u32, u32) = (860, 440);
+/// Room at the right for the last values and the names.
+const NAMES_WIDTH: u32 = 190;
+const FONT: (&str, u32) = ("sans-serif", 17);
+const LINE_HEIGHT: i32 = 16;
+const DIGIT_WIDTH: i32 = 8;
+const VALUE_WIDTH: i32 = 64;
+/// Values that are further apart than by this factor get a logarithmic axis.
+const WIDE_RANGE: f64 = 20.0;
 
-/// A colour, and the outline of a marker. The markers are hollow and differ in reach, so that
-/// lines that coincide can still be told apart.
-const LOOKS: [(RGBColor, &[(i32, i32)]); 4] = [
-    (RGBColor(0, 114, 178), &[(-5, -5), (5, -5), (5, 5), (-5, 5), (-5, -5)]),
-    (RGBColor(213, 94, 0), &[(0, -7), (7, 0), (0, 7), (-7, 0), (0, -7)]),
-    (RGBColor(0, 135, 95), &[(0, -6), (6, 5), (-6, 5), (0, -6)]),
-    (RGBColor(40, 40, 40), &[(-4, -4), (4, 4), (0, 0), (-4, 4), (4, -4)]),
+/// Dark enough for text. The first four stay apart for the colour-blind too.
+const COLOURS: [RGBColor; 7] = [
+    RGBColor(0, 100, 180),
+    RGBColor(205, 85, 0),
+    RGBColor(0, 130, 90),
+    RGBColor(30, 30, 30),
+    RGBColor(175, 55, 140),
+    RGBColor(135, 105, 0),
+    RGBColor(105, 70, 210),
 ];
+/// Hollow and of unlike reach, so that points that coincide can be told apart. Their number has no
+/// factor in common with that of the colours, so the pairs are long in repeating.
+const MARKERS: [&[(i32, i32)]; 5] = [
+    &[(-5, -5), (5, -5), (5, 5), (-5, 5), (-5, -5)],
+    &[(0, -8), (8, 0), (0, 8), (-8, 0), (0, -8)],
+    &[(0, -7), (7, 6), (-7, 6), (0, -7)],
+    &[(-5, -5), (5, 5), (0, 0), (-5, 5), (5, -5)],
+    &[(0, 7), (7, -6), (-7, -6), (0, 7)],
+];
+
+type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+
+pub struct Plot {
+    pub title: &'static str,
+    pub series: Vec<Series>,
+}
 
 pub struct Series {
     pub name: &'static str,
-    /// The number of processes, and the value.
+    /// The number of processes, in ascending order, and the value.
     pub points: Vec<(usize, f64)>,
 }
 
-#[derive(Clone, Copy)]
-pub enum Scale {
-    Linear,
-    Logarithmic,
+/// A point that is on the canvas.
+struct Mark {
+    series: usize,
+    value: f64,
+    x: i32,
+    y: i32,
 }
 
-/// The panels of a figure get the same `values`, and so the same axis.
-pub fn panel(title: &str, series: &[Series], scale: Scale, values: Range<f64>) -> Result<String> {
-    match scale {
-        Scale::Linear => draw(title, series, 0.0..values.end.max(1.0) * 1.08),
-        Scale::Logarithmic => {
-            // Whole decades, so that there are always two labels.
-            let decade = |value: f64| 10_f64.powf(value.log10().floor());
-            draw(title, series, (decade(values.start)..decade(values.end) * 10.0).log_scale())
+/// One picture, with the plots below each other.
+pub fn svg(plots: &[Plot]) -> Result<String> {
+    let mut svg = String::new();
+    let size = (SIZE.0, SIZE.1 * plots.len() as u32);
+    let root = SVGBackend::with_string(&mut svg, size).into_drawing_area();
+    root.fill(&WHITE)?;
+    for (plot, area) in plots.iter().zip(root.split_evenly((plots.len(), 1))) {
+        let values = || plot.series.iter().flat_map(|it| &it.points).map(|&(_, value)| value);
+        let (least, most) = (values().fold(f64::MAX, f64::min), values().fold(0.0, f64::max));
+        if least > 0.0 && most > least * WIDE_RANGE {
+            let title = format!("{} (logarithmic)", plot.title);
+            plot.draw(&root, &area, &title, (least / 1.5..most * 1.3).log_scale())?;
+        } else {
+            plot.draw(&root, &area, plot.title, 0.0..most.max(1.0) * 1.08)?;
         }
     }
-}
-
-fn draw<Axis>(title: &str, series: &[Series], axis: Axis) -> Result<String>
-where
-    Axis: AsRangedCoord<Value = f64, CoordDescType: ValueFormatter<f64>>,
-{
-    let mut svg = String::new();
-    let root = SVGBackend::with_string(&mut svg, SIZE).into_drawing_area();
-    let (legend, body) = root.split_vertically(LEGEND_HEIGHT);
-    legend.draw(&Text::new(title, (8, 4), FONT.into_font().resize(17.0).style(FontStyle::Bold)))?;
-
-    let sizes = series.iter().flat_map(|series| &series.points).map(|&(processes, _)| processes);
-    let mut chart = ChartBuilder::on(&body)
-        .margin(10)
-        .x_label_area_size(38)
-        .y_label_area_size(42)
-        .build_cartesian_2d(0..sizes.max().unwrap_or(0) + 1, axis)?;
-    chart
-        .configure_mesh()
-        // No light lines at all would make plotters overflow on an axis of integers.
-        .max_light_lines(1)
-        .light_line_style(TRANSPARENT)
-        .bold_line_style(BLACK.mix(0.1))
-        .x_labels(8)
-        .y_labels(7)
-        .y_label_formatter(&|&value| tick(value))
-        .x_desc("processes, N")
-        .label_style(FONT)
-        .draw()?;
-
-    for ((place, series), (colour, outline)) in (0..).zip(series).zip(LOOKS.iter().cycle()) {
-        let pen = colour.stroke_width(2);
-        let marker = || PathElement::new(*outline, pen);
-        let points = || series.points.iter().copied();
-        chart.draw_series(LineSeries::new(points(), colour))?;
-        chart.draw_series(points().map(|point| EmptyElement::at(point) + marker()))?;
-        let slot = EmptyElement::at((16 + place % 2 * 170, 35 + place / 2 * 20));
-        legend.draw(&(slot + marker() + Text::new(series.name, (13, -5), FONT)))?;
-    }
     root.present()?;
-    // They all borrow `svg`.
-    drop((chart, legend, body, root));
+    drop(root);
     Ok(svg)
 }
 
-/// Short enough for the margin.
-fn tick(value: f64) -> String {
-    match value {
-        1e6.. => format!("{}M", value / 1e6),
-        1e3.. => format!("{}k", value / 1e3),
-        _ => format!("{}", (value * 100.0).round() / 100.0),
+impl Plot {
+    /// A value as the plots show it.
+    pub fn label(value: f64) -> String {
+        match value {
+            1e6.. => format!("{:.2}M", value / 1e6),
+            1e3.. => format!("{:.1}k", value / 1e3),
+            _ => format!("{}", (value * 100.0).round() / 100.0),
+        }
     }
+
+    fn draw<Axis>(&self, root: &Area, area: &Area, title: &str, axis: Axis) -> Result<()>
+    where
+        Axis: AsRangedCoord<Value = f64, CoordDescType: ValueFormatter<f64>>,
+    {
+        let all = self.series.iter().flat_map(|series| &series.points);
+        let mut sizes: Vec<i32> = all.map(|&(processes, _)| processes as i32).collect();
+        sizes.sort_unstable();
+        sizes.dedup();
+        let (first, last) = (sizes[0], sizes[sizes.len() - 1]);
+        let margin = 1 + (last - first) / 10;
+        let mut chart = ChartBuilder::on(area)
+            .caption(title, FONT.into_font().resize(22.0).style(FontStyle::Bold))
+            .margin(10)
+            .margin_right(NAMES_WIDTH)
+            .x_label_area_size(44)
+            .y_label_area_size(54)
+            .build_cartesian_2d((first - margin..last + 1).with_key_points(sizes), axis)?;
+        chart
+            .configure_mesh()
+            .light_line_style(TRANSPARENT)
+            .bold_line_style(BLACK.mix(0.1))
+            .y_labels(7)
+            .y_label_formatter(&|&value| Self::label(value))
+            .x_desc("processes, N")
+            .label_style(FONT)
+            .draw()?;
+
+        let mut marks = Vec::new();
+        for (series, Series { points, .. }) in self.series.iter().enumerate() {
+            let points = points.iter().map(|&(processes, value)| (processes as i32, value));
+            let pen = colour(series).mix(0.6).stroke_width(2);
+            chart.draw_series(LineSeries::new(points.clone(), pen))?;
+            marks.extend(points.map(|point| {
+                let (x, y) = chart.backend_coord(&point);
+                Mark { series, value: point.1, x, y }
+            }));
+        }
+        marks.sort_by(|one, other| one.x.cmp(&other.x).then(other.value.total_cmp(&one.value)));
+        for mark in &marks {
+            root.draw(&(EmptyElement::at((mark.x, mark.y)) + marker(mark.series)))?;
+        }
+        let (right, bottom) = chart.plotting_area().get_pixel_range();
+        let mut taken = None;
+        for column in marks.chunk_by(|one, next| one.x == next.x).rev() {
+            let x = column[0].x;
+            // Where sizes crowd, the tables have the values.
+            if taken.is_none_or(|taken| x + VALUE_WIDTH <= taken) {
+                let names_at = taken.is_none().then(|| right.end.max(x + VALUE_WIDTH) + 10);
+                self.label_column(root, column, bottom.end, names_at)?;
+                taken = Some(x);
+            }
+        }
+        Ok(())
+    }
+
+    /// The values of one size, from the top down: left of their points, or right and with names.
+    fn label_column(
+        &self,
+        root: &Area,
+        marks: &[Mark],
+        bottom: i32,
+        names_at: Option<i32>,
+    ) -> Result<()> {
+        // Rivals that tie share a label, unless it stands beside their names.
+        let is_tie = |one: &Mark, next: &Mark| {
+            names_at.is_none() && Self::label(one.value) == Self::label(next.value)
+        };
+        let ties: Vec<&[Mark]> = marks.chunk_by(is_tie).collect();
+        let rows = spread(ties.iter().map(|tie| tie[0].y).collect(), bottom - LINE_HEIGHT / 2);
+        for (tie, y) in ties.into_iter().zip(rows) {
+            let Mark { series, value, x, .. } = tie[0];
+            let ink = if tie.len() == 1 { colour(series) } else { RGBColor(90, 90, 90) };
+            let style = FONT.into_font().color(&ink).pos(Pos::new(HPos::Left, VPos::Center));
+            let label = Self::label(value);
+            let width = DIGIT_WIDTH * label.len() as i32;
+            let left = if names_at.is_some() { x + 12 } else { x - 11 - width };
+            root.draw(&Rectangle::new([(left - 2, y - 7), (left + width, y + 7)], WHITE.filled()))?;
+            root.draw(&Text::new(label, (left, y), style.clone()))?;
+            if let Some(x) = names_at {
+                let name = Text::new(self.series[series].name, (13, 0), style);
+                root.draw(&(EmptyElement::at((x, y)) + marker(series) + name))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn colour(series: usize) -> RGBColor {
+    COLOURS[series % COLOURS.len()]
+}
+
+fn marker(series: usize) -> PathElement<(i32, i32)> {
+    PathElement::new(MARKERS[series % MARKERS.len()], colour(series).stroke_width(2))
+}
+
+/// Moves ascending `rows` a line apart, each crowd around its middle, and none beyond `bottom`.
+fn spread(rows: Vec<i32>, bottom: i32) -> Vec<i32> {
+    // Each crowd's count, and the sum of the tops that its members would like it to have.
+    let mut crowds: Vec<(i32, i32)> = Vec::new();
+    let top = |(count, sum): (i32, i32)| (sum / count).min(bottom - (count - 1) * LINE_HEIGHT);
+    for row in rows {
+        let mut crowd = (1, row);
+        while let Some(above) =
+            crowds.pop_if(|above| top(*above) + above.0 * LINE_HEIGHT > top(crowd))
+        {
+            crowd = (above.0 + crowd.0, above.1 + crowd.1 - crowd.0 * above.0 * LINE_HEIGHT);
+        }
+        crowds.push(crowd);
+    }
+    let lines = |crowd: (i32, i32)| (0..crowd.0).map(move |line| top(crowd) + line * LINE_HEIGHT);
+    crowds.into_iter().flat_map(lines).collect()
 }

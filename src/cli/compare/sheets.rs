@@ -73,6 +73,29 @@ pub const SHEETS: [Sheet; 2] = [
     },
 ];
 
+/// An algorithm, and why one of its figures is not what a textbook leads one to expect.
+pub type Surprise = (&'static str, &'static str);
+
+pub const LIGHT_LOADS: [Surprise; 1] = [(
+    "token-ring",
+    "passes its token whether or not anyone asks, so it pays for the time between requests.",
+)];
+
+pub const HAND_OVERS: [Surprise; 3] = [
+    ("central", "hands over in T, not 2 T, when the coordinator is one of the two."),
+    (
+        "maekawa",
+        "hands over in T, not 2 T, when the vote that two quorums share belongs to one of the two.\n\
+         A saturated run with fixed delays often enters in such an order, so the pair is the fairer test.",
+    ),
+    ("majority", "hands over in T at N = 3, where the holder's vote and one's own are enough."),
+];
+
+/// Those of `all` that concern an algorithm in `rows`.
+pub fn surprises(rows: &[Row], all: &[Surprise]) -> Vec<Surprise> {
+    all.iter().copied().filter(|(name, _)| rows.iter().any(|row| row.algorithm == *name)).collect()
+}
+
 /// How the figures were obtained, a sentence to a line.
 pub fn conditions(Comparison { seed, samples, .. }: &Comparison) -> [String; 3] {
     let samples = count(*samples, "entry", "entries");

@@ -3,7 +3,7 @@
 use comfy_table::{CellAlignment, Table, presets};
 
 use super::Comparison;
-use super::sheets::{self, SHEETS, Sheet};
+use super::sheets::{self, HAND_OVERS, LIGHT_LOADS, SHEETS, Sheet};
 use crate::cli::output;
 
 pub fn render(comparison: &Comparison) -> String {
@@ -12,6 +12,8 @@ pub fn render(comparison: &Comparison) -> String {
         sections.push(format!("{}\n{}", sheet.title, figures(sheet, comparison)));
         sections.push(output::table(sheet.key));
     }
+    let surprises = sheets::surprises(&comparison.rows, &[&LIGHT_LOADS[..], &HAND_OVERS].concat());
+    sections.extend(surprises.iter().map(|(algorithm, why)| format!("{algorithm} {why}")));
     sections.join("\n\n")
 }
 
