@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::label::printable;
 use super::moments::Moment;
+use super::timeline::Timeline;
 use crate::actor::ProcessId;
 use crate::trace::EventKind;
 
@@ -80,4 +81,13 @@ pub(super) fn of<'a>(moments: &mut [Moment<'a>]) -> Vec<Arrow<'a>> {
         }
     }
     arrows
+}
+
+impl<'a> Timeline<'a> {
+    /// The arrows, with each copy beside its original.
+    pub(super) fn arrows_by_send(&self) -> Vec<&Arrow<'a>> {
+        let mut arrows: Vec<&Arrow> = self.arrows.iter().collect();
+        arrows.sort_by_key(|arrow| arrow.sent);
+        arrows
+    }
 }

@@ -19,6 +19,7 @@ mod clocks;
 mod excerpt;
 mod label;
 mod moments;
+mod sides;
 mod timeline;
 
 mod html;

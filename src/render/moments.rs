@@ -1,7 +1,7 @@
 //! Groups events into the dots of a diagram.
 
 use super::label::printable;
-use crate::actor::{ProcessId, name_groups};
+use crate::actor::{LossCause, ProcessId, name_groups};
 use crate::trace::{Event, EventKind, Trace};
 
 /// A step with all that follows from it. A process's start and a refused access are moments too.
@@ -30,6 +30,21 @@ impl<'a> Moment<'a> {
     /// Its number in the trace's story, if it is a step.
     pub(super) fn number(&self) -> Option<usize> {
         self.kind().is_step().then_some(self.steps_so_far)
+    }
+
+    /// Whether something goes wrong here, or is mended. What only follows from a fault is none.
+    pub(super) fn is_fault(&self) -> bool {
+        self.is_outage()
+            || matches!(
+                self.kind(),
+                EventKind::Lose { cause: LossCause::Link, .. } | EventKind::Duplicate { .. }
+            )
+    }
+
+    /// Whether a process or the network fails here, or comes back.
+    pub(super) fn is_outage(&self) -> bool {
+        use EventKind::{Crash, Heal, Partition, Pause, Restart, Resume};
+        matches!(self.kind(), Crash | Restart | Pause | Resume | Partition { .. } | Heal { .. })
     }
 
     /// A word or two for what neither an arrow nor a bar shows.

@@ -6,7 +6,7 @@ export default [
   { rules: { "eqeqeq": "error", "no-var": "error", "prefer-const": "error" } },
   { files: ["tests/viewer/*.js"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
   {
-    files: ["src/render/html/*.js"],
+    files: ["src/render/html/viewer/*.js"],
     languageOptions: { sourceType: "script", globals: globals.browser },
     rules: {
       // A label must never be parsed as markup or as code.

@@ -4,16 +4,18 @@
 use indexmap::IndexSet;
 use serde::Serialize;
 
+use super::kinds::Kinds;
 use super::states::States;
 use crate::actor::ProcessId;
 use crate::render::arrows::Fate;
-use crate::render::clocks;
 use crate::render::timeline::Timeline;
+use crate::render::{clocks, sides};
 
 /// An index into [`Data::texts`].
 type Text = usize;
 
-/// Process, step number, nanoseconds, Lamport time, is upkeep, sentence, note, state.
+/// Process, step number, nanoseconds, Lamport time, is control, set of kinds, sentence, reason,
+/// note, state, whom it then waits for.
 #[derive(Serialize)]
 struct Moment(
     Option<ProcessId>,
@@ -21,45 +23,58 @@ struct Moment(
     u64,
     Option<u32>,
     bool,
+    usize,
     Text,
+    Option<Text>,
+    Option<Text>,
     Option<Text>,
     Option<Text>,
 );
 
-/// Addressee, first moment, last moment, is lost, is upkeep, label.
+/// Addressee, first moment, last moment, is lost, is control, label.
 #[derive(Serialize)]
 struct Arrow(ProcessId, usize, Option<usize>, bool, bool, Text);
+
+/// Role, first state, bars.
+#[derive(Serialize)]
+struct Lane(Option<&'static str>, Option<Text>, Vec<Bar>);
 
 /// First moment, activity, is paused. It lasts until the lane's next bar.
 #[derive(Serialize)]
 struct Bar(usize, &'static str, bool);
 
-/// First moment, last moment.
+/// First moment, last moment, each process's side.
 #[derive(Serialize)]
-struct Split(usize, Option<usize>);
+struct Split(usize, Option<usize>, Vec<usize>);
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Data {
+pub(super) struct Data<'a> {
     steps: usize,
     verdict: String,
-    violation: Option<usize>,
-    initial_states: Option<Vec<Text>>,
+    violations: Vec<usize>,
+    faults: Vec<usize>,
+    loop_start: Option<usize>,
+    /// Waiter, awaited, is on a cycle.
+    waits: Vec<(ProcessId, ProcessId, bool)>,
+    kinds: Vec<&'a str>,
+    kind_sets: Vec<&'a Vec<usize>>,
     moments: Vec<Moment>,
+    /// In the order of their sends.
     arrows: Vec<Arrow>,
-    lanes: Vec<Vec<Bar>>,
+    lanes: Vec<Lane>,
+    /// The processes from top to bottom.
+    order: Vec<ProcessId>,
     splits: Vec<Split>,
     texts: Vec<String>,
 }
 
-impl Data {
-    pub(super) fn new(timeline: &Timeline, states: Option<&States>) -> Self {
+impl<'a> Data<'a> {
+    pub(super) fn new(timeline: &Timeline, kinds: &'a Kinds, states: Option<&States>) -> Self {
         let mut texts = IndexSet::new();
         let mut store = |text: String| texts.insert_full(text).0;
-        let initial_states =
-            states.map(|states| states.initial.iter().cloned().map(&mut store).collect());
-        let moments = timeline.moments.iter().zip(clocks::lamport(timeline));
-        let moments = moments.map(|(moment, lamport)| {
+        let moments = timeline.moments.iter().zip(clocks::lamport(timeline)).zip(&kinds.of_moment);
+        let moments = moments.map(|((moment, lamport), &kinds)| {
             let state = states.zip(moment.number());
             Moment(
                 moment.process(),
@@ -67,30 +82,47 @@ impl Data {
                 moment.time_ns,
                 lamport,
                 moment.is_upkeep,
+                kinds,
                 store(moment.sentence.clone()),
+                None,
                 moment.note().map(&mut store),
                 state.map(|(states, number)| store(states.after_step[number - 1].clone())),
+                None,
             )
         });
         let moments = moments.collect();
-        let arrows = timeline.arrows.iter().map(|arrow| {
+        let arrows = timeline.arrows_by_send().into_iter().map(|arrow| {
             let (end, is_lost) = (arrow.fate.moment(), matches!(arrow.fate, Fate::Lost(_)));
             Arrow(arrow.to, arrow.sent, end, is_lost, arrow.is_upkeep, store(arrow.kind()))
         });
-        let lanes = timeline.bars.iter().map(|lane| {
-            lane.iter().map(|bar| Bar(bar.moments.start, bar.activity.name(), bar.is_paused))
+        let arrows = arrows.collect();
+        let lanes = timeline.bars.iter().enumerate().map(|(process, lane)| {
+            let bars =
+                lane.iter().map(|bar| Bar(bar.moments.start, bar.activity.name(), bar.is_paused));
+            Lane(None, states.map(|states| store(states.initial[process].clone())), bars.collect())
         });
-        let splits = timeline.splits().into_iter().map(|split| {
-            Split(split.moments.start, Some(split.moments.end).filter(|&end| end != usize::MAX))
+        let (splits, processes) = (timeline.splits(), timeline.trace.header().processes);
+        let mut order: Vec<ProcessId> = (0..processes).collect();
+        sides::group(&mut order, splits.first());
+        let splits = splits.iter().map(|split| {
+            let end = Some(split.moments.end).filter(|&end| end != usize::MAX);
+            Split(split.moments.start, end, split.sides(processes))
         });
         Self {
             steps: timeline.trace.steps(),
-            verdict: timeline.trace.verdict().to_string(),
-            violation: timeline.violation,
-            initial_states,
+            verdict: timeline.trace.verdict().to_string().to_uppercase(),
+            violations: Vec::from_iter(timeline.violation),
+            faults: (0..timeline.moments.len())
+                .filter(|&now| timeline.moments[now].is_fault())
+                .collect(),
+            loop_start: None,
+            waits: Vec::new(),
+            kinds: kinds.all.iter().map(|kind| kind.name()).collect(),
+            kind_sets: kinds.sets.iter().collect(),
             moments,
-            arrows: arrows.collect(),
-            lanes: lanes.map(Iterator::collect).collect(),
+            arrows,
+            lanes: lanes.collect(),
+            order,
             splits: splits.collect(),
             texts: texts.into_iter().collect(),
         }

@@ -1,38 +1,54 @@
 //! One page that holds the viewer and the trace, and loads nothing.
 
 mod data;
+mod kinds;
+mod parts;
 mod states;
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, PreEscaped, html};
 
 use self::data::Data;
+use self::kinds::Kinds;
 use super::timeline::{Axis, Timeline};
 use crate::catalogue::AnyAlgorithm;
 use crate::error::Result;
 
-const STYLE: &str = include_str!("viewer.css");
+const STYLE: &str = include_str!("viewer/viewer.css");
 /// Each uses only the ones before it.
-const SCRIPTS: [&str; 6] = [
-    include_str!("history.js"),
-    include_str!("camera.js"),
-    include_str!("labeller.js"),
-    include_str!("painter.js"),
-    include_str!("panel.js"),
-    include_str!("viewer.js"),
+const SCRIPTS: &[&str] = &[
+    include_str!("viewer/history.js"),
+    include_str!("viewer/filter.js"),
+    include_str!("viewer/diff.js"),
+    include_str!("viewer/camera.js"),
+    include_str!("viewer/lanes.js"),
+    include_str!("viewer/pen.js"),
+    include_str!("viewer/shaft.js"),
+    include_str!("viewer/labeller.js"),
+    include_str!("viewer/frame.js"),
+    include_str!("viewer/backdrop.js"),
+    include_str!("viewer/bars.js"),
+    include_str!("viewer/messages.js"),
+    include_str!("viewer/axes.js"),
+    include_str!("viewer/painter.js"),
+    include_str!("viewer/panel.js"),
+    include_str!("viewer/list.js"),
+    include_str!("viewer/address.js"),
+    include_str!("viewer/pointer.js"),
+    include_str!("viewer/controls.js"),
+    include_str!("viewer/viewer.js"),
 ];
 const POLICY: &str = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'";
-const LEGEND: [&str; 8] =
-    ["waiting", "holding", "overlap", "fenced", "paused", "down", "partition", "causal past"];
 
 pub(super) fn render(
     timeline: &Timeline,
     axis: Axis,
-    upkeep: bool,
+    control: bool,
     algorithm: Option<AnyAlgorithm>,
 ) -> Result<String> {
     let states =
         algorithm.map(|algorithm| states::replay(algorithm, timeline.trace)).transpose()?;
-    let data = Data::new(timeline, states.as_ref());
+    let (kinds, processes) = (Kinds::of(timeline), timeline.trace.header().processes);
+    let data = Data::new(timeline, &kinds, states.as_ref());
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -43,67 +59,17 @@ pub(super) fn render(
                 title { (timeline.title()) }
                 style { (PreEscaped(STYLE)) }
             }
-            body {
-                header { h1 { (timeline.title()) } (controls(timeline, axis, upkeep)) }
+            body style={ "--lanes: " (processes) } {
+                header { h1 { (timeline.title()) } (parts::controls(timeline, axis, control)) }
                 noscript { "This page needs JavaScript. The text and SVG formats do not." }
                 main { canvas #diagram role="img" aria-label="Space-time diagram" {} }
-                (legend())
-                (panel(states.is_some()))
+                (parts::steps(processes, &kinds))
+                (parts::legend(timeline))
+                (parts::panel(processes, states.is_some()))
                 script #trace type="application/json" { (PreEscaped(data.to_inert_json())) }
                 @for script in SCRIPTS { script { (PreEscaped(script)) } }
             }
         }
     };
     Ok(page.into_string() + "\n")
-}
-
-fn controls(timeline: &Timeline, axis: Axis, upkeep: bool) -> Markup {
-    let has_upkeep = timeline.arrows.iter().any(|arrow| arrow.is_upkeep)
-        || timeline.moments.iter().any(|moment| moment.is_upkeep);
-    html! {
-        nav {
-            button #first { "First " kbd { "Home" } }
-            button #previous { "Back " kbd { "←" } }
-            button #next { "Step " kbd { "→" } }
-            button #last { "Last " kbd { "End" } }
-            button #violation disabled[timeline.violation.is_none()] { "Violation " kbd { "V" } }
-            button #zoom-in { "Zoom in " kbd { "+" } }
-            button #zoom-out { "Zoom out " kbd { "-" } }
-            button #fit { "Fit " kbd { "F" } }
-            label {
-                input #real-time type="checkbox" checked[axis == Axis::Real];
-                "Real time " kbd { "T" }
-            }
-            label hidden[!has_upkeep] {
-                input #upkeep type="checkbox" checked[upkeep];
-                "Upkeep " kbd { "U" }
-            }
-            label { "Go to step " input #go-to type="number" min="1" max=(timeline.trace.steps()); }
-        }
-    }
-}
-
-fn legend() -> Markup {
-    html! {
-        ul #legend {
-            @for name in LEGEND { li { span class={ "sample " (name) } {} (name) } }
-            li { "╌✕ lost" }
-            li { "Click a step, drag to pan, scroll to zoom." }
-        }
-    }
-}
-
-fn panel(has_states: bool) -> Markup {
-    html! {
-        p #caption aria-live="polite" { b #position {} " " span #sentence {} }
-        table {
-            thead {
-                tr {
-                    th { "Process" } th { "Doing" } th { "Lamport" } th { "Vector clock" }
-                    th { "State" @if !has_states { " (needs the algorithm, to replay the trace)" } }
-                }
-            }
-            tbody #processes {}
-        }
-    }
 }

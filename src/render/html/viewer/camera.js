@@ -2,42 +2,43 @@
 /* exported Camera */
 "use strict";
 
-/** Which part of the trace is on the canvas, and where. Time runs to the right. */
+/** Which stretch of the trace is on the canvas, and where. Time runs to the right. */
 class Camera {
-  static GUTTER = 56;
-  static TOP = 26;
-  static BOTTOM = 26;
   /** Room before the first moment and after the last. */
-  static MARGIN = 60;
+  static MARGIN = 50;
   static STEP_WIDTH = 46;
-  static MIN_LANE_HEIGHT = 40;
+  /** After the end, each arrow from a waiter to whom it waits for has a column this wide. */
+  static WAIT_WIDTH = 18;
 
   constructor(history) {
     this.history = history;
+    /** Room for the names of the lanes. */
+    this.gutter = history.lanes.some(({ role }) => role) ? 96 : 64;
+    this.endMargin = Camera.MARGIN + history.waits.length * Camera.WAIT_WIDTH;
     this.width = 0;
-    this.height = 0;
-    this.topLane = 0;
     /** The place at the left margin, and pixels for each unit of place. */
     this.origin = 0;
     this.scale = 1;
   }
 
   /** Gives each moment a place: its time, or its rank among those shown. Places never fall. */
-  arrange({ isRealTime, hasUpkeep }) {
-    Object.assign(this, { isRealTime, hasUpkeep });
+  arrange({ isRealTime, hasControl }) {
+    Object.assign(this, { isRealTime, hasControl });
     this.shown = [];
     this.places = this.history.moments.map((moment) => {
-      if (hasUpkeep || !moment.isUpkeep) this.shown.push(moment);
+      if (this.shows(moment)) this.shown.push(moment);
       return isRealTime ? moment.time : this.shown.length;
     });
     this.firstPlace = this.places[this.shown[0]?.index] ?? 0;
     this.span = Math.max(1, (this.places[this.shown.at(-1)?.index] ?? 0) - this.firstPlace);
+    this.fit();
+    // A short trace fits, and the steps of a long one get room for their labels.
+    this.scale = Math.max(this.scale, (Camera.STEP_WIDTH * (this.shown.length - 1)) / this.span);
   }
 
-  /** Fits a short trace, and gives the steps of a long one room for their labels. */
-  zoomToRead() {
-    this.fit();
-    this.scale = Math.max(this.scale, (Camera.STEP_WIDTH * (this.shown.length - 1)) / this.span);
+  /** Whether a moment or an arrow is drawn at all. */
+  shows({ isControl }) {
+    return this.hasControl || !isControl;
   }
 
   fit() {
@@ -47,7 +48,7 @@ class Camera {
 
   /** Zooms by `factor`, and keeps still what is at `x`. */
   zoom(factor, x) {
-    const place = this.placeAt(x);
+    const place = this.origin + (x - this.left) / this.scale;
     const closest = Math.max(this.isRealTime ? 1 : 400, this.room / this.span);
     this.scale = Math.min(Math.max(this.scale * factor, this.room / this.span), closest);
     this.pan(x - this.xOfPlace(place));
@@ -58,72 +59,41 @@ class Camera {
     this.origin = Math.max(this.firstPlace, Math.min(this.origin - pixels / this.scale, last));
   }
 
-  scrollLanes(count) {
-    const last = this.history.lanes.length - this.laneCount;
-    this.topLane = Math.max(0, Math.min(this.topLane + count, last));
-  }
-
   /** Brings `moment` onto the canvas, unless it is there. */
   reveal(moment) {
-    const x = this.x(moment) - Camera.GUTTER - Camera.MARGIN;
+    const x = this.x(moment) - this.left;
     if (x < -1 || x > this.room + 1) this.pan(this.room / 2 - x);
-    if (moment.process !== null && !this.lanes.includes(moment.process)) {
-      this.scrollLanes(moment.process - this.topLane - Math.floor(this.laneCount / 2));
-    }
+  }
+
+  get left() {
+    return this.gutter + Camera.MARGIN;
   }
 
   get room() {
-    return Math.max(1, this.width - Camera.GUTTER - 2 * Camera.MARGIN);
+    return Math.max(1, this.width - this.left - this.endMargin);
   }
 
-  get bottom() {
-    return this.height - Camera.BOTTOM;
-  }
-
-  get laneCount() {
-    const fitting = Math.floor((this.bottom - Camera.TOP) / Camera.MIN_LANE_HEIGHT);
-    return Math.min(this.history.lanes.length, Math.max(1, fitting));
-  }
-
-  get laneHeight() {
-    return (this.bottom - Camera.TOP) / this.laneCount;
-  }
-
-  /** The processes whose lanes are on the canvas. */
-  get lanes() {
-    return Array.from({ length: this.laneCount }, (_, lane) => this.topLane + lane);
-  }
-
-  /** The moments that are on the canvas. */
-  get moments() {
-    const before = (x) => partitionPoint(this.shown, (moment) => this.x(moment) < x);
-    return this.shown.slice(before(Camera.GUTTER), before(this.width));
+  /** The part of `moments`, which are in order, that is on the canvas. */
+  inView(moments) {
+    const before = (x) => partitionPoint(moments, (moment) => this.x(moment) < x);
+    return moments.slice(before(this.gutter), before(this.width));
   }
 
   /** With no moment, the end of the trace. */
   x(moment) {
     if (moment) return this.xOfPlace(this.places[moment.index]);
-    return this.xOfPlace(this.firstPlace + this.span) + Camera.MARGIN;
-  }
-
-  y(process) {
-    return Camera.TOP + (process - this.topLane + 0.5) * this.laneHeight;
+    return this.xOfPlace(this.firstPlace + this.span) + this.endMargin;
   }
 
   xOfPlace(place) {
-    return Camera.GUTTER + Camera.MARGIN + (place - this.origin) * this.scale;
+    return this.left + (place - this.origin) * this.scale;
   }
 
-  placeAt(x) {
-    return this.origin + (x - Camera.GUTTER - Camera.MARGIN) / this.scale;
-  }
-
-  /** The moment nearest to a point, on the lane that the point is in. */
-  momentAt(x, y) {
-    const process = this.topLane + Math.floor((y - Camera.TOP) / this.laneHeight);
+  /** The moment nearest to `x`: of that process, or of any if it is null. */
+  momentAt(x, process) {
     const distance = (moment) => (moment ? Math.abs(this.x(moment) - x) : Infinity);
-    return this.moments
-      .filter((moment) => moment.process === process)
+    return this.inView(this.shown)
+      .filter((moment) => process === null || moment.process === process)
       .reduce((nearest, moment) => (distance(moment) < distance(nearest) ? moment : nearest), null);
   }
 }

@@ -15,69 +15,102 @@ function partitionPoint(items, test) {
 /** The trace, as `data.rs` writes it, and what follows from it. */
 class TraceHistory {
   constructor(data) {
-    const text = (index) => data.texts[index] ?? null;
-    this.steps = data.steps;
+    const text = (index) => (index === null ? null : data.texts[index]);
+    const { steps, kinds, kindSets, texts, order, waits } = data;
+    Object.assign(this, { steps, kinds, kindSets, texts, order, waits });
+    this.moments = data.moments.map((row, index) => ({
+      index, process: row[0], number: row[1], time: row[2], lamport: row[3], isControl: row[4],
+      // These stay indices, so that a search looks at each distinct text once.
+      kindSet: row[5], sentence: row[6], reason: row[7],
+      note: text(row[8]), state: text(row[9]), awaited: text(row[10]),
+      // The moment that sent what this one receives, and this one's own entry in its vector clock.
+      cause: null, tick: 0, sends: 0,
+    }));
+    const moment = (index) => (index === null ? null : this.moments[index]);
     this.verdict = data.verdict;
-    this.moments = data.moments.map(
-      ([process, number, time, lamport, isUpkeep, sentence, note, state], index) => ({
-        index, process, number, time, lamport, isUpkeep,
-        sentence: text(sentence), note: text(note), state: text(state),
-        // The moment that sent what this one receives, and this one's own entry in its vector clock.
-        cause: null, tick: 0,
-      }),
-    );
-    const moment = (index) => this.moments[index] ?? null;
-    this.violation = moment(data.violation);
-    this.splits = data.splits.map(([start, end]) => ({ start: moment(start), end: moment(end) }));
-    this.arrows = data.arrows.map(([to, start, end, isLost, isUpkeep, label]) => (
-      { to, start: moment(start), end: moment(end), isLost, isUpkeep, label: text(label) }
-    ));
-    this.lanes = data.lanes.map((bars, process) => ({
+    this.violations = data.violations.map(moment);
+    this.faults = data.faults.map(moment);
+    this.loopStart = moment(data.loopStart);
+    this.splits = data.splits.map(([start, end, sides]) => ({ start: moment(start), end: moment(end), sides }));
+    this.arrows = data.arrows.map((row) => ({
+      to: row[0], start: moment(row[1]), end: moment(row[2]), isLost: row[3], isControl: row[4], label: text(row[5]),
+    }));
+    this.lanes = data.lanes.map(([role, initialState, bars]) => ({
+      role,
       moments: [],
-      initialState: text(data.initialStates?.[process]),
+      initialState: text(initialState),
       bars: bars.map(([start, activity, isPaused], index) => (
-        { start: moment(start), end: moment(bars[index + 1]?.[0]), activity, isPaused }
+        { start: moment(start), end: moment(bars[index + 1]?.[0] ?? null), activity, isPaused }
       )),
+      latestClock: { moment: null, vector: null },
     }));
     for (const moment of this.moments) {
       if (moment.process !== null) moment.tick = this.lanes[moment.process].moments.push(moment);
     }
     for (const { start, end } of this.arrows) {
+      start.sends += 1;
       if (end) end.cause = start;
     }
   }
 
-  /**
-   * The vector clock of `moment`: how many moments of each process are in its causal past.
-   * One walk back through the trace is quick, and a stored clock for each moment would be huge.
-   */
+  /** The moment of the step with that number, if there is one. */
+  step(number) {
+    // Moments without a number only push a step further back.
+    for (let index = number - 1; index < this.moments.length && index >= 0; index++) {
+      if (this.moments[index]?.number === number) return this.moments[index];
+    }
+    return null;
+  }
+
+  /** The vector clock of `moment`: how many moments of each process are in its causal past. */
   vectorClock(moment) {
-    const vector = new Array(this.lanes.length).fill(0);
     const origin = moment?.process === null ? moment.cause : moment;
-    if (!origin) return vector;
+    if (!origin) return new Array(this.lanes.length).fill(0);
+    const { latestClock } = this.lanes[origin.process];
+    if (latestClock.moment !== origin) Object.assign(latestClock, { moment: origin, vector: this.walkBack(origin) });
+    return latestClock.vector;
+  }
+
+  /** A stored clock for each moment would be huge, and the walk ends once it has met every process. */
+  walkBack(origin) {
+    const vector = new Array(this.lanes.length).fill(0);
     vector[origin.process] = origin.tick;
-    for (let index = origin.index; index >= 0; index--) {
+    let unmet = vector.length;
+    for (let index = origin.index; index >= 0 && unmet > 0; index--) {
       const { process, tick, cause } = this.moments[index];
-      if (cause && process !== null && tick <= vector[process]) {
-        vector[cause.process] = Math.max(vector[cause.process], cause.tick);
-      }
+      if (process === null || tick > vector[process]) continue;
+      if (tick === vector[process]) unmet -= 1;
+      if (cause) vector[cause.process] = Math.max(vector[cause.process], cause.tick);
     }
     return vector;
   }
 
-  /** What a process is and knows just after `now`. */
-  snapshot(process, now) {
-    const { moments, bars, initialState } = this.lanes[process];
-    const count = partitionPoint(moments, ({ index }) => index <= now.index);
-    const bar = bars[partitionPoint(bars, ({ start }) => start.index <= now.index) - 1];
-    let lastChange = count - 1;
-    while (initialState !== null && moments[lastChange]?.state === null) lastChange--;
-    return {
-      activity: bar?.activity ?? "idle",
-      isPaused: bar?.isPaused ?? false,
-      lamport: moments[count - 1]?.lamport ?? 0,
-      vector: this.vectorClock(moments[count - 1]),
-      state: moments[lastChange]?.state ?? initialState,
-    };
+  /** The last moment of a process up to `now`, if any. */
+  latest(process, now) {
+    const { moments } = this.lanes[process];
+    return moments[partitionPoint(moments, ({ index }) => index <= now.index) - 1] ?? null;
   }
+
+  /** The bar that a process has just after `now`. */
+  bar(process, now) {
+    const { bars } = this.lanes[process];
+    return bars[partitionPoint(bars, ({ start }) => start.index <= now.index) - 1] ?? TraceHistory.IDLE;
+  }
+
+  /** The state of a process after so many of its moments, and whom it then waits for. */
+  stateAfter(process, ticks) {
+    const { moments, initialState } = this.lanes[process];
+    let last = initialState === null ? -1 : ticks - 1;
+    while (moments[last]?.state === null) last--;
+    return moments[last] ?? { state: initialState ?? "", awaited: null };
+  }
+
+  /** Who has a part in `moment`: who acts, whoever else is inside in an overlap, and the sender. */
+  involved(moment) {
+    const overlaps = (process) => this.bar(process, moment).activity === "overlap";
+    const holders = this.violations.includes(moment) ? this.order.filter(overlaps) : [];
+    return [...new Set([moment.process, ...holders, moment.cause?.process ?? null])].filter((id) => id !== null);
+  }
+
+  static IDLE = { activity: "idle", isPaused: false };
 }

@@ -1,58 +1,63 @@
-/* global Camera */
 /* exported Labeller */
 "use strict";
 
-/** Finds each label of a frame a place where it covers no step and no other label. */
+/** Writes each label of a frame where it covers no step and no other label, and few lines. */
 class Labeller {
-  /** A label is taken as a row of discs of this radius. */
-  static RADIUS = 7;
+  /** The canvas is kept track of in squares of this size. */
+  static CELL = 6;
+  static TAKEN = 255;
+  static MAX_CHARS = 28;
 
-  constructor(camera) {
-    this.camera = camera;
-    /** The centres of the discs that are taken. */
-    this.taken = [];
-    this.shafts = [];
+  constructor(pen, left, bottom) {
+    Object.assign(this, { pen, left, bottom });
+    this.columns = Math.ceil(pen.width / Labeller.CELL);
+    /** How many lines cross each square, unless it is taken. */
+    this.cells = new Uint8Array(this.columns * Math.ceil(pen.height / Labeller.CELL));
   }
 
-  /** Takes the first of the free `places` that cover the fewest arrows and lanes, if any is free. */
-  choose(width, places, ownShaft) {
-    const angle = ownShaft?.angle ?? 0;
-    const others = this.shafts.filter((shaft) => shaft !== ownShaft);
+  /** Labels keep off this point if they can. */
+  avoid({ x, y }) {
+    const cell = this.cellAt(x, y);
+    if (cell !== null && this.cells[cell] < Labeller.TAKEN - 1) this.cells[cell] += 1;
+  }
+
+  /** No label may cover a mark at this point. */
+  reserve(x, y) {
+    this.cover({ x, y }, 12).forEach((cell) => { this.cells[cell] = Labeller.TAKEN; });
+  }
+
+  /** Writes `text` at the first of the best `places`, or nowhere if none is free. */
+  place(whole, places, colour, font) {
+    const text = whole.length > Labeller.MAX_CHARS ? `${whole.slice(0, Labeller.MAX_CHARS - 1)}…` : whole;
+    const width = this.pen.measure(text, font) + 4;
     let best = null;
     for (const place of places) {
-      const discs = Labeller.discs(place, width, angle);
-      if (!discs.every((disc) => this.isFree(disc))) continue;
-      const cost = others.filter((shaft) => discs.some((disc) => Labeller.covers(disc, shaft))).length
-        + (discs.some((disc) => this.isOnLane(disc)) ? 1 : 0);
-      if (best === null || cost < best.cost) best = { place, discs, cost };
-      if (cost === 0) break;
+      const cells = this.cover(place, width);
+      if (cells.some((cell) => cell === null || this.cells[cell] === Labeller.TAKEN)) continue;
+      const cost = cells.reduce((sum, cell) => sum + this.cells[cell], 0);
+      // A label's own arrow crosses some squares wherever it is, so a small gain is no reason to move.
+      if (best === null || cost < best.cost - 3) best = { place, cells, cost };
     }
-    this.taken.push(...(best?.discs ?? []));
-    return best?.place;
+    if (best === null) return;
+    best.cells.forEach((cell) => { this.cells[cell] = Labeller.TAKEN; });
+    this.pen.label(text, width, best.place, colour, font);
   }
 
-  isFree([x, y]) {
-    const [{ width, bottom }, radius] = [this.camera, Labeller.RADIUS];
-    const isApart = ([otherX, otherY]) => (x - otherX) ** 2 + (y - otherY) ** 2 >= (2 * radius + 1) ** 2;
-    return x > Camera.GUTTER + radius && x < width - radius && y > radius && y < bottom - radius
-      && this.taken.every(isApart);
+  /** The squares under a label, with null for any that is out of bounds. */
+  cover({ x, y, angle = 0 }, width) {
+    const [cos, sin, cells] = [Math.cos(angle), Math.sin(angle), []];
+    const gaps = Math.ceil(width / Labeller.CELL);
+    for (let point = 0; point <= gaps; point++) {
+      const along = width * (point / gaps - 0.5);
+      for (let across = -5; across <= 5; across += 5) {
+        cells.push(this.cellAt(x + along * cos - across * sin, y + along * sin + across * cos));
+      }
+    }
+    return cells;
   }
 
-  isOnLane([, y]) {
-    const { laneHeight } = this.camera;
-    return Math.abs(((y - Camera.TOP) % laneHeight) - laneHeight / 2) < 2 * Labeller.RADIUS;
-  }
-
-  static discs([x, y], width, angle) {
-    const reach = Math.max(0, width / 2 - Labeller.RADIUS);
-    const gaps = Math.max(1, Math.ceil((2 * reach) / Labeller.RADIUS));
-    return Array.from({ length: gaps + 1 }, (_, disc) => reach * ((2 * disc) / gaps - 1))
-      .map((offset) => [x + offset * Math.cos(angle), y + offset * Math.sin(angle)]);
-  }
-
-  static covers([x, y], { origin, direction: [cos, sin], length }) {
-    const [dx, dy] = [x - origin[0], y - origin[1]];
-    const [along, across] = [dx * cos + dy * sin, dy * cos - dx * sin];
-    return along > 0 && along < length && Math.abs(across) < Labeller.RADIUS + 2;
+  cellAt(x, y) {
+    if (x < this.left || x >= this.pen.width || y < 0 || y >= this.bottom) return null;
+    return Math.floor(y / Labeller.CELL) * this.columns + Math.floor(x / Labeller.CELL);
   }
 }

@@ -1,137 +1,146 @@
-/* global Camera, Painter, TraceHistory, partitionPoint, showPanel */
+/* global Address, Camera, Filter, Frame, Lanes, Panel, Pen, StepList, TraceHistory */
+/* global element, listenToControls, listenToPointer, paint, partitionPoint */
 "use strict";
 
-/** Ties the keys, the buttons and the pointer to the camera and the chosen moment. */
+/** Knows which moment is chosen, and keeps every part of the page in step with it. */
 class Viewer {
-  static ZOOM = 1.6;
-  static PAGE = 50;
-  /** A pointer that moves further than this between press and release drags, and does not click. */
-  static CLICK_SLACK = 4;
-
   constructor() {
-    this.history = new TraceHistory(JSON.parse(document.getElementById("trace").textContent));
-    this.canvas = document.getElementById("diagram");
+    this.history = new TraceHistory(JSON.parse(element("trace").textContent));
     this.camera = new Camera(this.history);
-    this.selected = this.history.moments[0] ?? null;
-    this.measure();
-    this.arrange();
-    this.listenToControls();
-    this.listenToPointer();
-    new ResizeObserver(() => this.update(() => this.measure())).observe(this.canvas);
-    this.update(() => {});
+    this.lanes = new Lanes(this.history);
+    this.pen = new Pen(element("diagram"));
+    this.panel = new Panel(this.history);
+    this.list = new StepList(this.history, (moment) => this.update(() => this.select(moment)));
+    this.address = new Address(["real-time", "control", "wide", "search", "process", "kind"].map(element));
+    this.selected = null;
+    this.update(() => {
+      this.measure();
+      this.followAddress();
+    });
+    listenToControls(this);
+    listenToPointer(this);
+    addEventListener("hashchange", () => this.update(() => this.followAddress()));
+    new ResizeObserver(() => this.isResized && this.update(() => this.measure())).observe(element("diagram"));
   }
 
   update(change) {
+    /** A remark on what has just been asked for. */
+    this.remark = "";
     change();
-    new Painter(this.canvas, this.camera, this.selected).paint();
-    showPanel(this.history, this.selected, this.camera.lanes);
+    this.pen.clear(this.camera.width, this.height);
+    paint(new Frame(this));
+    this.list.show(this.listed, this.selected);
+    this.showStatus();
+    this.panel.show(this.selected, this.lanes.shown);
+    this.address.save(this.selected === this.camera.shown[0] ? null : this.selected?.number);
+  }
+
+  showStatus() {
+    const { filter, lanes, listed } = this;
+    const hidden = filter.hidden > 0 ? `, and ${filter.hidden} among the control steps (C)` : "";
+    const count = filter.isActive ? `${listed.length} found${hidden}` : "";
+    const [above, below] = lanes.missing;
+    const missing = above + below > 0 ? `${lanes.count} of ${lanes.order.length} lanes; ↑ ↓ show the others.` : "";
+    for (const [id, text] of [["count", count], ["remark", this.remark || missing]]) {
+      if (element(id).textContent !== text) element(id).textContent = text;
+    }
+  }
+
+  get isResized() {
+    const { clientWidth, clientHeight } = element("diagram");
+    return clientWidth !== this.camera.width || clientHeight !== this.height;
   }
 
   measure() {
-    const { camera, canvas } = this;
-    Object.assign(camera, { width: canvas.clientWidth, height: canvas.clientHeight });
-    camera.scrollLanes(0);
+    ({ clientWidth: this.camera.width, clientHeight: this.height } = element("diagram"));
+    this.lanes.arrange(this.height, element("wide").checked);
+    this.list.measure();
+    this.select(this.selected);
+  }
+
+  followAddress() {
+    const step = this.address.read();
+    this.selected = null;
+    this.measure();
+    this.arrange();
+    if (step !== null) this.goTo(step);
   }
 
   arrange() {
-    const isChecked = (id) => document.getElementById(id).checked;
-    this.camera.arrange({ isRealTime: isChecked("real-time"), hasUpkeep: isChecked("upkeep") });
-    this.camera.zoomToRead();
+    this.camera.arrange({ isRealTime: element("real-time").checked, hasControl: element("control").checked });
+    this.refilter();
     this.move(0);
   }
 
+  refilter() {
+    const [process, kind, search] = ["process", "kind", "search"].map((id) => element(id).value);
+    this.filter = new Filter(this.history, { process, kind, search }, this.camera.hasControl);
+  }
+
+  clearFilter() {
+    for (const id of ["process", "kind", "search"]) element(id).value = "";
+    this.refilter();
+  }
+
+  toggleProcess(process) {
+    element("process").value = element("process").value === `${process}` ? "" : process;
+    this.refilter();
+  }
+
+  get listed() {
+    return this.filter.isActive ? this.filter.matches : this.camera.shown;
+  }
+
+  get faults() {
+    return this.history.faults.filter((moment) => this.camera.shows(moment));
+  }
+
+  /** To choose a control step is to ask for them to be shown. */
   select(moment) {
     if (!moment) return;
     this.selected = moment;
+    if (!this.camera.shows(moment)) {
+      element("control").checked = true;
+      this.arrange();
+    }
     this.camera.reveal(moment);
+    this.lanes.reveal(this.history.involved(moment));
   }
 
   /** Moves among the moments that are shown. From a hidden one, it starts at the next that is not. */
   move(count) {
     const { shown } = this.camera;
-    const rank = partitionPoint(shown, ({ index }) => index < this.selected.index);
-    this.select(shown[Math.max(0, Math.min(rank + count, shown.length - 1))]);
+    const rank = partitionPoint(shown, ({ index }) => index < (this.selected?.index ?? 0));
+    this.selected = shown[Math.max(0, Math.min(rank + count, shown.length - 1))] ?? null;
+    this.select(this.selected);
   }
 
-  goTo(step) {
-    this.select(this.history.moments.find(({ number }) => number === step));
-    this.move(0);
+  /** Chooses the next of `moments` in that direction, and goes round at the ends. */
+  jump(moments, way, noun) {
+    if (moments.length === 0) {
+      this.remark = `There is no ${noun}.`;
+      return;
+    }
+    const now = this.selected?.index ?? -1;
+    const next = way > 0
+      ? partitionPoint(moments, ({ index }) => index <= now)
+      : partitionPoint(moments, ({ index }) => index < now) - 1;
+    const rank = (next + moments.length) % moments.length;
+    this.select(moments[rank]);
+    this.remark = `${noun} ${rank + 1} of ${moments.length}`;
+  }
+
+  goTo(text) {
+    const moment = this.history.step(Number(text));
+    if (moment) this.select(moment);
+    else this.remark = `There is no step ${text.slice(0, 20)}; they go from 1 to ${this.history.steps}.`;
   }
 
   zoom(factor) {
     const x = this.camera.x(this.selected);
     this.camera.zoom(factor, x > 0 && x < this.camera.width ? x : this.camera.width / 2);
   }
-
-  listenToControls() {
-    const on = (id, type, change) => {
-      document.getElementById(id).addEventListener(type, (event) => this.update(() => change(event)));
-    };
-    const toggle = (id) => document.getElementById(id).click();
-    const commands = [
-      { button: "first", keys: ["Home"], run: () => this.move(-Infinity) },
-      { button: "previous", keys: ["ArrowLeft"], run: () => this.move(-1) },
-      { button: "next", keys: ["ArrowRight"], run: () => this.move(1) },
-      { button: "last", keys: ["End"], run: () => this.move(Infinity) },
-      { button: "violation", keys: ["v", "V"], run: () => this.select(this.history.violation) },
-      { button: "zoom-in", keys: ["+", "="], run: () => this.zoom(Viewer.ZOOM) },
-      { button: "zoom-out", keys: ["-"], run: () => this.zoom(1 / Viewer.ZOOM) },
-      { button: "fit", keys: ["f", "F"], run: () => this.camera.fit() },
-      { keys: ["PageUp"], run: () => this.move(-Viewer.PAGE) },
-      { keys: ["PageDown"], run: () => this.move(Viewer.PAGE) },
-      { keys: ["ArrowUp"], run: () => this.camera.scrollLanes(-1) },
-      { keys: ["ArrowDown"], run: () => this.camera.scrollLanes(1) },
-      { keys: ["t", "T"], run: () => toggle("real-time") },
-      { keys: ["u", "U"], run: () => toggle("upkeep") },
-    ];
-    commands.filter(({ button }) => button).forEach(({ button, run }) => on(button, "click", run));
-    on("real-time", "change", () => this.arrange());
-    on("upkeep", "change", () => this.arrange());
-    on("go-to", "change", ({ target }) => {
-      this.goTo(target.valueAsNumber);
-      target.blur();
-    });
-    document.addEventListener("keydown", (event) => {
-      const isForBrowser = event.ctrlKey || event.metaKey || event.altKey || event.target.id === "go-to";
-      const command = commands.find(({ keys }) => keys.includes(event.key));
-      if (!command || isForBrowser) return;
-      event.preventDefault();
-      this.update(command.run);
-    });
-  }
-
-  listenToPointer() {
-    const { canvas, camera } = this;
-    let drag = null;
-    canvas.addEventListener("pointerdown", ({ pointerId, offsetX, offsetY }) => {
-      canvas.setPointerCapture(pointerId);
-      drag = { x: offsetX, y: offsetY, distance: 0 };
-    });
-    canvas.addEventListener("pointermove", ({ offsetX, offsetY }) => {
-      if (!drag) return;
-      const [dx, dy] = [offsetX - drag.x, offsetY - drag.y];
-      const lanes = Math.trunc(dy / camera.laneHeight);
-      const distance = drag.distance + Math.hypot(dx, dy);
-      drag = { x: offsetX, y: drag.y + lanes * camera.laneHeight, distance };
-      this.update(() => {
-        camera.pan(dx);
-        camera.scrollLanes(-lanes);
-      });
-    });
-    canvas.addEventListener("pointerup", ({ offsetX, offsetY }) => {
-      if (drag?.distance <= Viewer.CLICK_SLACK) {
-        this.update(() => this.select(camera.momentAt(offsetX, offsetY)));
-      }
-    });
-    canvas.addEventListener("lostpointercapture", () => { drag = null; });
-    canvas.addEventListener("wheel", (event) => {
-      event.preventDefault();
-      this.update(() => {
-        camera.pan(-event.deltaX);
-        camera.zoom(Viewer.ZOOM ** (-event.deltaY / 200), event.offsetX);
-      });
-    }, { passive: false });
-  }
 }
 
-new Viewer();
+// eslint-disable-next-line no-unused-vars -- The name is for the browser's console and for tests.
+const viewer = new Viewer();

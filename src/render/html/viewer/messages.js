@@ -1,0 +1,77 @@
+/* global Frame, Labeller, Shaft, partitionPoint */
+/* exported paintMessages, labelMessages */
+"use strict";
+
+/** With more arrows in view, those that only pass through are left out, and few get a label. */
+const CROWD = 48;
+/** Where on its arrow a label may go, from the middle outward. */
+const LABEL_SHARES = Array.from({ length: 13 }, (_, n) => 0.5 + ((-1) ** n * Math.ceil(n / 2)) / 16);
+/** The chosen step's arrows, those of its causal past, and all others. */
+const LOOKS = [
+  { colour: "ink", width: 2.2, text: "ink", font: "bold 11px" },
+  { colour: "ink", width: 1.1, text: "ink", font: "11px" },
+  { colour: "faint", width: 1.1, text: "grey", font: "11px" },
+];
+
+/** Draws the arrows, and returns those to be labelled, the most wanted first. */
+function paintMessages(frame) {
+  const { selected } = frame;
+  const rankOf = ({ start, end }) => (start === selected || end === selected ? 0 : end && frame.isPast(end) ? 1 : 2);
+  const drawn = arrowsInView(frame)
+    .map((arrow) => ({ arrow, rank: rankOf(arrow), shaft: shaftOf(frame, arrow) }))
+    // A short arrow has the least choice of places for its label.
+    .sort((one, other) => one.rank - other.rank || one.shaft.length - other.shaft.length);
+  drawn.toReversed().forEach((message) => paintArrow(frame, message));
+  return drawn.filter(({ rank }) => rank === 0 || drawn.length <= CROWD).slice(0, CROWD);
+}
+
+function labelMessages({ camera, labeller }, messages) {
+  const placesOn = (shaft, shares) => {
+    const [from, until] = shaft.within(camera.width);
+    return shares.map((share) => shaft.at(from + share * (until - from)));
+  };
+  for (const { shaft } of messages) {
+    const points = Math.ceil(Math.min(shaft.length, camera.width) / Labeller.CELL);
+    placesOn(shaft, Array.from({ length: points }, (_, point) => point / points)).forEach((at) => labeller.avoid(at));
+  }
+  for (const { arrow, rank, shaft } of messages) {
+    labeller.place(arrow.label, placesOn(shaft, LABEL_SHARES), LOOKS[rank].text, LOOKS[rank].font);
+  }
+}
+
+function arrowsInView({ history, camera, lanes, selected }) {
+  const before = (x) => partitionPoint(history.moments, (moment) => camera.x(moment) < x);
+  const [first, last] = [before(camera.gutter), before(camera.width)];
+  let arrows = [];
+  for (const arrow of history.arrows) {
+    if (arrow.start.index >= last) break;
+    if (arrow.end !== null && arrow.end.index < first) continue;
+    if (!camera.shows(arrow)) continue;
+    if (lanes.has(arrow.start.process) || lanes.has(arrow.to)) arrows.push(arrow);
+  }
+  const isInView = (moment, process) => moment?.index >= first && moment?.index < last && lanes.has(process);
+  if (arrows.length > CROWD) {
+    arrows = arrows.filter(({ start, end, to }) => isInView(start, start.process) || isInView(end, to));
+  }
+  if (arrows.length > Frame.MAX_MOMENTS) {
+    arrows = arrows.filter(({ start, end }) => start === selected || end === selected);
+  }
+  return arrows;
+}
+
+function shaftOf({ camera, lanes }, { start, end, to, isLost }) {
+  const [from, until] = [lanes.y(start.process), lanes.y(to)];
+  const passes = start.sends > 1 ? Math.max(0, Math.round(Math.abs(until - from) / lanes.height) - 1) : 0;
+  const arrives = end !== null && !isLost;
+  const shortfall = arrives ? 0 : Math.sign(until - from) * lanes.scaled(20, 0.45);
+  return new Shaft([camera.x(start), from], [camera.x(end), until - shortfall], passes, arrives ? 6 : 0);
+}
+
+function paintArrow({ camera, pen }, { arrow: { end, isLost }, rank, shaft }) {
+  const { colour, width } = LOOKS[rank];
+  const dashes = isLost ? [7, 4] : end ? [] : [2, 4];
+  pen.stroke(colour, dashes, width, (path) => shaft.trace(path, shaft.within(camera.width)));
+  const { x, y, angle } = shaft.at(1);
+  if (isLost) pen.cross(x, y, 4);
+  else pen.arrowhead(x, y, angle, colour, width);
+}
