@@ -25,19 +25,19 @@ pub(super) struct Args {
     /// The time axis, in svg and html
     #[arg(long, ignore_case = true, default_value = "logical")]
     axis: AxisName,
-    /// Only these steps, such as 100..140 or 100.., in text and svg
+    /// Only these steps, such as 100..140 or 100.., in any format but html
     #[arg(long, value_name = "FIRST..LAST", value_parser = steps)]
     steps: Option<RangeInclusive<usize>>,
-    /// Draw heartbeats, receipts and other upkeep even where they have no visible effect
-    #[arg(long)]
-    upkeep: bool,
+    /// Draw heartbeats, receipts and other control messages even where they lead to nothing
+    #[arg(long, alias = "upkeep")]
+    control: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 enum FormatName {
     /// Lanes beside the numbered steps (.txt)
     Text,
-    /// A picture of up to 500 steps (.svg)
+    /// A picture of what matters most, or of up to 500 --steps (.svg)
     Svg,
     /// An offline page to step through (.html)
     Html,
@@ -72,7 +72,7 @@ impl Args {
     }
 
     fn diagram<'a>(&self, trace: &'a Trace) -> Diagram<'a> {
-        let diagram = Diagram::new(trace).upkeep(self.upkeep).axis(match self.axis {
+        let diagram = Diagram::new(trace).control(self.control).axis(match self.axis {
             AxisName::Logical => Axis::Logical,
             AxisName::Real => Axis::Real,
         });

@@ -10,7 +10,7 @@ use crate::catalogue::AnyAlgorithm;
 use crate::error::{Result, require};
 use crate::trace::Trace;
 
-/// A browser has to hold the whole of an HTML page or an export in memory.
+/// A browser has to hold the whole of an HTML page or a Perfetto file in memory.
 const MAX_EVENTS_IN_BROWSER: usize = 1_000_000;
 
 /// What a [`Diagram`] becomes. In each, labels from an algorithm stay inert text.
@@ -23,9 +23,10 @@ pub enum Format {
     Svg,
     /// One page that works offline, to step through the trace.
     Html,
-    /// Trace Event JSON, for [Perfetto](https://ui.perfetto.dev).
+    /// Trace Event JSON of up to 100 days, for [Perfetto](https://ui.perfetto.dev).
     Perfetto,
-    /// A log with vector clocks, for [ShiViz](https://github.com/DistributedClocks/shiviz).
+    /// A log of up to 10,000 steps with vector clocks, for
+    /// [ShiViz](https://github.com/DistributedClocks/shiviz).
     ShiViz,
 }
 
@@ -36,14 +37,14 @@ pub struct Diagram<'a> {
     trace: &'a Trace,
     axis: Axis,
     steps: Option<RangeInclusive<usize>>,
-    upkeep: bool,
+    control: bool,
     algorithm: Option<AnyAlgorithm>,
 }
 
 impl<'a> Diagram<'a> {
-    /// The whole trace on a logical axis, without upkeep and without states.
+    /// The whole trace on a logical axis, without control messages and without states.
     pub fn new(trace: &'a Trace) -> Self {
-        Self { trace, axis: Axis::Logical, steps: None, upkeep: false, algorithm: None }
+        Self { trace, axis: Axis::Logical, steps: None, control: false, algorithm: None }
     }
 
     /// The time axis of the SVG, and the one with which the HTML page opens.
@@ -51,18 +52,23 @@ impl<'a> Diagram<'a> {
         Self { axis, ..self }
     }
 
-    /// Draws only these steps, counted from 1, in text or SVG.
+    /// Draws only these steps, counted from 1, in any format but HTML.
     ///
-    /// Without this, the SVG of a long trace has the steps around the violation, or else the first
-    /// ones, and says so.
+    /// Without this, the SVG of a long trace has the steps around the violation or a fault, or else
+    /// the first ones, and says so.
     pub fn steps(self, steps: RangeInclusive<usize>) -> Self {
         Self { steps: Some(steps), ..self }
     }
 
-    /// Whether to draw all [upkeep](crate::Message::is_control), such as heartbeats, and not only
-    /// that which has a visible effect. The exports always have all of it.
+    /// Whether to draw all [control messages](crate::Message::is_control), such as heartbeats, and
+    /// not only those that lead to something. The exports always have all of them.
+    pub fn control(self, control: bool) -> Self {
+        Self { control, ..self }
+    }
+
+    /// Another name for [`control`](Self::control).
     pub fn upkeep(self, upkeep: bool) -> Self {
-        Self { upkeep, ..self }
+        self.control(upkeep)
     }
 
     /// Replays the trace with `algorithm`, so that the HTML page has each process's state.
@@ -75,26 +81,36 @@ impl<'a> Diagram<'a> {
     /// # Errors
     ///
     /// [`Error::Invalid`](crate::Error::Invalid) if the [steps](Self::steps) are not in the trace or
-    /// the format cannot hold so much: HTML and the exports take a million events. With
+    /// the format cannot hold so much: HTML and Perfetto take a million events. With
     /// [states](Self::states), also the errors of [`AnyAlgorithm::replay`].
     pub fn render(&self, format: Format) -> Result<String> {
-        match format {
-            Format::Text | Format::Svg => self.check_steps()?,
-            Format::Html | Format::Perfetto | Format::ShiViz => self.check_whole()?,
+        self.check_steps()?;
+        if format == Format::Html {
+            require!(
+                self.steps.is_none(),
+                "the page always has the whole trace, and opens at a step with `#step=N` after its \
+                 name; choose steps only for text or SVG, or for an export"
+            );
+            check_events(self.trace.events().len())?;
         }
         let timeline = Timeline::new(self.trace);
+        let (picture, export) =
+            (self.excerpt(&timeline, self.control), self.excerpt(&timeline, true));
         match format {
-            Format::Text => Ok(text::render(&self.excerpt(&timeline)) + "\n"),
-            Format::Svg if self.steps.is_some() => svg::render(&self.excerpt(&timeline), self.axis),
-            Format::Svg => svg::render(&self.excerpt(&timeline).cut_to(svg::MAX_STEPS), self.axis),
-            Format::Html => html::render(&timeline, self.axis, self.upkeep, self.algorithm),
-            Format::Perfetto => Ok(perfetto::render(&timeline)),
-            Format::ShiViz => shiviz::render(&timeline),
+            Format::Text => Ok(text::render(&picture) + "\n"),
+            Format::Svg if self.steps.is_some() => svg::render(&picture, self.axis),
+            Format::Svg => svg::render(&svg::glance(picture, self.axis), self.axis),
+            Format::Html => html::render(&timeline, self.axis, self.control, self.algorithm),
+            Format::Perfetto => {
+                check_events(export.moments().map(|(_, moment)| moment.events.len()).sum())?;
+                perfetto::render(&export)
+            }
+            Format::ShiViz => shiviz::render(&export),
         }
     }
 
-    fn excerpt<'t>(&self, timeline: &'t Timeline) -> Excerpt<'t> {
-        Excerpt::new(timeline, self.steps.clone().unwrap_or(1..=usize::MAX), self.upkeep)
+    fn excerpt<'t>(&self, timeline: &'t Timeline, has_control: bool) -> Excerpt<'t> {
+        Excerpt::new(timeline, self.steps.clone().unwrap_or(1..=usize::MAX), has_control)
     }
 
     fn check_steps(&self) -> Result<()> {
@@ -107,24 +123,19 @@ impl<'a> Diagram<'a> {
         );
         Ok(())
     }
+}
 
-    fn check_whole(&self) -> Result<()> {
-        require!(
-            self.steps.is_none(),
-            "this format always has the whole trace; choose steps only for text or SVG"
-        );
-        let events = self.trace.events().len();
-        require!(
-            events <= MAX_EVENTS_IN_BROWSER,
-            "the trace has {events} events, and this format takes {MAX_EVENTS_IN_BROWSER}; \
-             shrink it, record a shorter run, or draw some of its steps as text or SVG"
-        );
-        Ok(())
-    }
+fn check_events(events: usize) -> Result<()> {
+    require!(
+        events <= MAX_EVENTS_IN_BROWSER,
+        "there are {events} events, and this format takes {MAX_EVENTS_IN_BROWSER}; shrink the \
+         trace, record a shorter run, or choose some `--steps` for text, SVG or an export"
+    );
+    Ok(())
 }
 
 impl fmt::Display for Diagram<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&text::render(&self.excerpt(&Timeline::new(self.trace))))
+        f.write_str(&text::render(&self.excerpt(&Timeline::new(self.trace), self.control)))
     }
 }

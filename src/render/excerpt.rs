@@ -6,45 +6,80 @@ use std::ops::{Range, RangeInclusive};
 use super::arrows::Arrow;
 use super::moments::Moment;
 use super::timeline::Timeline;
-use crate::actor::ProcessId;
+use crate::actor::{ProcessId, Verdict};
 
 /// With more processes than this, one that has no part in the excerpt gets no lane.
 const FEW_PROCESSES: usize = 8;
-/// An excerpt that is cut around a violation has this many moments after it.
-const AFTERMATH: usize = 10;
 
+#[derive(Clone)]
 pub(super) struct Excerpt<'a> {
     pub(super) timeline: &'a Timeline<'a>,
     /// The moments that it covers, hidden ones too.
     pub(super) span: Range<usize>,
-    has_upkeep: bool,
-    is_cut: bool,
+    has_control: bool,
+    /// Whether it was cut to what matters most, and not chosen.
+    pub(super) is_cut: bool,
+}
+
+/// A moment that is worth seeing with what follows it, or with what leads to it.
+enum Focus {
+    Cause(usize),
+    Effect(usize),
 }
 
 impl<'a> Excerpt<'a> {
     pub(super) fn new(
         timeline: &'a Timeline,
         steps: RangeInclusive<usize>,
-        has_upkeep: bool,
+        has_control: bool,
     ) -> Self {
         let end_of = |step| timeline.moments.partition_point(|moment| moment.steps_so_far <= step);
         let start = if *steps.start() <= 1 { 0 } else { end_of(steps.start() - 1) };
-        Self { timeline, span: start..end_of(*steps.end()).max(start), has_upkeep, is_cut: false }
+        Self { timeline, span: start..end_of(*steps.end()).max(start), has_control, is_cut: false }
     }
 
-    /// Keeps at most `limit` moments: those around the violation, or else the first.
-    pub(super) fn cut_to(self, limit: usize) -> Self {
+    /// Keeps at most `limit` of the moments that it shows, around what matters most.
+    pub(super) fn cut_to(&self, limit: usize) -> Self {
         let shown: Vec<usize> = self.moments().map(|(index, _)| index).collect();
         if shown.len() <= limit {
-            return self;
+            return self.clone();
         }
-        let focus = shown.partition_point(|&index| Some(index) <= self.timeline.violation);
-        let end = (focus + AFTERMATH).clamp(limit, shown.len());
-        Self { span: shown[end - limit]..shown[end - 1] + 1, is_cut: true, ..self }
+        let rank = |moment| shown.partition_point(|&index| index < moment);
+        let start = match self.focus(&shown) {
+            Focus::Cause(moment) => rank(moment).saturating_sub(limit / 6),
+            Focus::Effect(moment) => (rank(moment) + 1 + limit / 6).saturating_sub(limit),
+        };
+        let start = start.min(shown.len() - limit);
+        Self { span: shown[start]..shown[start + limit - 1] + 1, is_cut: true, ..*self }
+    }
+
+    /// A violation, or the fault that left everyone stuck. If all went well, the first fault.
+    fn focus(&self, shown: &[usize]) -> Focus {
+        let Timeline { moments, violation, trace, .. } = self.timeline;
+        let those = |test: fn(&Moment<'a>) -> bool| {
+            shown.iter().copied().filter(move |&index| test(&moments[index]))
+        };
+        match *violation {
+            Some(end) if trace.verdict() == Verdict::Stuck => {
+                let cause = those(Moment::is_outage).next_back();
+                let cause = cause.or_else(|| those(Moment::is_fault).next_back());
+                cause.map_or(Focus::Effect(end), Focus::Cause)
+            }
+            Some(violation) => Focus::Effect(violation),
+            None => Focus::Cause(
+                those(Moment::is_outage).chain(those(Moment::is_fault)).next().unwrap_or(0),
+            ),
+        }
     }
 
     pub(super) fn shows(&self, moment: usize) -> bool {
-        self.span.contains(&moment) && (self.has_upkeep || !self.timeline.moments[moment].is_upkeep)
+        self.span.contains(&moment)
+            && (self.has_control || !self.timeline.moments[moment].is_upkeep)
+    }
+
+    /// Whether any of that stretch of moments is in it.
+    pub(super) fn touches(&self, moments: &Range<usize>) -> bool {
+        moments.start < self.span.end && moments.end >= self.span.start
     }
 
     /// The moments that it shows, with their indices in the timeline.
@@ -66,7 +101,7 @@ impl<'a> Excerpt<'a> {
     /// An arrow is shown if it starts or ends in the excerpt.
     pub(super) fn shows_arrow(&self, arrow: &Arrow) -> bool {
         let mut ends = arrow.fate.moment().into_iter().chain([arrow.sent]);
-        (self.has_upkeep || !arrow.is_upkeep) && ends.any(|end| self.span.contains(&end))
+        (self.has_control || !arrow.is_upkeep) && ends.any(|end| self.span.contains(&end))
     }
 
     pub(super) fn arrows(&self) -> impl Iterator<Item = &'a Arrow<'a>> {
@@ -96,11 +131,12 @@ impl<'a> Excerpt<'a> {
             omissions.push(format!("Steps {first} to {last} of {all}."));
         }
         if self.is_cut {
-            omissions.push("No more fit: choose other steps, or see all as HTML.".to_owned());
+            omissions
+                .push("Choose others with --steps FIRST..LAST, or see all as HTML.".to_owned());
         }
         let shown = self.steps();
         if shown < numbers.len() {
-            omissions.push(format!("Steps of upkeep left out: {}.", numbers.len() - shown));
+            omissions.push(format!("Control steps left out: {}.", numbers.len() - shown));
         }
         omissions
     }

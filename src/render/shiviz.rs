@@ -3,23 +3,29 @@
 use rustc_hash::FxHashMap;
 
 use super::clocks;
+use super::excerpt::Excerpt;
 use super::timeline::Timeline;
 use crate::error::{Result, require};
 
+/// The time that ShiViz takes to parse a log grows with the square of its events. So many take it
+/// some seconds.
+const MAX_STEPS: usize = 10_000;
 /// Each moment has a clock with an entry for each process.
 const MAX_CLOCK_ENTRIES: usize = 20_000_000;
 
-pub(super) fn render(timeline: &Timeline) -> Result<String> {
-    let (moments, processes) = (timeline.moments.len(), timeline.trace.header().processes);
+pub(super) fn render(excerpt: &Excerpt) -> Result<String> {
+    let Excerpt { timeline, span, .. } = excerpt;
+    let processes = timeline.trace.header().processes;
+    let (steps, limit) = (excerpt.steps(), MAX_STEPS.min(MAX_CLOCK_ENTRIES / processes));
     require!(
-        moments * processes <= MAX_CLOCK_ENTRIES,
-        "{moments} vector clocks of {processes} processes are over the limit of \
-         {MAX_CLOCK_ENTRIES} entries; shrink the trace, record a shorter run, or see it as HTML"
+        steps <= limit,
+        "ShiViz can take {limit} steps of {processes} processes, not {steps}; \
+         choose some, as with `--steps 1..{limit}`, or see all as HTML"
     );
     let mishaps = mishaps_by_send(timeline);
     // ShiViz reads a pattern and a delimiter from the first two lines. Blank ones mean its defaults.
     let mut log = String::from("\n\n");
-    for (now, vector) in clocks::vectors(timeline).iter().enumerate() {
+    for (now, vector) in span.clone().zip(clocks::vectors(timeline, span.clone())) {
         let moment = &timeline.moments[now];
         let (Some(process), Some(vector)) = (moment.process(), vector) else { continue };
         // A line whose second word opens a brace would pass for a clock, so no label comes so early.

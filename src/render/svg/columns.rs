@@ -36,7 +36,7 @@ struct Grid {
 /// The column of each moment in the excerpt's span.
 pub(super) fn assign(excerpt: &Excerpt, lanes: &[ProcessId]) -> Vec<u64> {
     let Excerpt { timeline, span, .. } = excerpt;
-    let lane_of = |process| lanes.partition_point(|&other| other < process);
+    let lane_of = |process| lane_of(lanes, process);
     let mut columns: Vec<u64> = Vec::with_capacity(span.len());
     let mut grid = Grid::default();
     let mut latest_of = vec![0; timeline.trace.header().processes];
@@ -57,7 +57,7 @@ pub(super) fn assign(excerpt: &Excerpt, lanes: &[ProcessId]) -> Vec<u64> {
         ];
         hidden_in_a_row = if excerpt.shows(now) { 0 } else { hidden_in_a_row + 1 };
         let is_divide =
-            is_fault(moment) || timeline.violation == Some(now) || hidden_in_a_row == LULL;
+            moment.is_outage() || timeline.violation == Some(now) || hidden_in_a_row == LULL;
         let mut column = if is_divide { latest } else { floor };
         column = orders.iter().flatten().fold(column, |column, last| column.max(**last));
         column = column.max(send.map_or(0, |send| send.column));
@@ -77,6 +77,11 @@ pub(super) fn assign(excerpt: &Excerpt, lanes: &[ProcessId]) -> Vec<u64> {
         columns.push(column);
     }
     columns
+}
+
+/// A process that takes part only in hidden moments has no lane, and its place does not matter.
+pub(super) fn lane_of(lanes: &[ProcessId], process: ProcessId) -> usize {
+    lanes.iter().position(|&other| other == process).unwrap_or(0)
 }
 
 impl Grid {
@@ -111,9 +116,4 @@ fn touches((from, to): (Cell, Cell), step: Cell) -> bool {
 fn is_passage(moment: &Moment) -> bool {
     use EventKind::{Enter, Exit, Refused};
     moment.events.iter().any(|event| matches!(event.kind, Enter { .. } | Exit | Refused))
-}
-
-fn is_fault(moment: &Moment) -> bool {
-    use EventKind::{Crash, Heal, Partition, Pause, Restart, Resume};
-    matches!(moment.kind(), Crash | Restart | Pause | Resume | Partition { .. } | Heal { .. })
 }

@@ -1,7 +1,7 @@
 //! Finds each label a place where it covers no other label and no lane, and few arrows.
 
 use super::geometry::Segment;
-use super::layout::{LEFT, Layout, TOP};
+use super::layout::{Band, LEFT, Layout, TOP};
 use super::shapes::{BAR_HEIGHT, LABEL_HEIGHT, LABEL_SIZE, text_width};
 use crate::render::arrows::Arrow;
 use crate::render::label::abridge;
@@ -16,6 +16,7 @@ const MAX_NOTE_CHARS: usize = 32;
 const BARE_END: f64 = 11.0;
 /// A label keeps this far from other arrows if it can, which leaves room for their labels.
 const ELBOW_ROOM: f64 = 20.0;
+const MIN_ROOMY_SPACING: f64 = 112.0;
 const PLACES_PER_ARROW: usize = 41;
 
 pub(super) struct Label {
@@ -30,6 +31,8 @@ pub(super) enum Role {
     Message,
     Note,
     Violation,
+    /// Of a partition.
+    Side(usize),
 }
 
 pub(super) struct Labels {
@@ -38,21 +41,31 @@ pub(super) struct Labels {
     pub(super) left_out: usize,
     /// How many times a label covers an arrow that is not its own.
     pub(super) crossings: usize,
-    lanes: Vec<Segment>,
+    /// The lanes or, where they lie too close for a label between them, only their steps.
+    obstacles: Vec<Segment>,
     shafts: Vec<Segment>,
 }
 
 impl Labels {
     pub(super) fn place(layout: &Layout) -> Self {
         let lane = |&id| Segment::new((LEFT, layout.y(id)), (layout.right, layout.y(id)));
+        let steps = layout.excerpt.moments().filter_map(|(now, moment)| {
+            Some(Segment::level(layout.x(now), layout.y(moment.process()?), 8.0))
+        });
+        let is_tight = layout.lane_spacing < MIN_ROOMY_SPACING;
         let mut labels = Self {
             placed: Vec::new(),
             left_out: 0,
             crossings: 0,
-            lanes: layout.lanes.iter().map(lane).collect(),
+            obstacles: if is_tight {
+                steps.collect()
+            } else {
+                layout.lanes.iter().map(lane).collect()
+            },
             shafts: layout.excerpt.arrows().map(|arrow| layout.shaft(arrow)).collect(),
         };
         labels.place_notes(layout);
+        labels.place_sides(layout);
         if labels.shafts.len() <= MAX_LABELLED_ARROWS {
             labels.place_messages(&layout.excerpt.arrows().collect::<Vec<_>>());
         } else {
@@ -81,6 +94,19 @@ impl Labels {
                 rows.map(|y| Segment::level(x, y, width))
             });
             self.choose(text, role, places.collect(), None);
+        }
+    }
+
+    fn place_sides(&mut self, layout: &Layout) {
+        for Band { side, extent: (left, right), rows: (top, _) } in
+            layout.excerpt.timeline.splits().iter().flat_map(|split| layout.bands(split))
+        {
+            let text = format!("side {}", side + 1);
+            let width = text_width(&text, LABEL_SIZE);
+            let places = (0..8).map(|place| left + (f64::from(place) + 0.55) * width);
+            let places = places.take_while(|&x| x < right.max(left + width));
+            let places = places.map(|x| Segment::level(x, top + LABEL_HEIGHT, width)).collect();
+            self.choose(text, Role::Side(side), places, None);
         }
     }
 
@@ -122,7 +148,7 @@ impl Labels {
     }
 
     fn is_free(&self, place: Segment) -> bool {
-        !self.lanes.iter().any(|lane| lane.is_near(place, (BAR_HEIGHT + LABEL_HEIGHT) / 2.0))
+        !self.obstacles.iter().any(|it| it.is_near(place, (BAR_HEIGHT + LABEL_HEIGHT) / 2.0))
             && !self.placed.iter().any(|label| label.place.is_near(place, LABEL_HEIGHT + 1.0))
     }
 }

@@ -9,7 +9,8 @@ use super::shapes::DOT_RADIUS;
 use crate::actor::ProcessId;
 use crate::render::arrows::{Arrow, Fate};
 use crate::render::excerpt::Excerpt;
-use crate::render::timeline::Axis;
+use crate::render::sides;
+use crate::render::timeline::{Axis, Split};
 
 pub(super) const LEFT: f64 = 76.0;
 /// Where the space for lanes begins, below the title and the names of partitions.
@@ -31,9 +32,19 @@ pub(super) struct Spacing {
     pub(super) lane: f64,
 }
 
+/// Neighbouring lanes that are on one side of a partition, for as long as it lasts.
+pub(super) struct Band {
+    pub(super) side: usize,
+    /// Left and right.
+    pub(super) extent: (f64, f64),
+    /// Top and bottom.
+    pub(super) rows: (f64, f64),
+}
+
 pub(super) struct Layout<'a> {
     pub(super) excerpt: &'a Excerpt<'a>,
     pub(super) axis: Axis,
+    /// From top to bottom.
     pub(super) lanes: Vec<ProcessId>,
     pub(super) right: f64,
     pub(super) lane_spacing: f64,
@@ -45,7 +56,9 @@ pub(super) struct Layout<'a> {
 
 impl<'a> Layout<'a> {
     pub(super) fn new(excerpt: &'a Excerpt, axis: Axis, spacing: Spacing) -> Self {
-        let lanes = excerpt.lanes();
+        let mut lanes = excerpt.lanes();
+        let splits = excerpt.timeline.splits();
+        sides::group(&mut lanes, splits.iter().find(|split| excerpt.touches(&split.moments)));
         let columns = columns::assign(excerpt, &lanes);
         let gaps = columns.iter().max().map_or(0, |last| last.saturating_sub(1));
         let width = gaps.max(MIN_COLUMNS) as f64 * spacing.column;
@@ -76,18 +89,27 @@ impl<'a> Layout<'a> {
 
     /// The left and right ends of a stretch of moments, if any of it is in the excerpt.
     pub(super) fn extent(&self, moments: &Range<usize>) -> Option<(f64, f64)> {
-        let span = &self.excerpt.span;
-        (moments.start < span.end && moments.end >= span.start)
-            .then(|| (self.x(moments.start), self.x(moments.end)))
+        self.excerpt.touches(moments).then(|| (self.x(moments.start), self.x(moments.end)))
     }
 
     pub(super) fn y(&self, process: ProcessId) -> f64 {
-        let lane = self.lanes.partition_point(|&other| other < process);
-        TOP + LANE_MARGIN + lane as f64 * self.lane_spacing
+        TOP + LANE_MARGIN + columns::lane_of(&self.lanes, process) as f64 * self.lane_spacing
     }
 
     pub(super) fn bottom(&self) -> f64 {
         self.lanes.last().map_or(TOP, |&last| self.y(last)) + LANE_MARGIN
+    }
+
+    pub(super) fn bands(&self, split: &Split) -> Vec<Band> {
+        let Some(extent) = self.extent(&split.moments) else { return Vec::new() };
+        let sides = split.sides(self.excerpt.timeline.trace.header().processes);
+        let neighbours = self.lanes.chunk_by(|&one, &next| sides[one] == sides[next]);
+        let bands = neighbours.map(|lanes| {
+            let top = self.y(lanes[0]) - self.lane_spacing / 2.0;
+            let bottom = top + lanes.len() as f64 * self.lane_spacing;
+            Band { side: sides[lanes[0]], extent, rows: (top.max(TOP), bottom.min(self.bottom())) }
+        });
+        bands.collect()
     }
 
     /// Whether the arrow reaches its addressee within the excerpt.

@@ -17,8 +17,18 @@ use super::excerpt::Excerpt;
 use super::timeline::Axis;
 use crate::error::{Result, require};
 
-pub(super) const MAX_STEPS: usize = 500;
+const MAX_STEPS: usize = 500;
 const MAX_LANES: usize = 64;
+/// Unless steps are chosen, a trace with more moments than this is cut.
+const MAX_UNCUT: usize = 60;
+/// It then keeps the first of these numbers of moments that makes a picture fit for a projector.
+const CUTS: [usize; 5] = [48, 40, 32, 24, 18];
+const SCREEN: (f64, f64) = (1366.0, 768.0);
+/// An excerpt is scaled down to fit the screen, but no further than its text can be read.
+const MIN_SCALE: f64 = 0.75;
+/// What the title, the axis and the legend take of the height.
+const FRAME_HEIGHT: f64 = 370.0;
+const MIN_LANE_SPACING: f64 = 40.0;
 
 const SPACINGS: [Spacing; 4] = [
     Spacing { column: 56.0, lane: 112.0 },
@@ -43,8 +53,10 @@ pub(super) fn render(excerpt: &Excerpt, axis: Axis) -> Result<String> {
     }
     let width = px(layout.right.max(LEFT + text_width(&title, TITLE_SIZE)) + MARGIN);
     let height = px(legend_bottom + footnotes.len() as f64 * LINE_HEIGHT + MARGIN);
+    let fitting = (SCREEN.0 / width).min(SCREEN.1 / height).clamp(MIN_SCALE, 1.0);
+    let scale = if excerpt.is_cut { fitting } else { 1.0 };
     let picture = html! {
-        svg xmlns="http://www.w3.org/2000/svg" width=(width) height=(height)
+        svg xmlns="http://www.w3.org/2000/svg" width=(px(width * scale)) height=(px(height * scale))
             viewBox={ "0 0 " (width) " " (height) }
             font-family=(FONTS) font-size=(LABEL_SIZE) fill=(INK) role="img" {
             title { (title) }
@@ -63,6 +75,18 @@ pub(super) fn render(excerpt: &Excerpt, axis: Axis) -> Result<String> {
         }
     };
     Ok(picture.into_string() + "\n")
+}
+
+/// As much of a long trace as can be read at one look.
+pub(super) fn glance(whole: Excerpt<'_>, axis: Axis) -> Excerpt<'_> {
+    if whole.moments().count() <= MAX_UNCUT {
+        return whole;
+    }
+    let fits = |cut: &Excerpt| {
+        check_size(cut).is_ok() && arrange(cut, axis).0.right + MARGIN <= SCREEN.0 / MIN_SCALE
+    };
+    let cuts = CUTS.map(|limit| whole.cut_to(limit));
+    cuts.iter().find(|cut| fits(cut)).unwrap_or(&cuts[CUTS.len() - 1]).clone()
 }
 
 fn check_size(excerpt: &Excerpt) -> Result<()> {
@@ -84,7 +108,12 @@ fn check_size(excerpt: &Excerpt) -> Result<()> {
 /// one that leaves out the fewest.
 fn arrange<'a>(excerpt: &'a Excerpt, axis: Axis) -> (Layout<'a>, Labels) {
     let mut attempts = Vec::new();
-    for spacing in SPACINGS {
+    let gaps = excerpt.lanes().len().saturating_sub(1).max(1) as f64;
+    let fitting = ((SCREEN.1 / MIN_SCALE - FRAME_HEIGHT) / gaps).max(MIN_LANE_SPACING).floor();
+    for mut spacing in SPACINGS {
+        if excerpt.is_cut {
+            spacing.lane = spacing.lane.min(fitting);
+        }
         let layout = Layout::new(excerpt, axis, spacing);
         let labels = Labels::place(&layout);
         if labels.left_out == 0 && labels.crossings <= labels.placed.len() / LABELS_PER_CROSSING {

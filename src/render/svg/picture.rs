@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::geometry::{Point, Segment};
 use super::labels::{Label, Role};
-use super::layout::{LEFT, Layout, TOP};
+use super::layout::{Band, LEFT, Layout, TOP};
 use super::shapes::{self, GREY, INK, PURPLE, RED, Stroke, px};
 use crate::actor::{ProcessId, Verdict};
 use crate::render::arrows::{Arrow, Fate};
@@ -15,7 +15,9 @@ use crate::trace::{EventKind, Source};
 pub(super) fn draw(layout: &Layout, labels: &[Label]) -> Markup {
     let excerpt = layout.excerpt;
     html! {
-        @for split in excerpt.timeline.splits() { (partition(layout, &split)) }
+        @for split in excerpt.timeline.splits() {
+            @if excerpt.touches(&split.moments) { (partition(layout, &split)) }
+        }
         @if let Some(moment) = excerpt.violation() { (violation(layout, moment)) }
         @for &process in &layout.lanes { (lane(layout, process)) }
         @for arrow in excerpt.arrows() { (message(layout, arrow)) }
@@ -25,6 +27,7 @@ pub(super) fn draw(layout: &Layout, labels: &[Label]) -> Markup {
                 Role::Message => (shapes::label(text, *place, INK, "normal")),
                 Role::Note => (shapes::label(text, *place, INK, "bold")),
                 Role::Violation => (shapes::label(text, *place, RED, "bold")),
+                Role::Side(side) => (shapes::label(text, *place, shapes::side_colour(*side), "bold")),
             }
         }
         (axis(layout))
@@ -39,16 +42,14 @@ pub(super) fn stroke_of(layout: &Layout, arrow: &Arrow) -> Stroke {
     }
 }
 
-/// A shaded stretch of time, with a line between each two neighbours that it parts.
+/// Each side has a shade, and a line parts it from the one above.
 fn partition(layout: &Layout, split: &Split) -> Markup {
-    let Some((left, right)) = layout.extent(&split.moments) else { return html! {} };
-    let side = |process| split.groups.iter().position(|group| group.contains(&process));
-    let parted = layout.lanes.windows(2).filter(|pair| side(pair[0]) != side(pair[1]));
     html! {
         g class="partition" {
-            (shapes::shade((left, right), (TOP, layout.bottom()), PURPLE))
-            @for y in parted.map(|pair| layout.y(pair[0]) + layout.lane_spacing / 2.0) {
-                (shapes::line(Segment::new((left, y), (right, y)), PURPLE, "10 4 2 4"))
+            @for (band, Band { side, extent, rows }) in layout.bands(split).into_iter().enumerate() {
+                (shapes::shade(extent, rows, shapes::side_colour(side)))
+                @let border = Segment::new((extent.0, rows.0), (extent.1, rows.0));
+                @if band > 0 { (shapes::line(border, PURPLE, "10 4 2 4")) }
             }
         }
     }

@@ -12,6 +12,7 @@ pub(super) const INK: &str = "#1f2937";
 pub(super) const GREY: &str = "#6b7280";
 pub(super) const RED: &str = "#d01c1c";
 pub(super) const PURPLE: &str = "#7e22ce";
+const TEAL: &str = "#0f766e";
 const BLUE: &str = "#2563eb";
 const AMBER: &str = "#f5b73d";
 
@@ -25,6 +26,10 @@ pub(super) enum Stroke {
     Arrives,
     OnItsWay,
     Lost,
+}
+
+pub(super) fn side_colour(side: usize) -> &'static str {
+    [PURPLE, TEAL, GREY][side % 3]
 }
 
 /// An upper bound in a monospace font, where a character outside ASCII may take two cells.
@@ -79,7 +84,7 @@ pub(super) fn pause((left, right): (f64, f64), y: f64) -> Markup {
 pub(super) fn shade((left, right): (f64, f64), (top, bottom): (f64, f64), colour: &str) -> Markup {
     html! {
         rect x=(px(left)) y=(px(top)) width=(px(right - left)) height=(px(bottom - top))
-            fill=(colour) fill-opacity="0.08" {}
+            fill=(colour) fill-opacity="0.1" {}
     }
 }
 

@@ -1,0 +1,29 @@
+//! The text diagram.
+
+use super::*;
+
+#[test]
+fn text_has_lanes_beside_the_numbered_steps() {
+    let trace = six_steps();
+    let lanes = ["o   |", ":   o", ":-->o", "o<--:", ":-->#", "!<--!"];
+    let steps = (1..).zip(lanes).zip(trace.story());
+    let steps: String =
+        steps.map(|((n, lanes), step)| format!("  {lanes}   {n}. {step}\n")).collect();
+    assert_eq!(
+        render(&trace, Format::Text),
+        format!("  P0  P1\n{steps}\n  o step   : waiting   # holding   ! overlap\n")
+    );
+}
+
+#[test]
+fn control_steps_are_left_out_unless_they_are_asked_for() {
+    let trace = lossy();
+    let steps_in = |text: &str| trace.story().iter().filter(|step| text.contains(*step)).count();
+    let all = Diagram::new(&trace).control(true).to_string();
+    assert_eq!(steps_in(&all), trace.steps());
+    assert_eq!(Diagram::new(&trace).upkeep(true).to_string(), all);
+
+    let text = Diagram::new(&trace).to_string();
+    assert!(steps_in(&text) < trace.steps() && text.contains("Control steps left out"));
+    assert_eq!(text.matches(" enters").count(), 3 * 2);
+}
