@@ -1,9 +1,13 @@
 //! The crate's one error type.
 
-use std::io;
+use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
+use std::time::Duration;
+use std::{io, thread};
 
 use crate::actor::{ProcessId, Waiter};
+use crate::trace::Trace;
 
 /// A result with dimex's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -43,7 +47,7 @@ pub enum Error {
     #[error("process {0} has crashed")]
     Crashed(ProcessId),
 
-    /// An algorithm or a participant panicked.
+    /// An algorithm, an actor or a participant panicked.
     #[error("process {process} panicked: {message}")]
     #[non_exhaustive]
     Panicked {
@@ -51,7 +55,35 @@ pub enum Error {
         process: ProcessId,
         /// What the panic said.
         message: String,
+        /// The steps that lead to it, unless the recording of the run had ended.
+        trace: Option<Box<Trace>>,
     },
+
+    /// The condition of a [`Property`](crate::Property) panicked.
+    #[error("the property `{}` panicked: {message}", property.escape_debug())]
+    #[non_exhaustive]
+    PropertyPanicked {
+        /// Its name.
+        property: &'static str,
+        /// What the panic said.
+        message: String,
+    },
+
+    /// A handler did different things in the same state with the same input.
+    #[error("{0}; a handler may depend on its state and arguments alone")]
+    Impure(String),
+
+    /// The user's code that is named had not returned when the [time](crate::Bounds::time) was up.
+    /// Its thread cannot be stopped, and runs on until the program ends.
+    #[error("{0} does not return; look for an endless loop")]
+    Hung(String),
+
+    /// Actors were still busy when the [patience](crate::Setup::patience) ran out.
+    #[error(
+        "the actors are still busy after {0:?}; look for messages or timers that never end, \
+         or give more patience"
+    )]
+    NotQuiet(Duration),
 
     /// A holder at this process panicked. See [`Handle::repair`](crate::Handle::repair).
     #[error("a holder at process {0} panicked, so the resource may be half updated; repair it")]
@@ -81,6 +113,18 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn panicked(process: ProcessId, message: String) -> Self {
+        Self::Panicked { process, message, trace: None }
+    }
+
+    /// Gives a panic the steps that lead to it.
+    pub(crate) fn with_trace(mut self, steps: Option<Trace>) -> Self {
+        if let Self::Panicked { trace, .. } = &mut self {
+            *trace = steps.map(Box::new);
+        }
+        self
+    }
+
     pub(crate) fn impure(algorithm: &str, symptom: &str) -> Self {
         Self::Invalid(format!(
             "{algorithm} does something else when it is given the same steps again ({symptom}); \
@@ -102,9 +146,35 @@ pub(crate) use require;
 
 /// Runs users' code on behalf of a process, and turns a panic into an error.
 pub(crate) fn catch_panic<T>(process: ProcessId, work: impl FnOnce() -> T) -> Result<T> {
+    catch_message(work).map_err(|message| Error::panicked(process, message))
+}
+
+/// Returns what a panic in `work` said.
+pub(crate) fn catch_message<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     panic::catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
         let text = payload.downcast_ref::<String>().map(String::as_str);
-        let text = text.or(payload.downcast_ref::<&str>().copied());
-        Error::Panicked { process, message: text.unwrap_or("no message").to_owned() }
+        text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message").to_owned()
     })
+}
+
+/// Keeps panics in `work` from being printed, since shrinking repeats one a thousand times.
+/// `work` must catch them.
+pub(crate) fn quietly<T>(work: impl FnOnce() -> T) -> T {
+    thread_local!(static IS_QUIET: Cell<bool> = const { Cell::new(false) });
+    static HOOK: Once = Once::new();
+    // The hook cannot be set during a panic.
+    if !thread::panicking() {
+        HOOK.call_once(|| {
+            let print = panic::take_hook();
+            panic::set_hook(Box::new(move |info| {
+                if !IS_QUIET.get() {
+                    print(info);
+                }
+            }));
+        });
+    }
+    let was_quiet = IS_QUIET.replace(true);
+    let result = work();
+    IS_QUIET.set(was_quiet);
+    result
 }

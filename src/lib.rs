@@ -26,6 +26,9 @@
 //! | inject delays and faults, and recover | [`Setup`], [`Fault`] |
 //! | draw a trace | [`render`] |
 //! | write an algorithm | [`Algorithm`], and the source of [`algorithms`] |
+//! | write and run an actor | [`Actor`], [`System`] |
+//! | say what must hold | [`Property`] |
+//! | choose each step yourself | [`Stepper`] |
 //! | run transactions | [`commit`] |
 //! | check your own critical sections under loom | `dimex::loom`, with the feature `loom` |
 
@@ -41,6 +44,7 @@ mod drivers;
 
 pub mod commit;
 mod lock;
+mod system;
 
 mod catalogue;
 
@@ -52,18 +56,20 @@ pub mod render;
 pub mod cli;
 
 pub use actor::{
-    Algorithm, Effect, LamportClock, LossCause, LostMessage, MAX_PROCESSES, Message, Outbox,
-    Overlap, ProcessId, ProcessSet, Stuck, Timer, Timestamp, Verdict, Waiter,
+    Actor, Effect, LamportClock, LossCause, LostMessage, MAX_PROCESSES, Message, Outbox, Overlap,
+    ProcessId, ProcessSet, Property, Stuck, Timer, Timestamp, Verdict, Waiter, World,
 };
 pub use catalogue::{AnyAlgorithm, Claims, Listing, catalogue};
-pub use drivers::checker::{Bounds, Check};
+pub use drivers::bounds::Bounds;
+pub use drivers::checker::Check;
 pub use drivers::network::{Fault, When};
 pub use drivers::report::{Incident, Percentiles, ProcessReport, Report, View};
 pub use drivers::setup::Setup;
-pub use drivers::stepper::{Recording, Replay};
+pub use drivers::stepper::{Choice, Recording, Replay, Stepper};
 pub use error::{Error, Result};
 pub use guard::{Access, FencingToken, Guard, Handle};
-pub use lock::{Cluster, Run, Workload, algorithms};
+pub use lock::{Algorithm, Cluster, Run, Workload, algorithms};
+pub use system::System;
 pub use trace::{Event, EventKind, Header, Source, Trace};
 
 /// The manual's Rust code runs as doctests.

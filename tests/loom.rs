@@ -14,9 +14,11 @@ mod trace;
 
 #[path = "../src/drivers"]
 mod drivers {
+    pub(crate) mod boxed;
     pub(crate) mod network;
     pub(crate) mod node;
     pub(crate) mod process;
+    pub(crate) mod protocol;
     pub(crate) mod setup;
     pub(crate) mod spec;
     #[path = "../../tests/loom/threads/mod.rs"]
@@ -25,17 +27,12 @@ mod drivers {
 
 #[path = "../src/lock"]
 mod lock {
+    pub(crate) mod admission;
+    mod algorithm;
     pub(crate) mod algorithms;
     pub(crate) mod callers;
-    pub(crate) mod recovery;
-}
-
-#[path = "../src/commit"]
-mod commit {
-    mod coordinator;
-    mod participant;
-    mod protocol;
-    pub(crate) use protocol::*;
+    pub(crate) mod protocol;
+    pub(crate) use algorithm::Algorithm;
 }
 
 #[path = "loom/error.rs"]

@@ -22,6 +22,16 @@ impl LamportClock {
     pub fn witness(&mut self, seen: Timestamp) {
         self.0 = self.0.max(seen.time);
     }
+
+    /// The latest time that it has given or seen.
+    pub fn time(&self) -> u64 {
+        self.0
+    }
+
+    /// Sets the clock back, for [`rebase`](crate::Algorithm::rebase).
+    pub fn rewind(&mut self, by: u64) {
+        self.0 = self.0.saturating_sub(by);
+    }
 }
 
 impl fmt::Debug for LamportClock {

@@ -1,23 +1,30 @@
-//! The vocabulary of every state machine. Pure: no thread, clock, random number or I/O.
+//! What every state machine is written with. Pure: no thread, clock, random number or I/O.
 
-mod algorithm;
-mod boxed;
 mod clock;
+mod erased;
+mod message;
 mod outbox;
 mod process_set;
-mod step;
+mod property;
+mod state_machine;
 mod timer;
 mod verdict;
+mod world;
 
-pub use algorithm::{Algorithm, Message};
-pub(crate) use boxed::{Boxed, BoxedMessage};
 pub use clock::{LamportClock, Timestamp};
+pub(crate) use erased::{Value, transparent};
+pub(crate) use message::BoxedMessage;
+pub use message::Message;
 pub use outbox::{Effect, Outbox};
 pub use process_set::ProcessSet;
-pub(crate) use step::{Command, Input, Notice, Protocol};
+pub use property::Property;
+pub(crate) use property::{AnyProperty, Claim};
+pub use state_machine::Actor;
 pub use timer::Timer;
 pub use verdict::{LossCause, LostMessage, Overlap, Stuck, Verdict, Waiter};
 pub(crate) use verdict::{name_groups, name_processes};
+pub use world::World;
+pub(crate) use world::{Snapshot, Standing};
 
 /// Names a process. The ids of N processes are 0 to N-1.
 pub type ProcessId = usize;

@@ -2,8 +2,12 @@
 
 use std::collections::VecDeque;
 use std::time::Duration;
+use std::{iter, mem};
 
-use super::{Message, Notice, ProcessId, Timer};
+use super::{Message, ProcessId, Timer};
+
+/// More messages than this in one step mean that a handler is looping.
+const MAX_SENDS: usize = 1_000_000;
 
 /// Collects what one process does in one step. The driver carries it out afterwards.
 #[derive(Debug)]
@@ -14,7 +18,8 @@ pub struct Outbox<M> {
     pub(crate) to_self: VecDeque<M>,
     /// `None` cancels the timer.
     pub(crate) timers: Vec<(Timer, Option<Duration>)>,
-    pub(crate) notices: Vec<Notice>,
+    /// How often [`enter`](Self::enter) was called.
+    pub(crate) entries: usize,
     /// How many of `sends` a network with multicast would have saved.
     pub(crate) multicast_savings: u64,
 }
@@ -42,7 +47,7 @@ impl<M: Message> Outbox<M> {
             sends: Vec::new(),
             to_self: VecDeque::new(),
             timers: Vec::new(),
-            notices: Vec::new(),
+            entries: 0,
             multicast_savings: 0,
         }
     }
@@ -66,10 +71,12 @@ impl<M: Message> Outbox<M> {
     ///
     /// # Panics
     ///
-    /// If there is no process `to`. The drivers turn that into an error.
+    /// If there is no process `to`, or after a million messages in one step. The drivers turn that
+    /// into an error.
     pub fn send(&mut self, to: ProcessId, message: M) {
         let processes = self.processes;
         assert!(to < processes, "sent to process {to}, but there are only {processes}");
+        assert!(self.sends.len() + self.to_self.len() < MAX_SENDS, "it sends without end");
         if to == self.me {
             self.to_self.push_back(message);
         } else {
@@ -93,7 +100,7 @@ impl<M: Message> Outbox<M> {
         self.multicast(self.peers(), message);
     }
 
-    /// Asks for a call of [`timeout`](super::Algorithm::timeout) once `after` has passed.
+    /// Asks for a call of [`timeout`](crate::Actor::timeout) once `after` has passed.
     pub fn set_timer(&mut self, timer: Timer, after: Duration) {
         self.timers.push((timer, Some(after)));
     }
@@ -105,14 +112,14 @@ impl<M: Message> Outbox<M> {
 
     /// Enters the critical section. It has no effect unless a request is waiting.
     pub fn enter(&mut self) {
-        self.notify(Notice::Enter { epoch: 0 });
+        self.entries += 1;
     }
 
     /// Empties the outbox: an entry first, then timers, then messages to others and last those to
     /// this process, each in the order of sending.
     pub fn drain(&mut self) -> impl Iterator<Item = Effect<M>> {
         let me = self.me;
-        let entries = self.notices.drain(..).map(|_| Effect::Enter);
+        let entries = iter::repeat_n(Effect::Enter, mem::take(&mut self.entries));
         let timers = self.timers.drain(..).map(|(timer, after)| match after {
             Some(after) => Effect::SetTimer(timer, after),
             None => Effect::CancelTimer(timer),
@@ -123,14 +130,7 @@ impl<M: Message> Outbox<M> {
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.sends.is_empty()
-            && self.notices.is_empty()
-            && self.timers.is_empty()
-            && self.to_self.is_empty()
-    }
-
-    pub(crate) fn notify(&mut self, notice: Notice) {
-        self.notices.push(notice);
+        self.sends.is_empty() && self.timers.is_empty() && self.to_self.is_empty()
     }
 
     /// An empty outbox for the protocol that this one's owner wraps.
@@ -150,7 +150,7 @@ impl<M: Message> Outbox<M> {
             self.send(to, message);
         }
         self.timers.extend(inner.timers);
-        self.notices.extend(inner.notices);
+        self.entries += inner.entries;
         self.multicast_savings += inner.multicast_savings;
     }
 }

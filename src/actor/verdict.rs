@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::actor::{ProcessId, ProcessSet};
+use super::{ProcessId, ProcessSet};
 
 /// Whether the properties held.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -13,7 +13,7 @@ use crate::actor::{ProcessId, ProcessSet};
 pub enum Verdict {
     /// Everything held.
     Ok,
-    /// Two processes were inside at once.
+    /// Processes were inside together that may not be.
     Overlap,
     /// A process waits for ever.
     Stuck,
@@ -21,6 +21,18 @@ pub enum Verdict {
     Inconsistent,
     /// A limit ended a check before it had a verdict.
     Inconclusive,
+    /// A [`Property`](crate::Property) failed. Its name is given beside the verdict.
+    Violated,
+    /// There is a fair loop in which somebody waits and nobody enters.
+    Livelock,
+    /// There is a fair loop in which one process waits while others enter.
+    Starvation,
+    /// A handler or a property panicked.
+    Panicked,
+    /// A handler did different things in the same state with the same input.
+    Impure,
+    /// A handler did not return.
+    Hung,
 }
 
 impl fmt::Display for Verdict {

@@ -2,17 +2,19 @@
 
 use std::fmt;
 
-use crate::actor::Algorithm;
-use crate::drivers::checker::{self, Bounds, Check};
+use crate::actor::Actor;
+use crate::drivers::bounds::Bounds;
+use crate::drivers::checker::{self, Check};
 use crate::drivers::setup::Setup;
 use crate::drivers::spec::Spec;
-use crate::drivers::stepper::{self, Replay};
-use crate::drivers::threads::{self, Launch};
-use crate::error::{Result, require};
-use crate::lock::{Cluster, Run, Workload};
+use crate::drivers::stepper::{self, Position, Replay, Stepper};
+use crate::drivers::{Drive, simulator, threads};
+use crate::error::{Error, Result};
+use crate::lock::{Algorithm, Cluster, LockSpec, Run, Workload};
 use crate::trace::Trace;
+use crate::{commit, system};
 
-/// A built-in algorithm or your own, ready to be run, checked and replayed.
+/// A built-in algorithm, or an algorithm or actor of your own, ready to be run, checked and replayed.
 ///
 /// ```
 /// use dimex::{AnyAlgorithm, Bounds, Verdict};
@@ -26,17 +28,32 @@ use crate::trace::Trace;
 #[derive(Clone, Copy)]
 pub struct AnyAlgorithm {
     pub(crate) spec: Spec,
-    launch: Launch,
+    pub(crate) kind: Kind,
+}
+
+/// What it takes to give a protocol work.
+#[derive(Clone, Copy)]
+pub(crate) enum Kind {
+    Lock(LockSpec),
+    Commit,
+    Actor,
 }
 
 impl AnyAlgorithm {
-    /// Two-phase commit, to check and to replay. To run it, see [`commit`](crate::commit).
-    pub const TWO_PHASE_COMMIT: Self =
-        Self { spec: Spec::TWO_PHASE_COMMIT, launch: threads::launch_boxed };
+    /// Two-phase commit, to check and to replay. To run it, see [`commit`].
+    pub const TWO_PHASE_COMMIT: Self = Self { spec: commit::TWO_PHASE, kind: Kind::Commit };
+
+    pub(crate) const IMPATIENT_COMMIT: Self = Self { spec: commit::IMPATIENT, kind: Kind::Commit };
 
     /// The algorithm that type `A` implements.
     pub const fn of<A: Algorithm>() -> Self {
-        Self { spec: Spec::of::<A>(), launch: threads::launch_lock::<A> }
+        let lock = LockSpec::of::<A>();
+        Self { spec: lock.spec, kind: Kind::Lock(lock) }
+    }
+
+    /// The protocol that actors of type `A` follow.
+    pub const fn of_actor<A: Actor>() -> Self {
+        Self { spec: system::spec_of::<A>(), kind: Kind::Actor }
     }
 
     /// Its [name](Algorithm::NAME).
@@ -46,22 +63,38 @@ impl AnyAlgorithm {
 
     /// Starts a cluster that guards `value`, for your own threads to lock.
     pub fn start<T: Send + 'static>(&self, setup: &Setup, value: T) -> Result<Cluster<T>> {
-        Cluster::start(setup, self.lock()?, self.launch, value)
+        Cluster::start(setup, self.lock()?, value)
     }
 
     /// Hammers a shared counter on real threads, until the work is done or is stuck.
+    ///
+    /// Actors have no counter. Each active one gets each of its [inputs](Actor::inputs) once for
+    /// each entry, and they run until they are quiet.
     pub fn run(&self, setup: &Setup, workload: &Workload) -> Result<Run> {
-        workload.run(setup, self.lock()?, &|plan| threads::run(self.launch, plan))
+        let launch =
+            self.lock().map_or(threads::launch_boxed as threads::Launch, |lock| lock.launch);
+        self.work(setup, workload, &|plan| threads::run(launch, plan))
     }
 
     /// Like [`run`](Self::run), but in virtual time on this thread. One seed gives one run.
     ///
     /// A step takes no time, and a message or a timer takes at least a microsecond.
     pub fn simulate(&self, setup: &Setup, workload: &Workload) -> Result<Run> {
-        workload.run(setup, self.lock()?, &crate::drivers::simulator::run)
+        match self.work(setup, workload, &simulator::run) {
+            // The panic came after the end of the recording, and the same seed brings it again.
+            Err(Error::Panicked { trace: None, .. }) if setup.recorded_events != Some(0) => {
+                self.work(&setup.clone().record(usize::MAX), workload, &simulator::run)
+            }
+            run => run,
+        }
     }
 
     /// Explores every order of requests, deliveries, exits, timers and faults within the bounds.
+    ///
+    /// # Errors
+    ///
+    /// [`Panicked`](Error::Panicked) with a shortest way to the panic, [`Impure`](Error::Impure),
+    /// and with a [time](Bounds::time) also [`Hung`](Error::Hung).
     pub fn check(&self, bounds: &Bounds) -> Result<Check> {
         checker::check(&self.spec, bounds)
     }
@@ -70,7 +103,7 @@ impl AnyAlgorithm {
     ///
     /// # Errors
     ///
-    /// [`Error::Trace`](crate::Error::Trace) names the first line at which the two disagree.
+    /// [`Error::Trace`] names the first line at which the two disagree.
     pub fn replay(&self, trace: &Trace) -> Result<Replay> {
         stepper::replay(&self.spec, trace, &mut |_, _| {})
     }
@@ -80,9 +113,28 @@ impl AnyAlgorithm {
         stepper::shrink(&self.spec, trace)
     }
 
-    fn lock(&self) -> Result<Spec> {
-        require!(self.spec.is_lock, "two-phase commit is no lock; run it with `commit`");
-        Ok(self.spec)
+    /// A system to step by hand.
+    pub fn stepper(&self, bounds: &Bounds) -> Result<Stepper> {
+        Ok(Stepper::new(Position::start(&self.spec, bounds)?, bounds))
+    }
+
+    pub(crate) fn lock(&self) -> Result<LockSpec> {
+        let remedy = match self.kind {
+            Kind::Lock(lock) => return Ok(lock),
+            Kind::Commit => "run it with `commit`",
+            Kind::Actor => "start actors with `Setup::spawn`",
+        };
+        Err(Error::Invalid(format!("{} is no lock; {remedy}", self.name())))
+    }
+
+    fn work(&self, setup: &Setup, workload: &Workload, drive: Drive<'_>) -> Result<Run> {
+        if !matches!(self.kind, Kind::Actor) {
+            return workload.run(setup, self.lock()?, drive);
+        }
+        setup.validate(&self.spec)?;
+        let active = workload.validate(setup.processes)?;
+        let report = system::run_inputs(setup, self.spec, &active, workload.entries, drive)?;
+        Ok(Run { counter: 0, report })
     }
 }
 

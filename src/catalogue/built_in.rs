@@ -1,8 +1,8 @@
 //! The built-in algorithms: their names, and what each claims.
 
-use crate::actor::Algorithm;
 use crate::catalogue::AnyAlgorithm;
 use crate::error::{Error, Result};
+use crate::lock::Algorithm;
 use crate::lock::algorithms::flawed::{
     CurrentClock, Flawed, NewTokenOnTimeout, NoDisplacedFailed, NoInquire, NoQueue, NoTiebreak,
     OneVote, SilenceIsConsent,
@@ -166,13 +166,23 @@ pub fn catalogue() -> &'static [Listing] {
 impl AnyAlgorithm {
     /// A built-in algorithm, or two-phase commit. Letter case does not matter, and `_` is `-`.
     pub fn named(name: &str) -> Result<Self> {
-        let wanted = name.trim().to_lowercase().replace('_', "-");
-        let all =
-            || CATALOGUE.iter().map(|listing| listing.algorithm).chain([Self::TWO_PHASE_COMMIT]);
-        all().find(|algorithm| algorithm.name() == wanted).ok_or_else(|| {
+        Self::named_among(&[], name)
+    }
+
+    /// The same, but one of `own` comes first.
+    pub(crate) fn named_among(own: &[Self], name: &str) -> Result<Self> {
+        let plain = |name: &str| name.trim().to_lowercase().replace('_', "-");
+        let locks = CATALOGUE.iter().map(|listing| listing.algorithm);
+        let all = own
+            .iter()
+            .copied()
+            .chain(locks)
+            .chain([Self::TWO_PHASE_COMMIT, Self::IMPATIENT_COMMIT]);
+        let wanted = plain(name);
+        all.clone().find(|algorithm| plain(algorithm.name()) == wanted).ok_or_else(|| {
             let likeness = |known: &&str| (strsim::jaro_winkler(known, &wanted) * 1e6) as u32;
             let closest =
-                all().map(|algorithm| algorithm.name()).max_by_key(likeness).unwrap_or_default();
+                all.map(|algorithm| algorithm.name()).max_by_key(likeness).unwrap_or_default();
             Error::UnknownAlgorithm { name: name.to_owned(), closest }
         })
     }

@@ -1,14 +1,16 @@
 //! `dimex check`
 
 use std::path::PathBuf;
+use std::time::Duration;
 
-use crate::{AnyAlgorithm, Bounds, Check, ProcessId, Trace, Verdict};
+use crate::{AnyAlgorithm, Bounds, Check, Trace, Verdict};
 use anyhow::Result;
 use serde_json::json;
 
-use super::network::describe_links;
 use super::output::{count, print, warn};
-use super::{failure, files, progress, values};
+use super::{bounds, failure, files, progress, values};
+use crate::catalogue::Kind;
+use crate::drivers::properties::Properties;
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -16,30 +18,17 @@ pub(super) struct Args {
     /// See `dimex list`; or two-phase-commit
     #[arg(value_parser = values::algorithm)]
     algorithm: AnyAlgorithm,
-    /// How many processes [default: 3, or a coordinator and 3 participants]
-    #[arg(short = 'n', long, value_name = "N")]
-    processes: Option<usize>,
-    /// Entries for each active process, or transactions
-    #[arg(long, visible_alias = "transactions", value_name = "K", default_value_t = 1)]
-    entries: u64,
-    /// The processes that want the lock, such as 0,2 [default: all]
-    #[arg(long, value_name = "IDS", value_delimiter = ',', value_parser = values::process)]
-    active: Option<Vec<ProcessId>>,
-    /// Let messages on a link overtake each other
+    #[command(flatten)]
+    system: bounds::Args,
+    /// Let processes ask without end, and look for one that waits for ever while others enter
+    #[arg(long, conflicts_with_all = ["entries", "safety"])]
+    starvation: bool,
+    /// Look only for states that must never be, and so go on past those that are stuck
     #[arg(long)]
-    reorder: bool,
-    /// How many messages may be lost
-    #[arg(long, value_name = "COUNT", default_value_t = 0)]
-    losses: u8,
-    /// How many crashes there may be
-    #[arg(long, value_name = "COUNT", default_value_t = 0)]
-    crashes: u8,
-    /// Let every crashed process restart in the end
-    #[arg(long, requires = "crashes")]
-    restarts: bool,
-    /// How many timers may fire while messages are on their way [default: any, or 1 for two-phase-commit]
-    #[arg(long, value_name = "COUNT")]
-    early_timeouts: Option<u8>,
+    safety: bool,
+    /// Give up, as inconclusive, after D; that also ends a handler that never returns
+    #[arg(long, value_name = "D", value_parser = values::duration)]
+    time: Option<Duration>,
     /// Give up, as inconclusive, beyond this many states
     #[arg(long, value_name = "COUNT", default_value_t = 50_000_000)]
     max_states: u64,
@@ -55,33 +44,21 @@ pub(super) struct Args {
 }
 
 impl Args {
-    fn is_commit(&self) -> bool {
-        self.algorithm.name() == AnyAlgorithm::TWO_PHASE_COMMIT.name()
-    }
-
-    fn processes(&self) -> usize {
-        self.processes.unwrap_or(if self.is_commit() { 4 } else { 3 })
-    }
-
     fn bounds(&self) -> Bounds {
-        let bounds = Bounds::new()
-            .processes(self.processes())
-            .entries(self.entries)
-            .reorder(self.reorder)
-            .losses(self.losses)
-            .crashes(self.crashes)
-            .restarts(self.restarts)
+        let bounds = (self.system.bounds(self.algorithm))
+            .starvation(self.starvation)
+            .safety(self.safety)
             .max_states(self.max_states)
             .max_memory(self.max_memory.saturating_mul(1 << 20))
             .on_progress(progress::bar(None, "states"));
-        let bounds = self.active.iter().cloned().fold(bounds, Bounds::active);
-        self.early_timeouts.into_iter().fold(bounds, Bounds::early_timeouts)
+        self.time.into_iter().fold(bounds, Bounds::time)
     }
 }
 
 pub(super) fn main(args: &Args) -> Result<Verdict> {
     files::check_writable(args.trace.as_deref())?;
-    let check = args.algorithm.check(&args.bounds())?;
+    let check = args.algorithm.check(&args.bounds()).map_err(Into::into);
+    let check = files::saving_panic(args.trace.as_deref(), check)?;
     match (&args.trace, &check.counterexample) {
         (Some(path), Some(trace)) => files::write(path, |file| trace.write(file))?,
         (Some(path), None) => {
@@ -92,9 +69,11 @@ pub(super) fn main(args: &Args) -> Result<Verdict> {
     if args.json {
         print(json!({
             "algorithm": args.algorithm.name(),
-            "processes": args.processes(),
+            "processes": args.bounds().processes,
             "verdict": check.verdict,
             "states": check.states,
+            "property": check.property,
+            "loop_after": check.counterexample.as_ref().and_then(Trace::loop_after),
             "safe": check.is_safe,
             "steps": check.counterexample.as_ref().map(Trace::steps),
             "story": check.counterexample.as_ref().map(Trace::story),
@@ -107,39 +86,83 @@ pub(super) fn main(args: &Args) -> Result<Verdict> {
 
 fn to_text(args: &Args, check: &Check) -> Result<String> {
     let states = count(check.states, "state", "states");
-    let mut sections = vec![title(args)];
-    sections.push(match (&check.counterexample, check.verdict) {
-        (Some(trace), verdict) => {
+    let title = format!(
+        "{}: {}",
+        args.algorithm.name(),
+        args.system.describe(args.algorithm, args.starvation)
+    );
+    let headline = match (&check.counterexample, check.property) {
+        (Some(trace), _) => {
             let safe = if check.is_safe { ", none with a split decision" } else { "" };
-            format!("{verdict}: a shortest failure has {} ({states}{safe})", count(trace.steps(), "step", "steps"))
+            let steps = count(trace.steps(), "step", "steps");
+            match trace.loop_after() {
+                Some(way_in) => format!(
+                    "a way in and a loop have {way_in} + {} steps ({states})",
+                    trace.steps() - way_in
+                ),
+                None => format!("a shortest failure has {steps} ({states}{safe})"),
+            }
         }
-        (None, Verdict::Ok) if args.is_commit() => format!("ok: no split decision and nobody blocked, in all {states}"),
-        (None, Verdict::Ok) => format!("ok: no overlap and nobody stuck, in all {states}"),
-        (None, verdict) => format!(
-            "{verdict}: no failure in the first {states}, and then a limit was reached.\n\
-             Check fewer processes or entries, or raise --max-states ({}) and --max-memory ({} MiB).",
-            args.max_states, args.max_memory
+        (None, Some(name)) => format!("`{}` holds in none of the {states}", name.escape_debug()),
+        (None, None) if check.verdict == Verdict::Ok => what_holds(args, &states)?,
+        (None, None) => format!(
+            "no failure in the first {states}, and then a limit was reached.\n{}",
+            remedy(args)
         ),
-    });
+    };
+    let mut sections = vec![title, format!("{}: {headline}", check.verdict)];
     if let Some(trace) = &check.counterexample {
         sections.extend(failure::of_trace(trace, &args.algorithm.replay(trace)?));
     }
     Ok(sections.join("\n\n"))
 }
 
-fn title(args: &Args) -> String {
-    let mut parts = vec![count(args.processes(), "process", "processes")];
-    parts.push(match &args.active {
-        _ if args.is_commit() => count(args.entries, "transaction", "transactions"),
-        Some(active) => format!("{} each for {active:?}", count(args.entries, "entry", "entries")),
-        None => format!("{} each", count(args.entries, "entry", "entries")),
-    });
-    parts.push(describe_links(args.reorder).to_owned());
-    parts.extend(
-        (args.losses > 0).then(|| format!("up to {}", count(args.losses, "loss", "losses"))),
+/// Says what was checked, and what a reader might take to have been.
+fn what_holds(args: &Args, states: &str) -> Result<String> {
+    let properties = Properties::of(&args.algorithm.spec)?;
+    let skipped = if args.safety { properties.leads_to() } else { 0 };
+    let names: Vec<_> =
+        properties.names(!skipped).map(|name| format!("`{}`", name.escape_debug())).collect();
+    let rules = match (args.algorithm.kind, args.safety) {
+        (Kind::Lock(_), true) => "no overlap",
+        (Kind::Lock(_), false) if args.starvation => "no overlap, nobody stuck and nobody starving",
+        (Kind::Lock(_), false) => "no overlap and nobody stuck",
+        (Kind::Commit, true) => "no split decision",
+        (Kind::Commit, false) => "no split decision and nobody blocked",
+        (Kind::Actor, _) => "no panic",
+    };
+    let mut lines = vec![format!("{rules}, in all {states}")];
+    lines.extend(
+        (!names.is_empty()).then(|| format!("These properties hold: {}.", names.join(", "))),
     );
-    parts.extend(
-        (args.crashes > 0).then(|| format!("up to {}", count(args.crashes, "crash", "crashes"))),
+    lines.extend(
+        match args.algorithm.kind {
+            _ if args.safety => Some("Progress was not checked."),
+            Kind::Lock(_) if !args.starvation => {
+                Some("There is no livelock either. Starvation takes `--starvation`.")
+            }
+            Kind::Actor if names.is_empty() => {
+                Some("The actor states no property, so nothing else was checked.")
+            }
+            _ => None,
+        }
+        .map(str::to_owned),
     );
-    format!("{}: {}", args.algorithm.name(), parts.join(", "))
+    Ok(lines.join("\n"))
+}
+
+fn remedy(args: &Args) -> String {
+    let time = args.time.map(|time| format!("--time ({time:?}), ")).unwrap_or_default();
+    let limits = format!(
+        "raise {time}--max-states ({}) and --max-memory ({} MiB)",
+        args.max_states, args.max_memory
+    );
+    if args.starvation {
+        format!(
+            "Freedom from starvation is not established. Clocks and counters have no end of states, unless\n\
+             `Algorithm::rebase` shifts them down. If it does, check fewer processes, or {limits}."
+        )
+    } else {
+        format!("Check fewer processes or entries, or {limits}.")
+    }
 }

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::path::Path;
 
+use super::failure;
 use crate::Trace;
 use anyhow::{Context, Result, ensure};
 
@@ -32,6 +33,14 @@ pub(super) fn check_differs(output: Option<&Path>, trace: &Path) -> Result<()> {
     let is_trace = same_file::is_same_file(output, trace).unwrap_or(false);
     ensure!(!is_trace, "{} is the trace itself; write to another file", output.display());
     Ok(())
+}
+
+/// Passes a result on, but first saves the steps that led to a panic.
+pub(super) fn saving_panic<T>(path: Option<&Path>, result: Result<T>) -> Result<T> {
+    if let (Some(path), Some(trace)) = (path, result.as_ref().err().and_then(failure::trace_in)) {
+        write(path, |file| trace.write(file))?;
+    }
+    result
 }
 
 pub(super) fn write(path: &Path, contents: impl FnOnce(File) -> crate::Result<()>) -> Result<()> {

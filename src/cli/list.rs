@@ -4,6 +4,7 @@ use crate::{Listing, Verdict, catalogue};
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::known;
 use super::output::{print, table};
 
 #[derive(clap::Args)]
@@ -15,7 +16,8 @@ pub(super) struct Args {
 
 pub(super) fn main(args: &Args) -> Result<Verdict> {
     if args.json {
-        print(json!({ "algorithms": catalogue().iter().map(to_json).collect::<Vec<_>>() }))?;
+        let own = known::own().iter().map(|own| json!({ "name": own.name(), "own": true }));
+        print(json!({ "algorithms": Vec::from_iter(catalogue().iter().map(to_json).chain(own)) }))?;
     } else {
         print(to_text())?;
     }
@@ -25,6 +27,7 @@ pub(super) fn main(args: &Args) -> Result<Verdict> {
 fn to_json(Listing { algorithm, summary, claims, .. }: &Listing) -> Value {
     json!({
         "name": algorithm.name(),
+        "own": false,
         "flawed": claims.is_none(),
         "summary": summary,
         "family": claims.map(|claims| claims.family),
@@ -46,11 +49,16 @@ fn to_text() -> String {
             None => flawed.push([algorithm.name(), summary]),
         }
     }
+    let own = match table(known::own().iter().map(|own| [own.name()])) {
+        _ if known::own().is_empty() => String::new(),
+        names => format!("\n\nYour own; try `{} verify NAME`\n{names}", known::program()),
+    };
     format!(
         "Algorithms (N processes, K in a quorum, T one message delay)\n{}\n\n\
          Without --recover, each assumes that no message is lost and no process crashes.\n\n\
          Flawed on purpose; try `dimex check NAME`\n{}\n\n\
-         For two-phase-commit, see `dimex commit`; `dimex check` takes it too.",
+         For two-phase-commit, see `dimex commit`; `dimex check` takes it too,\n\
+         and the flawed two-phase-commit-impatient.{own}",
         table(correct),
         table(flawed)
     )

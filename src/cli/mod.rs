@@ -1,10 +1,21 @@
-//! The `dimex` command. Results go to stdout; logs, progress and errors to stderr.
+//! The whole `dimex` command, for your own algorithms and actors too.
+//!
+//! ```no_run
+//! # use dimex::algorithms::Central as Mine;
+//! fn main() -> std::process::ExitCode {
+//!     dimex::cli::main(&[dimex::AnyAlgorithm::of::<Mine>()])
+//! }
+//! ```
+//!
+//! Results go to stdout; logs, progress and errors to stderr.
 
+mod bounds;
 mod check;
 mod commit;
 mod compare;
 mod failure;
 mod files;
+mod known;
 mod list;
 mod network;
 mod output;
@@ -18,7 +29,7 @@ mod values;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use crate::Verdict;
+use crate::{AnyAlgorithm, Verdict};
 use clap::Parser;
 
 const BAD_INPUT: u8 = 2;
@@ -35,22 +46,29 @@ enum Command {
     /// List the algorithms, with what each assumes and costs
     List(list::Args),
     /// Hammer a shared counter: read, hold, write back plus one
-    Run(run::Args),
+    Run(Box<run::Args>),
     /// Explore every order of events
     Check(check::Args),
     /// Re-execute a trace, and shrink it
     Replay(replay::Args),
     /// Run transactions under two-phase commit
-    Commit(commit::Args),
+    Commit(Box<commit::Args>),
     /// Draw a trace as a space-time diagram, or export it
     Show(show::Args),
     /// Measure the algorithms side by side
     Compare(compare::Args),
 }
 
-/// Runs the command line.
-pub fn main(_own: &[crate::AnyAlgorithm]) -> ExitCode {
-    env_logger::Builder::from_default_env().format_timestamp_micros().format_target(false).init();
+/// Runs the program's command line, with `own` beside the built-in algorithms.
+///
+/// One of `own` hides a built-in one of the same name. Bad usage and `--help` end the program.
+pub fn main(own: &[AnyAlgorithm]) -> ExitCode {
+    known::register(own);
+    // The caller may have a logger of its own.
+    _ = env_logger::Builder::from_default_env()
+        .format_timestamp_micros()
+        .format_target(false)
+        .try_init();
     let verdict = match Command::parse() {
         Command::List(args) => list::main(&args),
         Command::Run(args) => run::main(&args),
@@ -65,7 +83,7 @@ pub fn main(_own: &[crate::AnyAlgorithm]) -> ExitCode {
         Ok(Verdict::Inconclusive) => 3,
         Ok(_) => 1,
         Err(error) => {
-            _ = writeln!(io::stderr(), "error: {error:#}");
+            _ = writeln!(io::stderr(), "error: {error:#}{}", failure::of_error(&error));
             BAD_INPUT
         }
     })

@@ -2,16 +2,13 @@
 
 use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::{Fault, Report, Setup, Trace, When};
 use anyhow::Result;
 
 use super::{files, output, values};
-
-/// Without `--trace`, this much is recorded all the same, to explain a failure that comes early.
-const EVENTS_TO_EXPLAIN: usize = 20_000;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -91,24 +88,25 @@ impl Args {
             suspect_after,
             patience,
         } = &self.faults;
-        let events = match self.trace {
-            Some(_) => Trace::MAX_EVENTS,
-            None if self.json => 0,
-            None => EVENTS_TO_EXPLAIN,
-        };
         let mut setup = Setup::new()
             .delay(self.delay.clone())
             .reorder(self.reorder)
             .seed(self.seed)
             .loss(*loss)
             .duplication(*duplicate)
-            .chaos(*chaos)
-            .record(events);
+            .chaos(*chaos);
+        if self.trace.is_some() {
+            setup = setup.record(Trace::MAX_EVENTS);
+        }
         for (when, fault) in [crash, restart, pause, partition].into_iter().flatten() {
             setup = setup.fault(*when, fault.clone());
         }
         setup = suspect_after.iter().copied().fold(setup, Setup::suspect_after);
         Ok(patience.iter().copied().fold(setup, Setup::patience))
+    }
+
+    pub fn trace_path(&self) -> Option<&Path> {
+        self.trace.as_deref()
     }
 
     pub fn save_trace(&self, report: &Report) -> Result<()> {

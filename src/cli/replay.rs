@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::output::{count, print};
-use super::{failure, files};
+use super::{failure, files, known};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -43,6 +43,8 @@ pub(super) fn main(args: &Args) -> Result<Verdict> {
             "recorded_steps": recorded_steps,
             "first_overlap": replay.overlap,
             "stuck": replay.stuck,
+            "property": replay.property,
+            "loop_after": trace.loop_after(),
         }))?;
         return Ok(replay.verdict);
     }
@@ -58,7 +60,7 @@ pub(super) fn main(args: &Args) -> Result<Verdict> {
     if trace.steps() <= failure::SHORT {
         sections.extend(failure::of_trace(&trace, &replay));
     } else {
-        sections.extend(failure::finding(&replay));
+        sections.extend(failure::finding(&trace, &replay));
         let can_shrink = replay.verdict != Verdict::Ok && args.shrink.is_none();
         sections
             .extend(can_shrink.then(|| "Add `--shrink FILE` to see it in a few steps.".to_owned()));
@@ -69,9 +71,9 @@ pub(super) fn main(args: &Args) -> Result<Verdict> {
 
 fn algorithm_of(trace: &Trace) -> Result<AnyAlgorithm> {
     let name = &trace.header().algorithm;
-    AnyAlgorithm::named(name).ok().with_context(|| {
+    known::find(name).ok().with_context(|| {
         format!(
-            "line 1: `{}` is not built in; replay your own algorithm through the library",
+            "line 1: `{}` is not built in; replay it with the program that has it, as `dimex new` makes",
             name.escape_debug()
         )
     })

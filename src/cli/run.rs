@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use crate::{AnyAlgorithm, Listing, ProcessId, Report, Run, Verdict, Workload, catalogue};
+use crate::catalogue::Kind;
+use crate::{AnyAlgorithm, ProcessId, Report, Run, Verdict, Workload};
 use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::output::{count, print, short, table};
 use super::summary::{self, Rows};
-use super::{failure, network, progress, values};
+use super::{failure, files, known, network, progress, values};
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -20,9 +21,9 @@ pub(super) struct Args {
     /// How many processes, 1 to 2048
     #[arg(short = 'n', long, value_name = "N", default_value_t = 5)]
     processes: usize,
-    /// Entries for each active process
-    #[arg(long, value_name = "K", default_value_t = 100)]
-    entries: u64,
+    /// Entries for each active process, or how often an actor gets each input [default: 100, or 1]
+    #[arg(long, value_name = "K")]
+    entries: Option<u64>,
     /// The processes that want the lock, such as 0,2 [default: all]
     #[arg(long, value_name = "IDS", value_delimiter = ',', value_parser = values::process)]
     active: Option<Vec<ProcessId>>,
@@ -56,7 +57,7 @@ struct Recovery {
 }
 
 pub(super) fn main(args: &Args) -> Result<Verdict> {
-    let run = hammer(args)?;
+    let run = files::saving_panic(args.network.trace_path(), hammer(args))?;
     args.network.save_trace(&run.report)?;
     print(if args.network.json { to_json(args, &run).to_string() } else { to_text(args, &run)? })?;
     Ok(run.report.verdict)
@@ -69,20 +70,20 @@ fn hammer(args: &Args) -> Result<Run> {
         .fencing(!args.recovery.no_fencing)
         .on_progress(progress::bar(Some(planned_entries(args)), "entries"));
     let setup = args.recovery.resend_after.into_iter().fold(setup, crate::Setup::resend_after);
-    let workload = Workload::new().entries(args.entries).hold(args.hold).think(args.think);
+    let workload = Workload::new().entries(entries(args)).hold(args.hold).think(args.think);
     let workload = args.active.iter().cloned().fold(workload, Workload::active);
     let workload = args.timeout.into_iter().fold(workload, Workload::timeout);
     let drive = if args.network.simulate { AnyAlgorithm::simulate } else { AnyAlgorithm::run };
     Ok(drive(&args.algorithm, &setup, &workload)?)
 }
 
-fn planned_entries(args: &Args) -> u64 {
-    let distinct = |active: &Vec<ProcessId>| BTreeSet::from_iter(active).len();
-    args.entries.saturating_mul(args.active.as_ref().map_or(args.processes, distinct) as u64)
+fn entries(args: &Args) -> u64 {
+    args.entries.unwrap_or(if is_actor(args) { 1 } else { 100 })
 }
 
-fn listing(args: &Args) -> Option<&'static Listing> {
-    catalogue().iter().find(|listing| listing.algorithm.name() == args.algorithm.name())
+fn planned_entries(args: &Args) -> u64 {
+    let distinct = |active: &Vec<ProcessId>| BTreeSet::from_iter(active).len();
+    entries(args).saturating_mul(args.active.as_ref().map_or(args.processes, distinct) as u64)
 }
 
 fn to_json(args: &Args, run: &Run) -> Value {
@@ -123,6 +124,38 @@ fn to_json(args: &Args, run: &Run) -> Value {
 
 fn to_text(args: &Args, run: &Run) -> Result<String> {
     let report = &run.report;
+    let rows = if is_actor(args) { actor_rows(report) } else { lock_rows(args, run) };
+    let processes = count(args.processes, "process", "processes");
+    let title = format!("{}: {processes}, {}", args.algorithm.name(), args.network.describe());
+    let mut sections = vec![title, table(rows)];
+    sections.extend(failure::of_run(args.algorithm, report)?);
+    if args.recovery.recover && report.verdict == Verdict::Stuck {
+        let majority = args.processes / 2 + 1;
+        sections
+            .push(format!("Recovery needs a majority, here {majority}, that is up and connected."));
+    }
+    if report.verdict == Verdict::Ok
+        && known::listing(args.algorithm).is_some_and(|listing| listing.claims.is_none())
+    {
+        let name = args.algorithm.name();
+        sections.push(format!(
+            "{name} is flawed, but this run was lucky. Try `--hold 1ms`, or `dimex check {name}`."
+        ));
+    }
+    Ok(sections.join("\n\n"))
+}
+
+fn is_actor(args: &Args) -> bool {
+    matches!(args.algorithm.kind, Kind::Actor)
+}
+
+fn actor_rows(report: &Report) -> Rows {
+    let own = [summary::row("verdict", report.verdict), summary::messages(report, "entry")];
+    own.into_iter().chain(summary::network(report)).collect()
+}
+
+fn lock_rows(args: &Args, run: &Run) -> Rows {
+    let report = &run.report;
     let lost = count(run.lost_updates(), "lost update", "lost updates");
     let first = report.first_overlap.map(|first| format!("; first, {first}")).unwrap_or_default();
     let mut rows: Rows = vec![
@@ -156,28 +189,11 @@ fn to_text(args: &Args, run: &Run) -> Result<String> {
         ]);
     }
     rows.extend(views(report));
-    let processes = count(args.processes, "process", "processes");
-    let title = format!("{}: {processes}, {}", args.algorithm.name(), args.network.describe());
-    let mut sections = vec![title, table(rows)];
-    sections.extend(failure::of_run(args.algorithm, report)?);
-    if args.recovery.recover && report.verdict == Verdict::Stuck {
-        let majority = args.processes / 2 + 1;
-        sections
-            .push(format!("Recovery needs a majority, here {majority}, that is up and connected."));
-    }
-    if report.verdict == Verdict::Ok
-        && listing(args).is_some_and(|listing| listing.claims.is_none())
-    {
-        let name = args.algorithm.name();
-        sections.push(format!(
-            "{name} is flawed, but this run was lucky. Try `--hold 1ms`, or `dimex check {name}`."
-        ));
-    }
-    Ok(sections.join("\n\n"))
+    rows
 }
 
 fn theory(args: &Args) -> Option<[String; 2]> {
-    let claims = listing(args)?.claims?;
+    let claims = known::listing(args.algorithm)?.claims?;
     let figure = match (
         claims.messages_when_saturated(args.processes),
         claims.messages_under_light_load(args.processes),

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use crate::render::{Axis, Diagram, Format};
-use crate::{AnyAlgorithm, Trace, Verdict};
+use crate::{Trace, Verdict};
 use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
 
@@ -97,7 +97,7 @@ pub(super) fn main(args: &Args) -> Result<Verdict> {
 
 /// Adds states if the trace replays with a built-in algorithm. Any other trace is still shown.
 fn render(diagram: Diagram, trace: &Trace, format: Format) -> crate::Result<String> {
-    let Ok(algorithm) = AnyAlgorithm::named(&trace.header().algorithm) else {
+    let Ok(algorithm) = super::known::find(&trace.header().algorithm) else {
         return diagram.render(format);
     };
     diagram.clone().states(algorithm).render(format).or_else(|error| {

@@ -92,6 +92,8 @@ pub(super) fn json(args: &network::Args, report: &Report, mut own: Value) -> Val
     let fault = |fault: &Incident| json!({ "time_ns": nanos(fault.at), "what": fault.what });
     let shared = [
         ("verdict", json!(report.verdict)),
+        ("property", json!(report.property)),
+        ("caveats", json!(report.caveats)),
         ("stuck", json!(report.stuck)),
         ("processes", json!(report.per_process.len())),
         ("seed", json!(args.seed)),

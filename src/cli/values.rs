@@ -8,7 +8,7 @@ use crate::{AnyAlgorithm, Fault, ProcessId, When};
 type Parsed<T> = Result<T, String>;
 
 pub(super) fn algorithm(name: &str) -> Parsed<AnyAlgorithm> {
-    AnyAlgorithm::named(name).map_err(|error| format!("{error}; `dimex list` shows all"))
+    super::known::find(name).map_err(|error| format!("{error}; `list` shows all"))
 }
 
 pub(super) fn duration(text: &str) -> Parsed<Duration> {

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::protocol::{Message, RETRY_WINDOW};
-use crate::actor::{Command, Input, Notice, Outbox, ProcessId, ProcessSet, Timer};
+use crate::actor::{Outbox, ProcessId, ProcessSet, Timer};
+use crate::drivers::protocol::Input;
+use crate::trace::{Command, Notice};
 
 const DECIDE: Timer = Timer::named("decide");
 const REPEAT: Timer = Timer::named("repeat decisions");
@@ -31,12 +33,17 @@ impl Coordinator {
         Self { log: Log::default(), awaiting: ProcessSet::new(), timeout }
     }
 
-    pub(super) fn step(&mut self, input: Input<Message>, out: &mut Outbox<Message>) {
+    pub(super) fn step(
+        &mut self,
+        input: Input<Message>,
+        out: &mut Outbox<Message>,
+        notices: &mut Vec<Notice>,
+    ) {
         match input {
             Input::Start => {
                 self.repeat_decisions(out);
                 // The votes went with the crash, and nobody can have committed.
-                self.decide(false, out);
+                self.decide(false, out, notices);
             }
             Input::Crash => self.awaiting.clear(),
             Input::Command(Command::Begin) if !self.log.is_open => {
@@ -46,10 +53,18 @@ impl Coordinator {
                 out.set_timer(DECIDE, self.timeout);
             }
             Input::Command(_) => {}
-            Input::Message(from, message) => self.receive(from, &message, out),
-            Input::Timeout(DECIDE) => self.decide(self.awaiting.is_empty(), out),
+            Input::Message(from, message) => self.receive(from, &message, out, notices),
+            Input::Timeout(DECIDE) => self.decide(self.awaiting.is_empty(), out, notices),
             Input::Timeout(_) => self.repeat_decisions(out),
         }
+    }
+
+    pub(super) fn commands(&self) -> Vec<Command> {
+        Vec::from_iter((!self.log.is_open).then_some(Command::Begin))
+    }
+
+    pub(super) fn decisions(&self) -> Vec<(u64, bool)> {
+        (0..).zip(self.log.decisions.iter().copied()).collect()
     }
 
     /// The first transaction that has no decision.
@@ -57,18 +72,26 @@ impl Coordinator {
         self.log.decisions.len() as u64
     }
 
-    fn receive(&mut self, from: ProcessId, message: &Message, out: &mut Outbox<Message>) {
+    fn receive(
+        &mut self,
+        from: ProcessId,
+        message: &Message,
+        out: &mut Outbox<Message>,
+        notices: &mut Vec<Notice>,
+    ) {
         match *message {
             Message::Yes(transaction) if transaction == self.next() => {
                 let was_awaited = self.awaiting.remove(from);
                 if was_awaited && self.awaiting.is_empty() {
-                    out.notify(Notice::Voted);
+                    notices.push(Notice::Voted);
                     // Deciding is a step of its own, so a crash can come just before it.
                     out.set_timer(DECIDE, Duration::ZERO);
                 }
             }
-            Message::No(transaction) if transaction == self.next() => self.decide(false, out),
-            Message::Ack(transaction) => self.acknowledge(from, transaction, out),
+            Message::No(transaction) if transaction == self.next() => {
+                self.decide(false, out, notices)
+            }
+            Message::Ack(transaction) => self.acknowledge(from, transaction, out, notices),
             Message::Ask(transaction) => {
                 if let Some(&commit) = self.log.decisions.get(transaction as usize) {
                     out.send(from, Message::decision(transaction, commit));
@@ -78,7 +101,7 @@ impl Coordinator {
         }
     }
 
-    fn decide(&mut self, commit: bool, out: &mut Outbox<Message>) {
+    fn decide(&mut self, commit: bool, out: &mut Outbox<Message>, notices: &mut Vec<Notice>) {
         if !self.log.is_open {
             return;
         }
@@ -91,16 +114,22 @@ impl Coordinator {
         self.log.unacknowledged.insert(transaction, out.peers().collect());
         self.awaiting.clear();
         out.cancel_timer(DECIDE);
-        out.notify(Notice::Decide { transaction, commit });
+        notices.push(Notice::Decide { transaction, commit });
         out.broadcast(Message::decision(transaction, commit));
     }
 
-    fn acknowledge(&mut self, from: ProcessId, transaction: u64, out: &mut Outbox<Message>) {
+    fn acknowledge(
+        &mut self,
+        from: ProcessId,
+        transaction: u64,
+        out: &mut Outbox<Message>,
+        notices: &mut Vec<Notice>,
+    ) {
         let Some(missing) = self.log.unacknowledged.get_mut(&transaction) else { return };
         missing.remove(from);
         if missing.is_empty() {
             self.log.unacknowledged.remove(&transaction);
-            out.notify(Notice::Settled);
+            notices.push(Notice::Settled);
             if self.log.unacknowledged.is_empty() {
                 out.cancel_timer(REPEAT);
             } else {

@@ -10,10 +10,9 @@ use crate::commit::Ledger;
 use crate::drivers::process::{Client, Plan};
 use crate::drivers::report::Report;
 use crate::drivers::setup::Setup;
-use crate::drivers::spec::Spec;
 use crate::drivers::{Drive, simulator, threads};
 use crate::error::{Result, require};
-use crate::guard::Resource;
+use crate::guard::ResourceStats;
 use crate::lock::MAX_ENTRIES;
 
 /// The end of a series of transactions.
@@ -56,7 +55,7 @@ fn transact<P: Participant>(
     participants: Vec<P>,
     drive: Drive<'_>,
 ) -> Result<Outcome<P>> {
-    let (setup, spec) = (&setup.clone().processes(participants.len() + 1), Spec::TWO_PHASE_COMMIT);
+    let (setup, spec) = (&setup.clone().processes(participants.len() + 1), super::TWO_PHASE);
     setup.validate(&spec)?;
     require!(
         (1..=MAX_ENTRIES).contains(&transactions),
@@ -71,12 +70,11 @@ fn transact<P: Participant>(
         clients.push(Box::new(Voter::new(participant.clone(), Arc::clone(&ledger))));
     }
     let length = (setup.delay.end * 2).saturating_mul(transactions.try_into().unwrap_or(u32::MAX));
-    let no_resource = Arc::new(Resource::new((), false));
     let faults = setup.all_faults(&spec, length);
-    let ending = drive(Plan { setup, spec, faults, gate: no_resource.clone(), clients })?;
+    let ending = drive(Plan { setup, spec, faults, inputs: Vec::new(), clients })?;
 
     let ledger = ledger.lock();
-    let report = Report::new(setup, spec, ending, &no_resource.close()?.1, ledger.is_split);
+    let report = Report::new(setup, spec, ending, &ResourceStats::default(), &*ledger)?;
     Ok(Outcome {
         participants: participants
             .into_iter()

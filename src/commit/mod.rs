@@ -28,13 +28,15 @@
 //! ```
 
 mod coordinator;
+mod impatient;
 mod job;
 mod ledger;
 mod participant;
 mod parties;
 mod protocol;
+mod spec;
 
 pub use job::{Outcome, run, simulate};
 pub(crate) use ledger::Ledger;
 pub use parties::Participant;
-pub(crate) use protocol::{COORDINATOR, NAME, TwoPhaseCommit};
+pub(crate) use spec::{IMPATIENT, TWO_PHASE};

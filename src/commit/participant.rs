@@ -4,13 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::protocol::{COORDINATOR, Message, RETRY_WINDOW};
-use crate::actor::{Command, Input, Notice, Outbox, ProcessId, Timer};
+use crate::actor::{Outbox, ProcessId, Timer};
+use crate::drivers::protocol::Input;
+use crate::trace::{Command, Notice};
 
 const ASK: Timer = Timer::named("ask");
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Participant {
     log: Log,
+    /// The transactions on which its application has yet to vote.
+    asked: BTreeSet<u64>,
     timeout: Duration,
 }
 
@@ -24,37 +28,62 @@ struct Log {
 
 impl Participant {
     pub(super) fn new(timeout: Duration) -> Self {
-        Self { log: Log::default(), timeout }
+        Self { log: Log::default(), asked: BTreeSet::new(), timeout }
     }
 
-    pub(super) fn is_in_doubt(&self) -> bool {
-        !self.log.in_doubt.is_empty()
+    /// The oldest transaction on which it has voted yes, and has no decision.
+    pub(super) fn doubt(&self) -> Option<u64> {
+        self.log.in_doubt.first().copied()
     }
 
-    pub(super) fn step(&mut self, input: Input<Message>, out: &mut Outbox<Message>) {
+    pub(super) fn commands(&self) -> Vec<Command> {
+        let votes = |&transaction| [true, false].map(|yes| Command::Vote { transaction, yes });
+        self.asked.iter().flat_map(votes).collect()
+    }
+
+    pub(super) fn decisions(&self) -> Vec<(u64, bool)> {
+        self.log.decisions.clone().into_iter().collect()
+    }
+
+    pub(super) fn step(
+        &mut self,
+        input: Input<Message>,
+        out: &mut Outbox<Message>,
+        notices: &mut Vec<Notice>,
+    ) {
         match input {
             Input::Start | Input::Timeout(_) => self.ask_around(out),
-            Input::Command(Command::Vote { transaction, yes }) => self.vote(transaction, yes, out),
-            Input::Message(from, message) => self.receive(from, &message, out),
-            Input::Crash | Input::Command(_) => {}
+            Input::Command(Command::Vote { transaction, yes }) => {
+                self.vote(transaction, yes, out, notices)
+            }
+            Input::Message(from, message) => self.receive(from, &message, out, notices),
+            Input::Crash => self.asked.clear(),
+            Input::Command(_) => {}
         }
     }
 
-    fn receive(&mut self, from: ProcessId, message: &Message, out: &mut Outbox<Message>) {
+    fn receive(
+        &mut self,
+        from: ProcessId,
+        message: &Message,
+        out: &mut Outbox<Message>,
+        notices: &mut Vec<Notice>,
+    ) {
         match *message {
             // An ABORT can overtake its PREPARE, which then must prepare nothing.
             Message::Prepare(transaction) if self.may_vote(transaction) => {
-                out.notify(Notice::Prepare { transaction });
+                self.asked.insert(transaction);
+                notices.push(Notice::Prepare);
             }
             Message::Commit(transaction) | Message::Abort(transaction) => {
-                self.decide(transaction, matches!(message, Message::Commit(_)), out);
+                self.decide(transaction, matches!(message, Message::Commit(_)), out, notices);
                 if from == COORDINATOR {
                     out.send(from, Message::Ack(transaction));
                 }
             }
             Message::Ask(transaction) => {
                 // Without this participant's yes there can be no commit, so it may settle things.
-                self.vote(transaction, false, out);
+                self.vote(transaction, false, out, notices);
                 if let Some(&commit) = self.log.decisions.get(&transaction) {
                     out.send(from, Message::decision(transaction, commit));
                 }
@@ -67,31 +96,45 @@ impl Participant {
         !self.log.in_doubt.contains(&transaction) && !self.log.decisions.contains_key(&transaction)
     }
 
-    fn vote(&mut self, transaction: u64, yes: bool, out: &mut Outbox<Message>) {
+    fn vote(
+        &mut self,
+        transaction: u64,
+        yes: bool,
+        out: &mut Outbox<Message>,
+        notices: &mut Vec<Notice>,
+    ) {
         if !self.may_vote(transaction) {
             return;
         }
         if yes {
-            if !self.is_in_doubt() {
+            if self.doubt().is_none() {
                 self.wait_for_decision(out);
             }
+            self.asked.remove(&transaction);
             self.log.in_doubt.insert(transaction);
             out.send(COORDINATOR, Message::Yes(transaction));
-            out.notify(Notice::Voted);
+            notices.push(Notice::Voted);
         } else {
-            self.decide(transaction, false, out);
+            self.decide(transaction, false, out, notices);
             out.send(COORDINATOR, Message::No(transaction));
         }
     }
 
-    fn decide(&mut self, transaction: u64, commit: bool, out: &mut Outbox<Message>) {
+    pub(super) fn decide(
+        &mut self,
+        transaction: u64,
+        commit: bool,
+        out: &mut Outbox<Message>,
+        notices: &mut Vec<Notice>,
+    ) {
         if self.log.decisions.contains_key(&transaction) {
             return;
         }
+        self.asked.remove(&transaction);
         self.log.in_doubt.remove(&transaction);
         self.log.decisions.insert(transaction, commit);
-        out.notify(Notice::Decide { transaction, commit });
-        if self.is_in_doubt() {
+        notices.push(Notice::Decide { transaction, commit });
+        if self.doubt().is_some() {
             self.wait_for_decision(out);
         } else {
             out.cancel_timer(ASK);

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use log::info;
 use parking_lot::Mutex;
 
-use crate::actor::{Command, Notice};
 use crate::commit::Ledger;
-use crate::drivers::network::Time;
-use crate::drivers::node::Phase;
-use crate::drivers::process::{Activity, Client};
+use crate::drivers::network::{Time, When};
+use crate::drivers::process::{Activity, Client, Context};
+use crate::drivers::protocol::Observable;
+use crate::trace::{Command, Notice};
 
 /// Your side of a transaction. The value counts as stable storage: an injected crash leaves it be.
 ///
@@ -23,6 +24,17 @@ pub trait Participant: Send + 'static {
     fn commit(&mut self, transaction: u64);
     /// Undoes the preparation.
     fn abort(&mut self, transaction: u64);
+}
+
+/// What both sides do with a notice.
+fn account_for(notice: &Notice, ledger: &Mutex<Ledger>, context: &mut Context<'_>) {
+    match *notice {
+        Notice::Voted => return context.milestone = Some(When::Voted),
+        Notice::Decide { transaction, commit } => ledger.lock().record(transaction, commit),
+        _ => {}
+    }
+    info!("process {}: {notice:?}", context.me);
+    context.stats.latest_work = context.now;
 }
 
 pub(super) struct Issuer {
@@ -45,16 +57,16 @@ impl Client for Issuer {
         self.free_since.filter(|_| self.decided < self.transactions)
     }
 
-    fn turn(&mut self, _phase: Phase, _now: Time) -> Option<Command> {
+    fn turn(&mut self, _process: &dyn Observable, _context: &mut Context<'_>) -> Option<Command> {
         self.free_since.take().map(|_| Command::Begin)
     }
 
-    fn noticed(&mut self, notice: &Notice, now: Time) {
+    fn noticed(&mut self, notice: &Notice, context: &mut Context<'_>) {
+        account_for(notice, &self.ledger, context);
         match *notice {
-            Notice::Decide { transaction, commit } => {
-                self.ledger.lock().record(transaction, commit);
+            Notice::Decide { .. } => {
                 self.decided += 1;
-                self.free_since = Some(now);
+                self.free_since = Some(context.now);
             }
             Notice::Settled => self.settled += 1,
             _ => {}
@@ -76,7 +88,7 @@ impl Client for Issuer {
 pub(super) struct Voter {
     participant: Arc<Mutex<dyn Participant>>,
     ledger: Arc<Mutex<Ledger>>,
-    owes_vote: BTreeSet<u64>,
+    is_asked: bool,
     prepared: BTreeSet<u64>,
 }
 
@@ -85,28 +97,30 @@ impl Voter {
         participant: Arc<Mutex<dyn Participant>>,
         ledger: Arc<Mutex<Ledger>>,
     ) -> Self {
-        Self { participant, ledger, owes_vote: BTreeSet::new(), prepared: BTreeSet::new() }
+        Self { participant, ledger, is_asked: false, prepared: BTreeSet::new() }
     }
 }
 
 impl Client for Voter {
     fn due(&self) -> Option<Time> {
-        self.owes_vote.first().map(|_| 0)
+        self.is_asked.then_some(0)
     }
 
-    fn turn(&mut self, _phase: Phase, _now: Time) -> Option<Command> {
-        let transaction = self.owes_vote.pop_first()?;
+    fn turn(&mut self, process: &dyn Observable, _context: &mut Context<'_>) -> Option<Command> {
+        let votes = process.commands();
+        // There is a yes and a no for each transaction.
+        self.is_asked = votes.len() > 2;
+        let Command::Vote { transaction, .. } = *votes.first()? else { return None };
         let yes = self.participant.lock().prepare(transaction);
         self.prepared.extend(yes.then_some(transaction));
         Some(Command::Vote { transaction, yes })
     }
 
-    fn noticed(&mut self, notice: &Notice, _now: Time) {
+    fn noticed(&mut self, notice: &Notice, context: &mut Context<'_>) {
+        account_for(notice, &self.ledger, context);
         match *notice {
-            Notice::Prepare { transaction } => _ = self.owes_vote.insert(transaction),
+            Notice::Prepare => self.is_asked = true,
             Notice::Decide { transaction, commit } => {
-                self.ledger.lock().record(transaction, commit);
-                self.owes_vote.remove(&transaction);
                 match (self.prepared.remove(&transaction), commit) {
                     (true, true) => self.participant.lock().commit(transaction),
                     (true, false) => self.participant.lock().abort(transaction),
@@ -118,7 +132,7 @@ impl Client for Voter {
     }
 
     fn crashed(&mut self) {
-        self.owes_vote.clear();
+        self.is_asked = false;
     }
 
     /// The coordinator keeps the run going until every participant has acknowledged.

@@ -3,14 +3,16 @@
 //! Process 0 coordinates, and the others take part. Each side has a `log`, which alone survives a
 //! crash, and which is written before the messages of the same step leave.
 
+use std::any::Any;
 use std::time::Duration;
 
 use super::coordinator::Coordinator;
 use super::participant::Participant;
 
-use crate::actor::{Input, Outbox, ProcessId, ProcessSet, Protocol};
+use crate::actor::{Outbox, ProcessId, ProcessSet, Standing};
+use crate::drivers::protocol::{Input, Observable, Protocol};
+use crate::trace::{Command, Notice};
 
-pub(crate) const NAME: &str = "two-phase-commit";
 pub(crate) const COORDINATOR: ProcessId = 0;
 
 /// The most transactions that a process chases at one timeout, so that a dead peer costs little.
@@ -54,19 +56,53 @@ impl TwoPhaseCommit {
 impl Protocol for TwoPhaseCommit {
     type Message = Message;
 
-    fn step(&mut self, input: Input<Message>, out: &mut Outbox<Message>) {
+    fn step(
+        &mut self,
+        input: Input<Message>,
+        out: &mut Outbox<Message>,
+        notices: &mut Vec<Notice>,
+    ) {
         match self {
-            Self::Coordinator(coordinator) => coordinator.step(input, out),
-            Self::Participant(participant) => participant.step(input, out),
+            Self::Coordinator(coordinator) => coordinator.step(input, out, notices),
+            Self::Participant(participant) => participant.step(input, out, notices),
+        }
+    }
+}
+
+impl Observable for TwoPhaseCommit {
+    fn state(&self) -> &dyn Any {
+        self
+    }
+
+    fn state_mut(&mut self) -> &mut dyn Any {
+        self
+    }
+
+    fn standing(&self) -> Standing {
+        match self {
+            Self::Participant(participant) if participant.doubt().is_some() => Standing::Waiting,
+            _ => Standing::Idle,
         }
     }
 
     fn awaited(&self) -> ProcessSet {
-        self.is_blocked().then_some(COORDINATOR).into_iter().collect()
+        (self.standing() == Standing::Waiting).then_some(COORDINATOR).into_iter().collect()
     }
 
-    fn is_blocked(&self) -> bool {
-        matches!(self, Self::Participant(participant) if participant.is_in_doubt())
+    fn commands(&self) -> Vec<Command> {
+        match self {
+            Self::Coordinator(coordinator) => coordinator.commands(),
+            Self::Participant(participant) => participant.commands(),
+        }
+    }
+
+    fn notices_in_force(&self) -> Vec<Notice> {
+        let decisions = match self {
+            Self::Coordinator(coordinator) => coordinator.decisions(),
+            Self::Participant(participant) => participant.decisions(),
+        };
+        let notice = |(transaction, commit)| Notice::Decide { transaction, commit };
+        decisions.into_iter().map(notice).collect()
     }
 }
 

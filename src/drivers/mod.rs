@@ -1,11 +1,24 @@
 //! Four ways to step the same processes: real threads, the simulator, the checker and the stepper.
+//!
+//! They know a protocol only by its [`Spec`](spec::Spec) and the [`Protocol`](protocol::Protocol) trait.
 
-pub(crate) mod network;
+// What they step.
+pub(crate) mod boxed;
 pub(crate) mod node;
+pub(crate) mod properties;
+pub(crate) mod protocol;
+pub(crate) mod spec;
+
+// What real threads and the simulator share.
+pub(crate) mod network;
 pub(crate) mod process;
 pub(crate) mod report;
 pub(crate) mod setup;
-pub(crate) mod spec;
+
+// What the checker and the stepper share.
+pub(crate) mod bounds;
+pub(crate) mod choices;
+pub(crate) mod handler;
 
 pub(crate) mod checker;
 pub(crate) mod simulator;

@@ -7,11 +7,13 @@ use hdrhistogram::Histogram;
 
 use crate::actor::{Overlap, ProcessId, ProcessSet, Stuck, Verdict};
 use crate::drivers::process::{ProcessEnd, Stats};
+use crate::drivers::properties::Properties;
 use crate::drivers::setup::Setup;
 use crate::drivers::spec::Spec;
-use crate::drivers::stepper::Recording;
+use crate::drivers::stepper::{Judgement, Recording, shrink};
+use crate::error::{Error, Result};
 use crate::guard::ResourceStats;
-use crate::trace::{Header, Source};
+use crate::trace::{Header, Monitor, Source};
 
 /// What happened in a run, on real threads or in the simulator.
 #[derive(Debug)]
@@ -59,8 +61,13 @@ pub struct Report {
     pub unstruck_faults: usize,
     /// The views that recovery started after the first, in order of epoch.
     pub views: Vec<View>,
-    /// The run's trace, if [`Setup::record`] asked for it.
+    /// The run's trace, if [`Setup::record`] asked for it, or it is one of actors, or it
+    /// has failed.
     pub recording: Option<Recording>,
+    /// The name of the [`Property`](crate::Property) that failed, if the verdict is violated.
+    pub property: Option<&'static str>,
+    /// Each way in which the verdict rests on less than the whole run, in words for people.
+    pub caveats: Vec<String>,
 }
 
 /// A distribution of times, to two significant digits. All are zero if nothing was measured.
@@ -120,8 +127,18 @@ pub struct View {
 pub(crate) struct Ending {
     pub(crate) source: Source,
     pub(crate) processes: Vec<ProcessEnd>,
-    /// The driver gave up, as opposed to finishing or being shut down.
-    pub(crate) has_stalled: bool,
+    pub(crate) stop: Stop,
+}
+
+/// Why a driver stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stop {
+    /// The clients had finished, a process had panicked, or it was shut down.
+    Finished,
+    /// Nothing was left to happen.
+    Quiet,
+    /// Its patience ran out.
+    Stalled,
 }
 
 impl Report {
@@ -130,30 +147,26 @@ impl Report {
         self.messages.values().sum()
     }
 
-    /// `is_split` is the verdict on transactions, which the resource knows nothing about.
+    /// `monitor` has followed the whole run.
     pub(crate) fn new(
         setup: &Setup,
         spec: Spec,
         ending: Ending,
         seen: &ResourceStats,
-        is_split: bool,
-    ) -> Self {
-        let stuck = ending
-            .has_stalled
+        monitor: &dyn Monitor,
+    ) -> Result<Self> {
+        let ending = without_panic(setup, spec, ending)?;
+        let stuck = (ending.stop != Stop::Finished)
             .then(|| diagnose(&ending.processes))
             .filter(|stuck| !stuck.waiters.is_empty());
-        let verdict = match seen.occupancy.overlaps {
-            1.. => Verdict::Overlap,
-            0 if is_split => Verdict::Inconsistent,
-            0 if stuck.is_some() => Verdict::Stuck,
-            0 => Verdict::Ok,
-        };
+        let verdict =
+            monitor.failure().or(stuck.as_ref().map(|_| Verdict::Stuck)).unwrap_or(Verdict::Ok);
         let stats: Vec<&Stats> = ending.processes.iter().map(|process| &process.stats).collect();
         let sum = |count: fn(&Stats) -> u64| stats.iter().map(|stats| count(stats)).sum::<u64>();
         let per_process: Vec<ProcessReport> =
             ending.processes.iter().map(ProcessReport::new).collect();
         let messages = by_kind(&stats, false);
-        Self {
+        let mut report = Self {
             verdict,
             entries: per_process.iter().map(|process| process.entries).sum(),
             overlaps: seen.occupancy.overlaps,
@@ -180,8 +193,53 @@ impl Report {
             faults: faults(&stats),
             unstruck_faults: ending.processes.iter().map(|process| process.unstruck_faults).sum(),
             views: views(&stats, seen),
-            recording: recording(setup, spec, ending, verdict),
+            recording: None,
+            property: None,
+            caveats: Vec::new(),
+        };
+        let recording = recording(setup, spec, ending, verdict);
+        report.judge_properties(&spec, setup, recording.as_ref())?;
+        let is_wanted = setup.recorded_events.is_some() || spec.family.records_all;
+        report.recording = recording.filter(|_| is_wanted || report.verdict != Verdict::Ok);
+        Ok(report)
+    }
+
+    /// Threads have no moment at which all states can be seen, so the recording is executed again.
+    fn judge_properties(
+        &mut self,
+        spec: &Spec,
+        setup: &Setup,
+        recording: Option<&Recording>,
+    ) -> Result<()> {
+        if Properties::of(spec)?.is_empty() {
+            return Ok(());
         }
+        let caveat = match recording.map(|recording| (recording, recording.judge())) {
+            _ if setup.recover => {
+                "the algorithm's own properties are not judged under recovery".to_owned()
+            }
+            None => "the properties were not judged, since recording was off".to_owned(),
+            Some((_, Err(Error::Io(error)))) => format!("the properties were not judged: {error}"),
+            Some((recording, judgement)) => match *judgement? {
+                Judgement { property: Some(name), .. } => {
+                    if matches!(self.verdict, Verdict::Ok | Verdict::Stuck) {
+                        (self.verdict, self.property) = (Verdict::Violated, Some(name));
+                    }
+                    return Ok(());
+                }
+                Judgement { steps, .. } if !recording.is_complete() => {
+                    format!(
+                        "the properties were judged on the first {steps} steps only; record more"
+                    )
+                }
+                Judgement { open: Some(name), .. } => {
+                    format!("the run ended while `{name}` still waited for its response")
+                }
+                _ => return Ok(()),
+            },
+        };
+        self.caveats.push(caveat);
+        Ok(())
     }
 }
 
@@ -247,6 +305,18 @@ fn diagnose(processes: &[ProcessEnd]) -> Stuck {
         partitions: processes[0].partitions.clone(),
         lost: latest.iter().map(|(_, message)| message.clone()).collect(),
     }
+}
+
+/// Fails if a process has panicked, with the few steps that lead to it.
+fn without_panic(setup: &Setup, spec: Spec, ending: Ending) -> Result<Ending> {
+    let panic = |(id, process): (ProcessId, &ProcessEnd)| Some((id, process.panic.clone()?));
+    let Some((process, message)) = ending.processes.iter().enumerate().find_map(panic) else {
+        return Ok(ending);
+    };
+    let trace = recording(setup, spec, ending, Verdict::Panicked).and_then(|all| all.trace().ok());
+    let trace = trace.filter(|trace| trace.verdict() == Verdict::Panicked);
+    let shrunk = trace.map(|trace| shrink(&spec, &trace).unwrap_or(trace));
+    Err(Error::panicked(process, message).with_trace(shrunk))
 }
 
 fn recording(setup: &Setup, spec: Spec, ending: Ending, verdict: Verdict) -> Option<Recording> {

@@ -5,13 +5,14 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::actor::MAX_PROCESSES;
 use crate::drivers::network::{
     self, Change, Fault, LinkPolicy, When, check_duration, check_probability, nanos,
 };
-use crate::drivers::spec::{Options, Spec};
+use crate::drivers::spec::{Options, Spec, Timeouts};
 use crate::error::{Result, require};
-use crate::lock::recovery::Timeouts;
+
+/// So much is recorded unasked, to judge properties and to explain a panic.
+const EVENTS_BY_DEFAULT: usize = 20_000;
 
 /// The processes, links and faults of a run, on real threads or in the simulator.
 ///
@@ -33,7 +34,7 @@ pub struct Setup {
     suspect_after: Option<Duration>,
     resend_after: Option<Duration>,
     patience: Option<Duration>,
-    pub(crate) recorded_events: usize,
+    pub(crate) recorded_events: Option<usize>,
     pub(crate) progress: Progress,
 }
 
@@ -53,7 +54,7 @@ impl Default for Setup {
             suspect_after: None,
             resend_after: None,
             patience: None,
-            recorded_events: 0,
+            recorded_events: None,
             progress: Progress::default(),
         }
     }
@@ -65,7 +66,7 @@ impl Setup {
         Self::default()
     }
 
-    /// How many processes there are: 1 to [`MAX_PROCESSES`].
+    /// How many processes there are: 1 to [`MAX_PROCESSES`](crate::MAX_PROCESSES).
     pub fn processes(self, processes: usize) -> Self {
         Self { processes, ..self }
     }
@@ -131,7 +132,8 @@ impl Setup {
     }
 
     /// How long processes may wait in vain before the run counts as stuck. Time does not count
-    /// while one holds the lock or thinks, or while a restart or a heal is still to come.
+    /// while one holds the lock or thinks, or while a restart or a heal is still to come. Actors have
+    /// that long to get quiet.
     ///
     /// The default is 2 s, plus N × (10 ms + 10 of the longest delays), plus 20 times the sum of
     /// the two timeouts where they are in use.
@@ -141,8 +143,12 @@ impl Setup {
 
     /// Records the run's beginning, up to `events` events and at most [`Trace::MAX_EVENTS`](crate::Trace::MAX_EVENTS),
     /// in [`Report::recording`](crate::Report::recording). Pass `usize::MAX` for all that fit.
+    ///
+    /// [Properties](crate::Property) are judged on the recording, and a panic gets its steps from
+    /// it. For that, actors are recorded whole by default, and all else for 20,000 events. Pass 0
+    /// to record nothing.
     pub fn record(self, events: usize) -> Self {
-        Self { recorded_events: events, ..self }
+        Self { recorded_events: Some(events), ..self }
     }
 
     /// Calls `report` now and then with the number of entries or transactions that are complete.
@@ -151,16 +157,15 @@ impl Setup {
     }
 
     pub(crate) fn validate(&self, spec: &Spec) -> Result<()> {
-        check_process_count(self.processes, spec)?;
+        spec.check_process_count(self.processes)?;
         let Range { start, end } = self.delay;
         require!(start <= end, "the delay {start:?}..{end:?} is reversed; put the shorter first");
         check_duration("delay", end)?;
         check_probability("loss", self.loss)?;
         check_probability("duplication", self.duplication)?;
-        require!(
-            spec.is_lock || !self.recover,
-            "recovery does not help two-phase commit, which has its own log; leave it off"
-        );
+        if let Some(reason) = spec.family.no_recovery {
+            require!(!self.recover, "{reason}; leave it off");
+        }
         let timeouts = [
             ("suspicion timeout", self.suspect_after),
             ("resend timeout", self.resend_after),
@@ -185,11 +190,16 @@ impl Setup {
                 "a process that is down does nothing; give its restart a time"
             );
             require!(
-                *when == trigger_of(spec),
-                "`holding` is for locks and `voted` for two-phase commit; use the other, or a time"
+                Some(*when) == spec.family.milestone,
+                "`holding` is for locks and `voted` for two-phase commit; use the one that fits, or a time"
             );
         }
         Ok(())
+    }
+
+    pub(crate) fn events_to_record(&self, spec: &Spec) -> usize {
+        let default = if spec.family.records_all { usize::MAX } else { EVENTS_BY_DEFAULT };
+        self.recorded_events.unwrap_or(default)
     }
 
     pub(crate) fn link_policy(&self) -> LinkPolicy {
@@ -211,12 +221,17 @@ impl Setup {
             suspect: self.suspect_after.unwrap_or(suspect),
             resend: self.resend_after.unwrap_or(resend),
         };
-        Options { processes: self.processes, recover: self.recover, timeouts }
+        Options {
+            processes: self.processes,
+            recover: self.recover,
+            fencing: self.fencing,
+            timeouts,
+        }
     }
 
     pub(crate) fn patience_with(&self, spec: &Spec) -> Duration {
         let Timeouts { suspect, resend } = self.options().timeouts;
-        let uses_timeouts = self.recover || !spec.is_lock;
+        let uses_timeouts = self.recover || spec.family.uses_timeouts;
         let per_process = Duration::from_millis(10) + self.delay.end * 10;
         let default = Duration::from_secs(2)
             + per_process * self.processes as u32
@@ -229,7 +244,7 @@ impl Setup {
         let expected_length = expected_length.min(network::MAX_DURATION);
         let mut faults = self.faults.clone();
         if self.chaos {
-            let (timeout, trigger) = (self.options().timeouts.suspect, trigger_of(spec));
+            let (timeout, trigger) = (self.options().timeouts.suspect, spec.family.milestone);
             faults.extend(network::draw_faults(
                 self.seed,
                 self.processes,
@@ -240,20 +255,6 @@ impl Setup {
         }
         faults
     }
-}
-
-fn trigger_of(spec: &Spec) -> When {
-    if spec.is_lock { When::Holding } else { When::Voted }
-}
-
-pub(crate) fn check_process_count(processes: usize, spec: &Spec) -> Result<()> {
-    let fewest = if spec.is_lock { 1 } else { 2 };
-    require!(
-        (fewest..=MAX_PROCESSES).contains(&processes),
-        "{} cannot have N = {processes}; give {fewest} to {MAX_PROCESSES} processes",
-        spec.name
-    );
-    Ok(())
 }
 
 /// A user's callback for a count that grows.

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::mem;
 
-use crate::actor::{Boxed, BoxedMessage, ProcessId};
+use crate::actor::{BoxedMessage, ProcessId};
+use crate::drivers::boxed::Boxed;
 use crate::drivers::network::{Fault, LinkPolicy, Time};
 use crate::drivers::process::{Driver, Envelope, Plan, Process, Status};
-use crate::drivers::report::Ending;
-use crate::error::{Result, catch_panic};
+use crate::drivers::report::{Ending, Stop};
+use crate::error::{Result, catch_message};
 use crate::trace::Source;
 
 /// Messages and timers take at least this long, or a circling token would make time stand still.
@@ -48,6 +49,7 @@ struct Simulator {
     calendar: BTreeMap<Appointment, ProcessId>,
     appointments: Vec<Option<Appointment>>,
     tickets: u64,
+    has_panic: bool,
 }
 
 pub(crate) fn run(plan: Plan<'_>) -> Result<Ending> {
@@ -56,39 +58,39 @@ pub(crate) fn run(plan: Plan<'_>) -> Result<Ending> {
     let (shortest, longest) =
         (policy.shortest.max(SHORTEST_DELAY), policy.longest.max(SHORTEST_DELAY));
     let mut simulator =
-        Simulator::start(plan.boxed_processes(LinkPolicy { shortest, longest, ..policy })?)?;
+        Simulator::start(plan.boxed_processes(LinkPolicy { shortest, longest, ..policy })?);
     let total =
         |simulator: &Simulator| -> Status { simulator.processes.iter().map(Process::status).sum() };
 
     let (mut finished, mut latest_look, mut steps) = (0, 0, 0_u64);
-    let has_stalled = loop {
+    let stop = loop {
+        if simulator.has_panic {
+            break Stop::Finished;
+        }
         // A process that has finished stays so.
         let unfinished =
             simulator.processes[finished..].iter().position(|one| one.status().is_unfinished);
-        let Some(offset) = unfinished else { break false };
+        let Some(offset) = unfinished else { break Stop::Finished };
         finished += offset;
-        let Some(((time, _), process)) = simulator.calendar.pop_first() else { break true };
+        let Some(((time, _), process)) = simulator.calendar.pop_first() else { break Stop::Quiet };
         if time - latest_look >= detector.patience / LOOKS_PER_PATIENCE {
             if detector.is_stuck(total(&simulator), time - latest_look) {
-                break true;
+                break Stop::Stalled;
             }
             latest_look = time;
         }
-        simulator.act(process, time)?;
+        simulator.act(process, time);
         steps += 1;
         if steps.is_multiple_of(STEPS_PER_PROGRESS) {
             progress.report(total(&simulator).completed);
         }
     };
-    let remains =
-        |(id, process): (ProcessId, Process<Boxed>)| catch_panic(id, || process.into_end());
-    let processes =
-        simulator.processes.into_iter().enumerate().map(remains).collect::<Result<_>>()?;
-    Ok(Ending { source: Source::Simulator, processes, has_stalled })
+    let processes = simulator.processes.into_iter().map(Process::into_end).collect();
+    Ok(Ending { source: Source::Simulator, processes, stop })
 }
 
 impl Simulator {
-    fn start(processes: Vec<Process<Boxed>>) -> Result<Self> {
+    fn start(processes: Vec<Process<Boxed>>) -> Self {
         let appointments = vec![None; processes.len()];
         let mut this = Self {
             processes,
@@ -96,22 +98,33 @@ impl Simulator {
             calendar: BTreeMap::new(),
             appointments,
             tickets: 0,
+            has_panic: false,
         };
         for id in 0..this.processes.len() {
-            catch_panic(id, || this.processes[id].start(&mut this.driver))?;
+            this.with(id, Process::start);
             this.book(id);
         }
         this.hand_over();
-        Ok(this)
+        this
     }
 
-    fn act(&mut self, id: ProcessId, time: Time) -> Result<()> {
+    fn act(&mut self, id: ProcessId, time: Time) {
         self.driver.now = time;
         self.appointments[id] = None;
-        catch_panic(id, || self.processes[id].act(&mut self.driver))?;
+        self.with(id, |process, driver| _ = process.act(driver));
         self.hand_over();
         self.book(id);
-        Ok(())
+    }
+
+    /// A panic ends the run.
+    fn with(&mut self, id: ProcessId, work: impl FnOnce(&mut Process<Boxed>, &mut VirtualTime)) {
+        let process = &mut self.processes[id];
+        if !self.has_panic
+            && let Err(panic) = catch_message(|| work(process, &mut self.driver))
+        {
+            process.fail(panic);
+            self.has_panic = true;
+        }
     }
 
     fn hand_over(&mut self) {
@@ -121,7 +134,7 @@ impl Simulator {
         }
         for (from, fault) in mem::take(&mut self.driver.faults) {
             for id in (0..self.processes.len()).filter(|&id| id != from) {
-                self.processes[id].inject(&fault, &mut self.driver);
+                self.with(id, |process, driver| process.inject(&fault, driver));
                 self.book(id);
             }
         }

@@ -1,44 +1,102 @@
-//! How to build the processes of a run, whatever their protocol.
+//! All that the drivers know about a protocol.
 
-use crate::actor::{Algorithm, Boxed, ProcessId};
-use crate::commit::{self, TwoPhaseCommit};
-use crate::lock::recovery::{Recovering, Timeouts};
+use std::any::Any;
+use std::fmt;
+use std::time::Duration;
+
+use super::boxed::Boxed;
+use super::network::When;
+use super::node::Node;
+use super::protocol::Observable;
+use crate::actor::{AnyProperty, BoxedMessage, MAX_PROCESSES, ProcessId};
+use crate::error::{Error, Result, catch_message, require};
+use crate::trace::{Header, Monitor};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Spec {
     pub(crate) name: &'static str,
-    /// A lock algorithm, as opposed to two-phase commit.
-    pub(crate) is_lock: bool,
-    build: fn(ProcessId, &Options) -> Boxed,
+    pub(crate) family: &'static Family,
+    pub(crate) build: fn(ProcessId, &Options) -> Boxed,
+    pub(crate) monitor: fn(&Options) -> Box<dyn Monitor>,
+    pub(crate) properties: fn() -> Vec<AnyProperty>,
+    /// The messages that a process, of so many, may get from outside.
+    pub(crate) inputs: fn(ProcessId, usize) -> Vec<BoxedMessage>,
+    /// See [`Algorithm::rebase`](crate::Algorithm::rebase).
+    pub(crate) rebase: fn(Vec<&mut dyn Any>, &mut Vec<Addressed>),
+}
+
+/// A message with its sender and its receiver.
+pub(crate) type Addressed = (ProcessId, ProcessId, BoxedMessage);
+
+/// The limits and defaults that all protocols of one kind share.
+#[derive(Debug)]
+pub(crate) struct Family {
+    pub(crate) fewest_processes: usize,
+    /// The moment in a process's work at which a fault can be planned.
+    pub(crate) milestone: Option<When>,
+    /// Why recovery cannot wrap it, unless it can.
+    pub(crate) no_recovery: Option<&'static str>,
+    /// Whether it waits out the [`Timeouts`], even without recovery.
+    pub(crate) uses_timeouts: bool,
+    /// Whether it is known to block, which then must not end the search for a graver failure.
+    pub(crate) may_block: bool,
+    /// The default of [`Bounds::early_timeouts`](crate::Bounds::early_timeouts).
+    pub(crate) early_timeouts: Option<u8>,
+    /// Whether it has no rule but its properties, so that a run is recorded whole by default.
+    pub(crate) records_all: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Options {
     pub(crate) processes: usize,
     pub(crate) recover: bool,
+    pub(crate) fencing: bool,
     /// They set the length of timers and nothing else, so a replay or a check needs none.
     pub(crate) timeouts: Timeouts,
 }
 
-impl Spec {
-    pub(crate) const TWO_PHASE_COMMIT: Self = Self {
-        name: commit::NAME,
-        is_lock: false,
-        build: |me, options| Boxed::new(TwoPhaseCommit::new(me, options.timeouts.suspect)),
-    };
+/// How long a process waits before it suspects that something is lost.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Timeouts {
+    /// The silence after which a peer is suspected.
+    pub(crate) suspect: Duration,
+    /// The wait for an acknowledgement before a message is sent again.
+    pub(crate) resend: Duration,
+}
 
-    pub(crate) const fn of<A: Algorithm>() -> Self {
-        let build = |me, &Options { processes, recover, timeouts }: &Options| {
-            if recover {
-                Boxed::new(Recovering::<A>::new(me, processes, timeouts))
-            } else {
-                Boxed::new(A::new(me, processes))
-            }
-        };
-        Self { name: A::NAME, is_lock: true, build }
+/// Shows no lengths. States are shown from a replay, where the trace says when each timer fires.
+impl fmt::Debug for Timeouts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
+    }
+}
+
+impl Options {
+    pub(crate) fn of(&Header { processes, recover, fencing, .. }: &Header) -> Self {
+        Self { processes, recover, fencing, timeouts: Timeouts::default() }
+    }
+}
+
+impl Spec {
+    /// Shifts the clocks and counters of a whole system down.
+    pub(crate) fn rebase_all<'a>(
+        &self,
+        nodes: impl Iterator<Item = &'a mut Node<Boxed>>,
+        messages: &mut Vec<Addressed>,
+    ) -> Result<()> {
+        let states = nodes.map(|node| node.protocol.state_mut()).collect();
+        catch_message(|| (self.rebase)(states, messages)).map_err(|message| {
+            Error::Invalid(format!("`rebase` of {} panicked: {message}", self.name))
+        })
     }
 
-    pub(crate) fn build(&self, me: ProcessId, options: &Options) -> Boxed {
-        (self.build)(me, options)
+    pub(crate) fn check_process_count(&self, processes: usize) -> Result<()> {
+        let fewest = self.family.fewest_processes;
+        require!(
+            (fewest..=MAX_PROCESSES).contains(&processes),
+            "{} cannot have N = {processes}; give {fewest} to {MAX_PROCESSES} processes",
+            self.name
+        );
+        Ok(())
     }
 }

@@ -18,5 +18,5 @@ pub use access::{Access, Guard};
 pub(crate) use grant::{Call, EntryResult, Line, Offer};
 pub use handle::Handle;
 pub use occupancy::FencingToken;
-pub(crate) use occupancy::{Holder, Occupancy};
+pub(crate) use occupancy::{Holder, MayShare, Occupancy};
 pub(crate) use resource::{Gate, Pass, Resource, ResourceStats};

@@ -5,7 +5,8 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::actor::{Overlap, ProcessId};
+use crate::actor::{Overlap, ProcessId, ProcessSet, Verdict};
+use crate::trace::{EventKind, Monitor};
 
 /// Rises from each holder of the lock to the next, as long as the algorithm is correct.
 ///
@@ -31,9 +32,15 @@ pub(crate) struct Holder {
     pub(crate) token: FencingToken,
 }
 
+/// Whether these processes, of so many, may be inside together.
+pub(crate) type MayShare = fn(&ProcessSet, usize) -> bool;
+
+/// The rule of exclusion, for every driver.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Occupancy {
     fencing: bool,
+    /// With the number of processes. Without it, the lock is for one at a time.
+    sharing: Option<(MayShare, usize)>,
     inside: Vec<Holder>,
     pub(crate) newest_epoch: u64,
     pub(crate) overlaps: u64,
@@ -45,17 +52,46 @@ impl Occupancy {
         Self { fencing, ..Self::default() }
     }
 
-    pub(crate) fn enter(&mut self, entering: Holder) {
-        // Of two holders from different epochs the fence shuts one out, so they cannot interleave.
-        let clashes =
-            |inside: &&Holder| !self.fencing || inside.token.epoch == entering.token.epoch;
-        if let Some(inside) = self.inside.iter().find(clashes) {
+    pub(crate) fn sharing(self, may_share: MayShare, processes: usize) -> Self {
+        Self { sharing: Some((may_share, processes)), ..self }
+    }
+
+    /// Returns whether the holder shares the lock with others, and may.
+    pub(crate) fn enter(&mut self, entering: Holder) -> bool {
+        let others: Vec<ProcessId> = self.company(entering).collect();
+        let clash = self.clash(entering.process, &others);
+        if let Some(inside) = clash {
             self.overlaps += 1;
-            self.first_overlap
-                .get_or_insert(Overlap { inside: inside.process, entering: entering.process });
+            self.first_overlap.get_or_insert(Overlap { inside, entering: entering.process });
         }
         self.newest_epoch = self.newest_epoch.max(entering.token.epoch);
         self.inside.push(entering);
+        clash.is_none() && !others.is_empty()
+    }
+
+    pub(crate) fn holders(&self) -> &[Holder] {
+        &self.inside
+    }
+
+    /// The others who are inside with `holder`. Of two from different epochs the fence shuts one
+    /// out, so they do not count as together.
+    pub(crate) fn company(&self, holder: Holder) -> impl Iterator<Item = ProcessId> {
+        let meets = move |other: &&Holder| {
+            **other != holder && (!self.fencing || other.token.epoch == holder.token.epoch)
+        };
+        self.inside.iter().filter(meets).map(|other| other.process)
+    }
+
+    /// The one of `others` who is in the way. If only their number is, that is the first.
+    fn clash(&self, entering: ProcessId, others: &[ProcessId]) -> Option<ProcessId> {
+        let &first = others.first()?;
+        let may_join = |others: &[ProcessId]| {
+            self.sharing.is_some_and(|(may_share, processes)| {
+                may_share(&others.iter().copied().chain([entering]).collect(), processes)
+            })
+        };
+        let rival = || others.iter().copied().find(|&other| !may_join(&[other]));
+        (!may_join(others)).then(|| rival().unwrap_or(first))
     }
 
     pub(crate) fn exit(&mut self, process: ProcessId) {
@@ -68,5 +104,30 @@ impl Occupancy {
 
     pub(crate) fn is_fenced(&self, holder: Holder) -> bool {
         self.fencing && holder.token.epoch < self.newest_epoch
+    }
+}
+
+impl Monitor for Occupancy {
+    fn observe(&mut self, process: ProcessId, event: &mut EventKind) {
+        match event {
+            EventKind::Enter { epoch, shared } => {
+                let token = FencingToken { epoch: *epoch, sequence: 0 };
+                *shared = self.enter(Holder { process, token });
+            }
+            EventKind::Exit | EventKind::Crash => self.exit(process),
+            _ => {}
+        }
+    }
+
+    fn failure(&self) -> Option<Verdict> {
+        self.first_overlap.map(|_| Verdict::Overlap)
+    }
+
+    fn first_overlap(&self) -> Option<Overlap> {
+        self.first_overlap
+    }
+
+    fn duplicate(&self) -> Box<dyn Monitor> {
+        Box::new(self.clone())
     }
 }

@@ -49,8 +49,8 @@ pub(crate) trait Gate: Send + Sync {
 }
 
 impl<T> Resource<T> {
-    pub(crate) fn new(value: T, fencing: bool) -> Self {
-        let seen = ResourceStats { occupancy: Occupancy::new(fencing), ..ResourceStats::default() };
+    pub(crate) fn new(value: T, occupancy: Occupancy) -> Self {
+        let seen = ResourceStats { occupancy, ..ResourceStats::default() };
         Self(Mutex::new(Contents { value: Some(value), seen }))
     }
 

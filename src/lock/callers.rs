@@ -2,15 +2,17 @@
 
 use std::collections::VecDeque;
 
-use crate::actor::{Command, ProcessId};
+use super::admission::Admission;
+use crate::actor::Standing;
 use crate::drivers::network::Time;
-use crate::drivers::node::Phase;
-use crate::drivers::process::{Activity, Client};
+use crate::drivers::process::{Activity, Client, Context};
+use crate::drivers::protocol::Observable;
 use crate::error::Error;
-use crate::guard::{Call, EntryResult, FencingToken, Offer, Pass};
+use crate::guard::{Call, EntryResult, FencingToken, Offer};
+use crate::trace::{Command, Notice};
 
 pub(crate) struct Callers {
-    me: ProcessId,
+    admission: Admission,
     queue: VecDeque<Offer>,
     /// The token of the guard that is out.
     lent: Option<FencingToken>,
@@ -23,9 +25,9 @@ pub(crate) struct Callers {
 }
 
 impl Callers {
-    pub(crate) fn new(me: ProcessId) -> Self {
+    pub(crate) fn new(admission: Admission) -> Self {
         Self {
-            me,
+            admission,
             queue: VecDeque::new(),
             lent: None,
             is_due: false,
@@ -41,20 +43,21 @@ impl Client for Callers {
         self.is_due.then_some(0)
     }
 
-    fn turn(&mut self, phase: Phase, _now: Time) -> Option<Command> {
+    fn turn(&mut self, process: &dyn Observable, context: &mut Context<'_>) -> Option<Command> {
         let is_wanted = !self.queue.is_empty();
-        let command = match phase {
-            Phase::Idle | Phase::Abandoned if is_wanted => Some(Command::Request),
-            Phase::Waiting if !is_wanted => Some(Command::Abandon),
-            Phase::Holding if self.lent.is_none() => Some(Command::Release),
+        let command = match process.standing() {
+            Standing::Idle if is_wanted => Some(Command::Request),
+            Standing::Waiting if !is_wanted => Some(Command::Abandon),
+            Standing::Inside if self.lent.is_none() => Some(Command::Release),
             _ => None,
         };
         // Each caller gets an entry of its own, so that other processes have their turn between.
         self.is_due = command == Some(Command::Release) && is_wanted;
-        command
+        command.inspect(|&command| self.admission.commanded(command, self.was_refused, context))
     }
 
-    fn entered(&mut self, pass: Pass, _now: Time) {
+    fn noticed(&mut self, notice: &Notice, context: &mut Context<'_>) {
+        let Some(pass) = self.admission.noticed(notice, context) else { return };
         (self.was_refused, self.is_retrying) = (false, false);
         while let Some(offer) = self.queue.pop_front() {
             if offer.answer(Ok(pass)) {
@@ -66,7 +69,8 @@ impl Client for Callers {
     }
 
     fn crashed(&mut self) {
-        let me = self.me;
+        let me = self.admission.me;
+        self.admission.leave();
         self.lent = None;
         self.turn_away(&|| Error::Crashed(me));
     }
@@ -91,10 +95,6 @@ impl Client for Callers {
         for offer in self.queue.drain(..) {
             self.is_retrying |= offer.answer(Err(why()));
         }
-    }
-
-    fn was_refused(&self) -> bool {
-        self.was_refused
     }
 
     fn is_retrying(&self) -> bool {

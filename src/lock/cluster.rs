@@ -1,24 +1,21 @@
 //! A running cluster that users' own threads lock.
 
+use crate::drivers::network::{CHAOS_HORIZON, Fault, check_process};
 use std::fmt;
 use std::sync::Arc;
-use std::time::Duration;
 
-use crossbeam_utils::sync::WaitGroup;
-
+use super::LockSpec;
+use super::admission::Admission;
 use super::callers::Callers;
-use crate::actor::{Algorithm, ProcessId};
-use crate::drivers::network::{Fault, check_process};
+use crate::actor::ProcessId;
 use crate::drivers::process::{Client, Plan};
-use crate::drivers::report::Report;
+use crate::drivers::report::{Report, Stop};
 use crate::drivers::setup::Setup;
 use crate::drivers::spec::Spec;
-use crate::drivers::threads::{Launch, Order, ThreadGroup, Watchdog, launch_lock};
+use crate::drivers::threads::{ThreadGroup, Watchdog};
 use crate::error::Result;
 use crate::guard::{Handle, Resource};
-
-/// Chaos cannot know how long a cluster will live, so it strikes within about this time.
-const CHAOS_HORIZON: Duration = Duration::from_secs(1);
+use crate::lock::Algorithm;
 
 /// Processes on threads of their own, which guard one value with a lock algorithm.
 ///
@@ -44,21 +41,24 @@ impl Setup {
     ///
     /// To choose the algorithm at run time, see [`AnyAlgorithm::start`](crate::AnyAlgorithm::start).
     pub fn start<A: Algorithm, T: Send + 'static>(&self, value: T) -> Result<Cluster<T>> {
-        Cluster::start(self, Spec::of::<A>(), launch_lock::<A>, value)
+        Cluster::start(self, LockSpec::of::<A>(), value)
     }
 }
 
 impl<T: Send + 'static> Cluster<T> {
-    pub(crate) fn start(setup: &Setup, spec: Spec, launch: Launch, value: T) -> Result<Self> {
+    pub(crate) fn start(setup: &Setup, lock: LockSpec, value: T) -> Result<Self> {
+        let LockSpec { spec, launch, .. } = lock;
         setup.validate(&spec)?;
-        let resource = Arc::new(Resource::new(value, setup.fencing));
+        let resource = Arc::new(lock.resource(setup, value));
         let plan = Plan {
             setup,
             spec,
             faults: setup.all_faults(&spec, CHAOS_HORIZON),
-            gate: resource.clone(),
+            inputs: Vec::new(),
             clients: (0..setup.processes)
-                .map(|me| Box::new(Callers::new(me)) as Box<dyn Client>)
+                .map(|me| {
+                    Box::new(Callers::new(Admission::new(me, resource.clone()))) as Box<dyn Client>
+                })
                 .collect(),
         };
         let detector = plan.stall_detector();
@@ -82,15 +82,7 @@ impl<T: Send + 'static> Cluster<T> {
     ///
     /// Drop any [`Access`](crate::Access) first, since the processes may have to wait for it.
     pub fn inject(&self, fault: Fault) -> Result<()> {
-        fault.validate(self.setup.processes)?;
-        let struck = WaitGroup::new();
-        for (_, remote) in
-            self.group.remotes.iter().enumerate().filter(|(id, _)| fault.concerns(*id))
-        {
-            remote.order(Order::Suffer(Box::new(fault.clone()), struck.clone()));
-        }
-        struck.wait();
-        Ok(())
+        self.group.inject(&fault)
     }
 
     /// Stops and joins every thread, and returns the value. Callers that still wait, and guards
@@ -103,9 +95,9 @@ impl<T: Send + 'static> Cluster<T> {
     pub fn shutdown(mut self) -> Result<(T, Report)> {
         let stuck_at = self.watchdog.stop();
         let has_stalled = stuck_at == Some(self.group.statuses.total().completed);
-        let ending = self.group.finish(has_stalled)?;
+        let ending = self.group.finish(if has_stalled { Stop::Stalled } else { Stop::Finished })?;
         let (value, seen) = self.resource.0.close()?;
-        Ok((value, Report::new(&self.setup, self.spec, ending, &seen, false)))
+        Ok((value, Report::new(&self.setup, self.spec, ending, &seen, &seen.occupancy)?))
     }
 
     fn handle_of(&self, process: ProcessId) -> Handle<T> {

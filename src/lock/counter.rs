@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::LockSpec;
 use super::hammer::Hammer;
 use crate::actor::ProcessId;
 use crate::drivers::Drive;
@@ -10,9 +11,7 @@ use crate::drivers::network::{check_active, check_duration};
 use crate::drivers::process::{Client, Plan};
 use crate::drivers::report::Report;
 use crate::drivers::setup::Setup;
-use crate::drivers::spec::Spec;
 use crate::error::{Result, require};
-use crate::guard::Resource;
 
 /// It keeps every count far from overflow.
 pub(crate) const MAX_ENTRIES: u64 = 1_000_000_000_000;
@@ -21,7 +20,7 @@ pub(crate) const MAX_ENTRIES: u64 = 1_000_000_000_000;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Workload {
-    pub(super) entries: u64,
+    pub(crate) entries: u64,
     active: Option<Vec<ProcessId>>,
     pub(super) hold: Duration,
     pub(super) think: Duration,
@@ -33,7 +32,7 @@ pub struct Workload {
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Run {
-    /// The counter. Under a correct lock it equals the report's entries.
+    /// The counter. Under a correct lock for one at a time, it equals the report's entries.
     pub counter: u64,
     /// The figures.
     pub report: Report,
@@ -97,10 +96,11 @@ impl Workload {
         Self { spacing: Some(spacing), ..self }
     }
 
-    pub(crate) fn run(&self, setup: &Setup, spec: Spec, drive: Drive<'_>) -> Result<Run> {
+    pub(crate) fn run(&self, setup: &Setup, lock: LockSpec, drive: Drive<'_>) -> Result<Run> {
+        let spec = lock.spec;
         setup.validate(&spec)?;
         let active = self.validate(setup.processes)?;
-        let counter = Arc::new(Resource::new(0, setup.fencing));
+        let counter = Arc::new(lock.resource(setup, 0));
         let hammer = |me| {
             Box::new(Hammer::new(self, &active, me, setup.seed, Arc::clone(&counter)))
                 as Box<dyn Client>
@@ -112,15 +112,15 @@ impl Workload {
             setup,
             spec,
             faults: setup.all_faults(&spec, length),
-            gate: counter.clone(),
+            inputs: Vec::new(),
             clients: (0..setup.processes).map(hammer).collect(),
         })?;
         let (counter, seen) = counter.close()?;
-        Ok(Run { counter, report: Report::new(setup, spec, ending, &seen, false) })
+        Ok(Run { counter, report: Report::new(setup, spec, ending, &seen, &seen.occupancy)? })
     }
 
     /// Returns the active processes, in order.
-    fn validate(&self, processes: usize) -> Result<Vec<ProcessId>> {
+    pub(crate) fn validate(&self, processes: usize) -> Result<Vec<ProcessId>> {
         let entries = self.entries;
         require!(
             (1..=MAX_ENTRIES).contains(&entries),

@@ -7,16 +7,19 @@ use rand::RngExt;
 use rand_pcg::Pcg64Mcg;
 
 use super::Workload;
-use crate::actor::{Command, ProcessId};
+use super::admission::Admission;
+use crate::actor::ProcessId;
 use crate::drivers::network::{Stream, Time, nanos};
-use crate::drivers::node::Phase;
-use crate::drivers::process::{Activity, Client};
+use crate::drivers::process::{Activity, Client, Context};
+use crate::drivers::protocol::Observable;
 use crate::guard::{Holder, Pass, Resource};
+use crate::trace::{Command, Notice};
 
 /// The wait after a refusal, so that a deposed process does not spin until it rejoins.
 const BACK_OFF: Time = 2_000_000;
 
 pub(super) struct Hammer {
+    admission: Admission,
     counter: Arc<Resource<u64>>,
     stage: Stage,
     pace: Pace,
@@ -77,6 +80,7 @@ impl Hammer {
             },
         };
         Self {
+            admission: Admission::new(me, counter.clone()),
             counter,
             stage: pace.next(0),
             pace,
@@ -85,6 +89,32 @@ impl Hammer {
             timeout: workload.timeout.map(nanos),
             failures: 0,
             completed: 0,
+        }
+    }
+
+    fn next_command(&mut self, now: Time) -> Option<Command> {
+        let after = |length: Time| now.saturating_add(length);
+        match self.stage {
+            Stage::Thinking { .. } | Stage::BackingOff { .. } => {
+                let doubled =
+                    |timeout: Time| timeout.saturating_mul(2_u64.saturating_pow(self.failures));
+                self.stage = Stage::Waiting { until: self.timeout.map(doubled).map(after) };
+                Some(Command::Request)
+            }
+            Stage::Waiting { .. } => {
+                self.retry_after(Stage::Thinking { until: after(self.think) });
+                Some(Command::Abandon)
+            }
+            Stage::Holding { holder, read, .. } => {
+                if read.is_some_and(|read| self.write(holder, read + 1)) {
+                    (self.completed, self.failures) = (self.completed + 1, 0);
+                    self.stage = self.pace.next(after(self.think));
+                } else {
+                    self.retry_after(Stage::BackingOff { until: after(BACK_OFF) });
+                }
+                Some(Command::Release)
+            }
+            Stage::Finished => None,
         }
     }
 
@@ -125,46 +155,24 @@ impl Client for Hammer {
         }
     }
 
-    fn turn(&mut self, _phase: Phase, now: Time) -> Option<Command> {
-        let after = |length: Time| now.saturating_add(length);
-        match self.stage {
-            Stage::Thinking { .. } | Stage::BackingOff { .. } => {
-                let doubled =
-                    |timeout: Time| timeout.saturating_mul(2_u64.saturating_pow(self.failures));
-                self.stage = Stage::Waiting { until: self.timeout.map(doubled).map(after) };
-                Some(Command::Request)
-            }
-            Stage::Waiting { .. } => {
-                self.retry_after(Stage::Thinking { until: after(self.think) });
-                Some(Command::Abandon)
-            }
-            Stage::Holding { holder, read, .. } => {
-                if read.is_some_and(|read| self.write(holder, read + 1)) {
-                    (self.completed, self.failures) = (self.completed + 1, 0);
-                    self.stage = self.pace.next(after(self.think));
-                } else {
-                    self.retry_after(Stage::BackingOff { until: after(BACK_OFF) });
-                }
-                Some(Command::Release)
-            }
-            Stage::Finished => None,
-        }
+    fn turn(&mut self, _process: &dyn Observable, context: &mut Context<'_>) -> Option<Command> {
+        let command = self.next_command(context.now)?;
+        self.admission.commanded(command, self.failures > 0, context);
+        Some(command)
     }
 
-    fn entered(&mut self, Pass { holder, .. }: Pass, now: Time) {
+    fn noticed(&mut self, notice: &Notice, context: &mut Context<'_>) {
+        let Some(Pass { holder, .. }) = self.admission.noticed(notice, context) else { return };
         let read = self.counter.access(holder).ok().and_then(|counter| counter.value);
         let hold = if read.is_some() { self.hold } else { 0 };
-        self.stage = Stage::Holding { until: now.saturating_add(hold), holder, read };
+        self.stage = Stage::Holding { until: context.now.saturating_add(hold), holder, read };
     }
 
     fn crashed(&mut self) {
+        self.admission.leave();
         if matches!(self.stage, Stage::Waiting { .. } | Stage::Holding { .. }) {
             self.stage = Stage::Thinking { until: 0 };
         }
-    }
-
-    fn was_refused(&self) -> bool {
-        self.failures > 0
     }
 
     fn is_retrying(&self) -> bool {

@@ -9,6 +9,7 @@ use super::sync::{self, Mutex};
 use crate::actor::ProcessId;
 use crate::drivers::network::check_process;
 use crate::error::Result;
+use crate::guard::Occupancy;
 
 /// Stands in for [`dimex::Cluster`](crate::Cluster) inside `loom::model`.
 ///
@@ -58,7 +59,8 @@ impl<T: Send + 'static> Cluster<T> {
 
     fn assemble(processes: usize, value: T, flaw: Option<Flaw>) -> Self {
         assert!(processes > 0, "a cluster needs at least one process");
-        let resource = Arc::new(Resource::new(value, flaw != Some(Flaw::NoFencing)));
+        let resource =
+            Arc::new(Resource::new(value, Occupancy::new(flaw != Some(Flaw::NoFencing))));
         let arbiter = Arbiter::new(resource.clone(), flaw != Some(Flaw::NoExclusion));
         Self { processes, resource, arbiter: Arc::new(Mutex::new(arbiter)) }
     }

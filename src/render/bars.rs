@@ -1,10 +1,10 @@
 //! What each process is doing between its moments.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::moments::Moment;
 use crate::actor::ProcessId;
+use crate::guard::{FencingToken, Holder, Occupancy};
 use crate::trace::{EventKind, Header};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,7 +13,7 @@ pub(super) enum Activity {
     /// For the lock, or for a transaction's decision.
     Waiting,
     Holding,
-    /// Holding while another process does.
+    /// Holding while another process does, which the algorithm does not allow.
     Overlapping,
     /// Holding, but shut out by a holder from a newer epoch.
     Fenced,
@@ -44,7 +44,8 @@ impl Activity {
 
 /// Each process's bars, from its first change on.
 pub(super) fn of(moments: &[Moment], header: &Header) -> Vec<Vec<Bar>> {
-    let mut lanes = Lanes { bars: vec![Vec::new(); header.processes], ..Lanes::default() };
+    let (bars, occupancy) = (vec![Vec::new(); header.processes], Occupancy::new(header.fencing));
+    let mut lanes = Lanes { bars, now: 0, occupancy, can_share: false };
     for (now, moment) in moments.iter().enumerate() {
         lanes.now = now;
         for event in moment.events {
@@ -58,10 +59,7 @@ pub(super) fn of(moments: &[Moment], header: &Header) -> Vec<Vec<Bar>> {
                 | EventKind::Restart
                 | EventKind::Decide { .. } => lanes.turn_to(process, Activity::Idle),
                 EventKind::Crash => lanes.turn_to(process, Activity::Down),
-                // Without the fence, all holders clash as if they were of one epoch.
-                EventKind::Enter { epoch } => {
-                    lanes.enter(process, if header.fencing { epoch } else { 0 });
-                }
+                EventKind::Enter { epoch, shared } => lanes.enter(process, epoch, shared),
                 EventKind::Pause => lanes.bar_from_now(process).is_paused = true,
                 EventKind::Resume => lanes.bar_from_now(process).is_paused = false,
                 _ => {}
@@ -76,38 +74,40 @@ pub(super) fn after(lane: &[Bar], moment: usize) -> Option<&Bar> {
     lane[..lane.partition_point(|bar| bar.moments.start <= moment)].last()
 }
 
-#[derive(Default)]
 struct Lanes {
     bars: Vec<Vec<Bar>>,
     now: usize,
-    holders_by_epoch: BTreeMap<u64, BTreeSet<ProcessId>>,
-    newest_epoch: u64,
+    occupancy: Occupancy,
+    /// Whether the algorithm has let processes in together.
+    can_share: bool,
 }
 
 impl Lanes {
-    fn enter(&mut self, process: ProcessId, epoch: u64) {
-        self.newest_epoch = self.newest_epoch.max(epoch);
-        self.holders_by_epoch.entry(epoch).or_default().insert(process);
-        self.judge_holders();
+    /// `shared` is the algorithm's word that the entry beside others is no overlap.
+    fn enter(&mut self, process: ProcessId, epoch: u64, shared: bool) {
+        self.can_share |= shared;
+        self.occupancy.enter(Holder { process, token: FencingToken { epoch, sequence: 0 } });
+        self.judge_holders(shared);
     }
 
     /// The process does something other than hold the lock.
     fn turn_to(&mut self, process: ProcessId, activity: Activity) {
         self.set(process, activity);
-        if self.holders_by_epoch.values_mut().any(|holders| holders.remove(&process)) {
-            self.judge_holders();
+        if self.occupancy.holders().iter().any(|holder| holder.process == process) {
+            self.occupancy.exit(process);
+            // A trace says who may share only as they enter.
+            self.judge_holders(self.can_share);
         }
     }
 
-    fn judge_holders(&mut self) {
-        self.holders_by_epoch.retain(|_, holders| !holders.is_empty());
-        for (epoch, holders) in self.holders_by_epoch.clone() {
-            let activity = match holders.len() {
-                1 if epoch < self.newest_epoch => Activity::Fenced,
-                1 => Activity::Holding,
-                _ => Activity::Overlapping,
+    fn judge_holders(&mut self, may_share: bool) {
+        for holder in self.occupancy.holders().to_vec() {
+            let activity = match self.occupancy.company(holder).next() {
+                Some(_) if !may_share => Activity::Overlapping,
+                _ if self.occupancy.is_fenced(holder) => Activity::Fenced,
+                _ => Activity::Holding,
             };
-            holders.into_iter().for_each(|holder| self.set(holder, activity));
+            self.set(holder.process, activity);
         }
     }
 

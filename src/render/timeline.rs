@@ -8,7 +8,7 @@ use super::label::{abridge, printable};
 use super::moments::{self, Moment};
 use crate::actor::{ProcessId, Verdict};
 use crate::commit::Ledger;
-use crate::trace::{EventKind, Trace};
+use crate::trace::{EventKind, Monitor, Trace};
 
 const MAX_NAME_CHARS: usize = 60;
 
@@ -105,25 +105,27 @@ impl<'a> Timeline<'a> {
     }
 
     fn find_violation(&self) -> Option<usize> {
-        match self.trace.verdict() {
-            Verdict::Ok | Verdict::Inconclusive => None,
-            Verdict::Stuck => self.moments.iter().rposition(|moment| !moment.is_upkeep),
-            Verdict::Overlap => {
+        let EventKind::End { verdict, broken_after, .. } = self.trace.events().last()?.kind else {
+            return None;
+        };
+        match (verdict, broken_after) {
+            (Verdict::Ok | Verdict::Inconclusive, _) => None,
+            (Verdict::Overlap, _) => {
                 let overlaps =
                     self.bars.iter().flatten().filter(|bar| bar.activity == Activity::Overlapping);
                 overlaps.map(|bar| bar.moments.start).min()
             }
-            Verdict::Inconsistent => {
+            (Verdict::Inconsistent, _) => {
                 let mut ledger = Ledger::default();
                 self.moments.iter().position(|moment| {
                     for event in moment.events {
-                        if let EventKind::Decide { transaction, commit } = event.kind {
-                            ledger.record(transaction, commit);
-                        }
+                        ledger.observe(event.process, &mut event.kind.clone());
                     }
-                    ledger.is_split
+                    ledger.failure().is_some()
                 })
             }
+            (_, Some(steps)) => self.moments.iter().position(|moment| moment.steps_so_far >= steps),
+            (_, None) => self.moments.iter().rposition(|moment| !moment.is_upkeep),
         }
     }
 }

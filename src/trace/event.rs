@@ -1,11 +1,11 @@
-//! Steps, which a driver chooses, and events, which are the steps and all that follows from them.
+//! The lines of a trace: the steps, and all that follows from them.
 
-use std::borrow::Cow;
+use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
 
-use crate::actor::{Command, LossCause, ProcessId, Verdict};
-use crate::drivers::network::Groups;
+use super::{Command, Step};
+use crate::actor::{LossCause, ProcessId, Verdict};
 
 /// One line of a trace.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,6 +34,9 @@ pub enum EventKind {
     Enter {
         /// The view that granted the lock.
         epoch: u64,
+        /// Whether others are inside, and the algorithm [allows](crate::Algorithm::may_share) that.
+        #[serde(default, skip_serializing_if = "Not::not")]
+        shared: bool,
     },
     /// The resource has refused this holder's access.
     Refused,
@@ -48,10 +51,10 @@ pub enum EventKind {
         id: u64,
         /// The message's [kind](crate::Message::kind).
         kind: String,
-        /// The message's `Debug` form, cut to 200 characters.
+        /// The message's [label](crate::Message::label), cut to 200 characters.
         message: String,
-        /// Whether it is [upkeep](crate::Message::is_control).
-        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        /// Whether it is a [control message](crate::Message::is_control).
+        #[serde(default, skip_serializing_if = "Not::not")]
         control: bool,
     },
     /// It receives a message.
@@ -133,31 +136,55 @@ pub enum EventKind {
     End {
         /// What the events come to.
         verdict: Verdict,
+        /// The name of the [`Property`](crate::Property) that failed, if one did.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        property: Option<String>,
+        /// After how many steps that property was first broken, unless it is a leads-to.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        broken_after: Option<usize>,
+        /// The steps after this many form a loop, which can go round for ever.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        loop_after: Option<usize>,
     },
-}
-
-/// A choice of the driver or the network. The steps of a trace determine all its other events.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Step {
-    Command(Command),
-    Deliver(u64),
-    Timeout(Cow<'static, str>),
-    Lose(u64, LossCause),
-    Duplicate(u64),
-    Crash,
-    Restart,
-    Pause,
-    Resume,
-    Partition(Groups),
-    Heal(Groups),
-    /// The resource's doing. It changes no state, and does not count as a step.
-    Refused,
+    /// An actor gets a message from outside.
+    #[non_exhaustive]
+    Tell {
+        /// Its place among the actor's [inputs](crate::Actor::inputs), or a later one.
+        input: usize,
+        /// The message's [kind](crate::Message::kind).
+        kind: String,
+        /// The message's [label](crate::Message::label), cut to 200 characters.
+        message: String,
+    },
 }
 
 impl EventKind {
     /// Whether this begins a step. Sends, entries and the like belong to the step before them.
     pub fn is_step(&self) -> bool {
         self.step().is_some_and(|step| step != Step::Refused)
+    }
+
+    /// The oldest version of the file format that can say this.
+    pub(crate) fn version(&self) -> u64 {
+        use Verdict::{Inconclusive, Inconsistent, Ok, Overlap, Stuck};
+        match self {
+            Self::Tell { .. } | Self::Enter { shared: true, .. } => 2,
+            Self::End { verdict: Ok | Overlap | Stuck | Inconsistent | Inconclusive, .. } => 1,
+            Self::End { .. } => 2,
+            _ => 1,
+        }
+    }
+
+    /// Whether the two are the same but for the wording of a message.
+    pub(crate) fn agrees_with(&self, other: &Self) -> bool {
+        match (self, other) {
+            (
+                Self::Send { to, id, kind, control, .. },
+                Self::Send { to: to_2, id: id_2, kind: kind_2, control: control_2, .. },
+            ) => (to, id, kind, control) == (to_2, id_2, kind_2, control_2),
+            (Self::Tell { kind, .. }, Self::Tell { kind: kind_2, .. }) => kind == kind_2,
+            _ => self == other,
+        }
     }
 
     /// Whether the network does this, and not the event's process.
@@ -175,6 +202,7 @@ impl EventKind {
             Self::Exit => Step::Command(Command::Release),
             Self::Begin => Step::Command(Command::Begin),
             Self::Vote { transaction, yes } => Step::Command(Command::Vote { transaction, yes }),
+            Self::Tell { input, .. } => Step::Tell(input),
             Self::Receive { id, .. } => Step::Deliver(id),
             Self::Timer { ref name } => Step::Timeout(name.clone().into()),
             Self::Lose { id, cause } => Step::Lose(id, cause),
@@ -194,52 +222,5 @@ impl EventKind {
                 return None;
             }
         })
-    }
-}
-
-impl Step {
-    pub(crate) fn event(self, processes: usize) -> EventKind {
-        match self {
-            Self::Command(Command::Request) => EventKind::Request,
-            Self::Command(Command::Abandon) => EventKind::Abandon,
-            Self::Command(Command::Release) => EventKind::Exit,
-            Self::Command(Command::Begin) => EventKind::Begin,
-            Self::Command(Command::Vote { transaction, yes }) => {
-                EventKind::Vote { transaction, yes }
-            }
-            Self::Deliver(id) => EventKind::Receive { from: MessageIds::sender(id, processes), id },
-            Self::Timeout(name) => EventKind::Timer { name: name.into_owned() },
-            Self::Lose(id, cause) => EventKind::Lose { id, cause },
-            Self::Duplicate(id) => EventKind::Duplicate { id },
-            Self::Crash => EventKind::Crash,
-            Self::Restart => EventKind::Restart,
-            Self::Pause => EventKind::Pause,
-            Self::Resume => EventKind::Resume,
-            Self::Partition(groups) => EventKind::Partition { groups },
-            Self::Heal(groups) => EventKind::Heal { groups },
-            Self::Refused => EventKind::Refused,
-        }
-    }
-}
-
-/// Process p numbers its messages p, p + N, p + 2N and so on: unique, with no shared counter.
-#[derive(Clone, Debug)]
-pub(crate) struct MessageIds {
-    next: u64,
-    stride: u64,
-}
-
-impl MessageIds {
-    pub(crate) fn new(me: ProcessId, processes: usize) -> Self {
-        Self { next: me as u64, stride: processes as u64 }
-    }
-
-    pub(crate) fn take(&mut self) -> u64 {
-        self.next += self.stride;
-        self.next - self.stride
-    }
-
-    pub(crate) fn sender(id: u64, processes: usize) -> ProcessId {
-        (id % processes as u64) as ProcessId
     }
 }

@@ -7,12 +7,13 @@ use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Event, EventKind, Header, Trace};
+use super::{Event, EventKind, Header, Inputs, Trace};
 use crate::actor::{MAX_PROCESSES, ProcessId};
 use crate::error::{Error, Result};
 
 const FORMAT: &str = "dimex-trace";
-const VERSION: u64 = 1;
+/// A file gets the oldest version that can say all of its events, so that old readers can open it.
+const NEWEST_VERSION: u64 = 2;
 const MAX_LINE_BYTES: u64 = 1 << 20;
 
 /// The part of the first line that every version has.
@@ -34,7 +35,8 @@ impl Trace {
     /// Writes the trace file.
     pub fn write(&self, writer: impl Write) -> Result<()> {
         let mut writer = BufWriter::new(writer);
-        write_header(&mut writer, &self.header)?;
+        let version = self.events.iter().map(|event| event.kind.version()).fold(1, u64::max);
+        write_header(&mut writer, &self.header, version)?;
         self.events.iter().try_for_each(|event| write_line(&mut writer, event))?;
         Ok(writer.flush()?)
     }
@@ -48,7 +50,7 @@ impl Trace {
     pub fn read(reader: impl Read) -> Result<Self> {
         let decoded = DecodeReaderBytesBuilder::new().strip_bom(true).build(reader);
         let mut lines = Lines { reader: BufReader::new(decoded), text: Vec::new(), number: 0 };
-        let mut trace = Self::new(read_header(&mut lines)?, Vec::new());
+        let mut trace = Self::new(read_header(&mut lines)?, Vec::new(), Inputs::default());
         let mut links = FxHashMap::default();
         while !matches!(trace.events.last(), Some(Event { kind: EventKind::End { .. }, .. })) {
             if !lines.advance()? {
@@ -76,8 +78,8 @@ impl Trace {
     }
 }
 
-pub(crate) fn write_header(writer: &mut impl Write, header: &Header) -> Result<()> {
-    let signature = Signature { format: FORMAT.to_owned(), version: VERSION };
+pub(crate) fn write_header(writer: &mut impl Write, header: &Header, version: u64) -> Result<()> {
+    let signature = Signature { format: FORMAT.to_owned(), version };
     write_line(writer, &FirstLine { signature, header })
 }
 
@@ -93,9 +95,9 @@ fn read_header(lines: &mut Lines<impl BufRead>) -> Result<Header> {
     else {
         return Err(lines.error(FOREIGN));
     };
-    if version != VERSION {
+    if !(1..=NEWEST_VERSION).contains(&version) {
         let problem = format!(
-            "the trace has version {version}, and this dimex reads {VERSION}; upgrade dimex"
+            "the trace has version {version}, and this dimex reads 1 to {NEWEST_VERSION}; upgrade dimex"
         );
         return Err(lines.error(problem));
     }

@@ -1,12 +1,17 @@
-//! Traces: events, their file format, and how they are recorded and re-executed.
+//! Traces: events, and their file format.
 
+mod application;
 mod event;
 pub(crate) mod file;
+mod inputs;
+mod step;
 mod story;
 
+pub(crate) use application::{Command, Monitor, Notice, Role};
 pub use event::{Event, EventKind};
-pub(crate) use event::{MessageIds, Step};
+pub(crate) use inputs::Inputs;
 use serde::{Deserialize, Serialize};
+pub(crate) use step::{Groups, MessageIds, Step};
 
 use crate::actor::Verdict;
 
@@ -21,6 +26,8 @@ pub struct Trace {
     events: Vec<Event>,
     /// Each event's line in the file that it was read from, if any.
     lines: Vec<usize>,
+    /// A file has only their labels.
+    pub(crate) inputs: Inputs,
 }
 
 /// All that a replay needs besides the events.
@@ -63,8 +70,8 @@ impl Trace {
     /// The most events that a trace may have.
     pub const MAX_EVENTS: usize = 5_000_000;
 
-    pub(crate) fn new(header: Header, events: Vec<Event>) -> Self {
-        Self { header, events, lines: Vec::new() }
+    pub(crate) fn new(header: Header, events: Vec<Event>, inputs: Inputs) -> Self {
+        Self { header, events, lines: Vec::new(), inputs }
     }
 
     /// What was run, and how.
@@ -85,8 +92,24 @@ impl Trace {
     /// The verdict that the trace states. A [replay](crate::AnyAlgorithm::replay) tests it.
     pub fn verdict(&self) -> Verdict {
         match self.events.last().map(|event| &event.kind) {
-            Some(EventKind::End { verdict }) => *verdict,
+            Some(EventKind::End { verdict, .. }) => *verdict,
             _ => unreachable!("every trace has an end"),
+        }
+    }
+
+    /// The name of the [`Property`](crate::Property) that the trace violates, if it does.
+    pub fn property(&self) -> Option<&str> {
+        match &self.events.last()?.kind {
+            EventKind::End { property, .. } => property.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// How many steps lead to the loop, if the trace ends in one. The other steps go round it once.
+    pub fn loop_after(&self) -> Option<usize> {
+        match self.events.last()?.kind {
+            EventKind::End { loop_after, .. } => loop_after,
+            _ => None,
         }
     }
 

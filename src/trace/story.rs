@@ -97,7 +97,8 @@ impl<'a> Narrator<'a> {
             EventKind::Decide { transaction, commit: false } => {
                 format!("aborts transaction {transaction}")
             }
-            EventKind::End { verdict } => format!("the trace ends: {verdict}"),
+            EventKind::Tell { message, .. } => format!("receives {message} from outside"),
+            EventKind::End { verdict, .. } => format!("the trace ends: {verdict}"),
         }
     }
 }

@@ -60,8 +60,8 @@ fn faults_on_real_threads_are_recorded_and_replay() {
 fn a_replay_names_the_first_line_that_the_algorithm_does_not_bear_out() {
     let trace = simulate(named("ricart-agrawala"), delayed(3, 0), &Workload::new().entries(2));
     let text = text_of(&trace);
-    let forged = text.replacen(r#""message":"Grant""#, r#""message":"Refusal""#, 1);
-    let line = forged.lines().position(|line| line.contains("Refusal")).unwrap() + 1;
+    let forged = text.replacen(r#""kind":"GRANT""#, r#""kind":"REFUSAL""#, 1);
+    let line = forged.lines().position(|line| line.contains("REFUSAL")).unwrap() + 1;
     let replay = named("ricart-agrawala").replay(&Trace::read(forged.as_bytes()).unwrap());
     assert!(matches!(replay, Err(Error::Trace { line: named, .. }) if named == line), "{replay:?}");
 

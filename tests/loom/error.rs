@@ -5,9 +5,7 @@ mod shipped;
 
 pub use shipped::*;
 
-use crate::actor::ProcessId;
-
 /// loom ends a failed schedule by unwinding its threads, and aborts if one of them carries on.
-pub(crate) fn catch_panic<T>(_process: ProcessId, work: impl FnOnce() -> T) -> Result<T> {
+pub(crate) fn catch_message<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     Ok(work())
 }

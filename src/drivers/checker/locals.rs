@@ -1,17 +1,24 @@
 //! Numbers for the states of single processes and for messages, and a cache of their transitions.
 //!
-//! Millions of global states are made of a few thousand local ones. So an algorithm's handler runs
-//! once for each local state and input, and the search itself moves only small integers.
+//! Millions of global states are made of a few thousand local ones. So a handler runs only a few
+//! times for each local state and input, and the search itself moves only small integers.
 
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::actor::{Boxed, BoxedMessage, Command, Input, Notice, Outbox, ProcessId};
-use crate::drivers::node::{Node, Phase};
-use crate::error::{Result, catch_panic};
+use super::fingerprint::{local_key, message_key, scramble};
+use crate::actor::{BoxedMessage, Message, ProcessId, Standing, Timer};
+use crate::drivers::boxed::Boxed;
+use crate::drivers::choices::{Allowance, Budgets, OwnStep};
+use crate::drivers::handler::{self, Call, Effects};
+use crate::drivers::node::Node;
+use crate::drivers::protocol::{Input, Observable};
+use crate::drivers::spec::Addressed;
+use crate::error::{Error, Result};
+use crate::trace::{Inputs, Role};
 
 pub(super) type LocalId = u32;
 pub(super) type MessageId = u32;
@@ -19,34 +26,32 @@ pub(super) type TransitionId = u32;
 
 /// A guess at the bookkeeping around one interned value, for the memory limit.
 const OVERHEAD_BYTES: usize = 256;
+/// Every handler runs twice, to see that it is pure. The first transitions run more often, so that
+/// a coin which one of them tosses cannot land alike each time.
+const EARLY_TRANSITIONS: usize = 512;
+const EARLY_REPEATS: usize = 15;
 
 /// A process together with its application.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Local {
     pub(super) process: ProcessId,
     pub(super) node: Node<Boxed>,
-    /// How many more times it may ask for the lock, or begin a transaction.
-    pub(super) remaining: u64,
-    /// The transaction on which it has yet to vote.
-    pub(super) owes_vote: Option<u64>,
-    /// The transactions that it has committed and aborted, a bit each.
-    pub(super) decisions: [u32; 2],
+    pub(super) allowance: Allowance,
 }
 
 /// What the search asks about a local state again and again.
 #[derive(Clone, Debug)]
 pub(super) struct Facts {
-    pub(super) is_holding: bool,
-    pub(super) is_waiting: bool,
-    pub(super) is_down: bool,
-    pub(super) owes_vote: bool,
-    pub(super) decisions: [u32; 2],
+    pub(super) standing: Standing,
+    pub(super) owes_reply: bool,
+    /// A hash of its notices in force, or 0 if it has none.
+    pub(super) notices_key: u64,
     /// The transitions that need no message, once they have been worked out.
     own: Option<Range<TransitionId>>,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Route {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Link {
     pub(super) from: u16,
     pub(super) to: u16,
 }
@@ -54,85 +59,78 @@ pub(super) struct Route {
 #[derive(Clone, Debug)]
 pub(super) struct Transition {
     pub(super) next: LocalId,
-    pub(super) cause: Cause,
-    /// How it changes the fingerprint of a state whose links may reorder.
+    /// How it changes a fingerprint, where every message is first on its link.
     pub(super) difference: u64,
     sends: Range<u32>,
 }
 
+/// The part of a transition that the search seldom needs.
+#[derive(Clone, Debug)]
+pub(super) struct Details {
+    pub(super) before: LocalId,
+    pub(super) cause: Cause,
+    /// The timers that it sets or cancels.
+    pub(super) timers: Box<[Timer]>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Cause {
-    Start,
-    Crash,
-    Delivery,
-    Command(Command),
-    /// The index among the node's running timers.
-    Timeout(u16),
+    Delivery(MessageId),
+    Own(OwnStep),
 }
 
 pub(super) struct Locals {
     processes: usize,
-    is_lock: bool,
-    may_crash: bool,
+    /// Those at the start. A step that they do not allow is never worked out.
+    budgets: Budgets,
+    inputs: Inputs,
     states: IndexSet<Local, FxBuildHasher>,
     facts: Vec<Facts>,
-    messages: IndexSet<(ProcessId, ProcessId, BoxedMessage), FxBuildHasher>,
-    routes: Vec<Route>,
-    transitions: Vec<Transition>,
+    messages: IndexSet<Addressed, FxBuildHasher>,
+    links: Vec<Link>,
+    pub(super) transitions: Vec<Transition>,
+    pub(super) details: Vec<Details>,
     sends: Vec<MessageId>,
     deliveries: FxHashMap<(LocalId, MessageId), TransitionId>,
     pub(super) bytes: usize,
 }
 
-/// Spreads a number over 64 bits (the finaliser of SplitMix64).
-pub(super) fn scramble(number: u64) -> u64 {
-    let mixed = number.wrapping_add(0x9e37_79b9_7f4a_7c15);
-    let mixed = (mixed ^ mixed >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-    mixed ^ mixed >> 31
-}
-
-/// A state's fingerprint is the sum of the keys of its parts.
-pub(super) fn local_key(local: LocalId) -> u64 {
-    scramble(u64::from(local))
-}
-
-/// `place` is the message's place in the queue of a FIFO link, or else 0.
-pub(super) fn message_key(message: MessageId, place: u64) -> u64 {
-    scramble((place + 2) << 32 | u64::from(message))
-}
-
-pub(super) fn budget_key(budget: u32) -> u64 {
-    scramble(1 << 32 | u64::from(budget))
-}
-
 impl Locals {
-    pub(super) fn new(processes: usize, is_lock: bool, may_crash: bool) -> Self {
+    pub(super) fn new(processes: usize, budgets: Budgets, inputs: Inputs) -> Self {
         Self {
             processes,
-            is_lock,
-            may_crash,
+            budgets,
+            inputs,
             states: IndexSet::default(),
             facts: Vec::new(),
             messages: IndexSet::default(),
-            routes: Vec::new(),
+            links: Vec::new(),
             transitions: Vec::new(),
+            details: Vec::new(),
             sends: Vec::new(),
             deliveries: FxHashMap::default(),
             bytes: 0,
         }
     }
 
+    pub(super) fn count(&self) -> usize {
+        self.states.len()
+    }
+
+    pub(super) fn local(&self, local: LocalId) -> &Local {
+        &self.states[local as usize]
+    }
+
     pub(super) fn facts(&self, local: LocalId) -> &Facts {
         &self.facts[local as usize]
     }
 
-    pub(super) fn route(&self, message: MessageId) -> Route {
-        self.routes[message as usize]
+    pub(super) fn link(&self, message: MessageId) -> Link {
+        self.links[message as usize]
     }
 
-    pub(super) fn message(&self, message: MessageId) -> &BoxedMessage {
-        &self.messages[message as usize].2
+    pub(super) fn message(&self, message: MessageId) -> &Addressed {
+        &self.messages[message as usize]
     }
 
     pub(super) fn transition(&self, transition: TransitionId) -> &Transition {
@@ -141,11 +139,6 @@ impl Locals {
 
     pub(super) fn sends(&self, transition: &Transition) -> &[MessageId] {
         &self.sends[transition.sends.start as usize..transition.sends.end as usize]
-    }
-
-    pub(super) fn start(&mut self, fresh: Local) -> Result<TransitionId> {
-        let local = self.intern(fresh);
-        self.work_out(local, Cause::Start, Input::Start, 0)
     }
 
     #[inline]
@@ -167,13 +160,7 @@ impl Locals {
 
     #[cold]
     fn work_out_delivery(&mut self, local: LocalId, message: MessageId) -> Result<TransitionId> {
-        let (from, _, payload) = self.messages[message as usize].clone();
-        let transition = self.work_out(
-            local,
-            Cause::Delivery,
-            Input::Message(from, payload),
-            message_key(message, 0),
-        )?;
+        let transition = self.work_out(local, Cause::Delivery(message))?;
         self.deliveries.insert((local, message), transition);
         Ok(transition)
     }
@@ -181,123 +168,125 @@ impl Locals {
     #[cold]
     fn work_out_own(&mut self, local: LocalId) -> Result<Range<TransitionId>> {
         let first = self.transitions.len() as TransitionId;
-        for (cause, input) in self.own_inputs(&self.states[local as usize]) {
-            self.work_out(local, cause, input, 0)?;
+        let Local { node, allowance, .. } = self.local(local);
+        for step in allowance.steps_of(node) {
+            if self.budgets.need(step, || true).is_some() {
+                self.work_out(local, Cause::Own(step))?;
+            }
         }
         let own = first..self.transitions.len() as TransitionId;
         self.facts[local as usize].own = Some(own.clone());
         Ok(own)
     }
 
-    fn own_inputs(&self, local: &Local) -> Vec<(Cause, Input<BoxedMessage>)> {
-        if local.node.phase() == Phase::Crashed {
-            return vec![(Cause::Start, Input::Start)];
-        }
-        let more = (local.remaining > 0).then_some(if self.is_lock {
-            Command::Request
-        } else {
-            Command::Begin
-        });
-        let votes = local
-            .owes_vote
-            .into_iter()
-            .flat_map(|transaction| [true, false].map(|yes| Command::Vote { transaction, yes }));
-        let commands = more
-            .into_iter()
-            .chain(votes)
-            .chain([Command::Release])
-            .filter(|&command| local.node.accepts(command));
-        let timers = (0..)
-            .zip(local.node.timers())
-            .map(|(index, &timer)| (Cause::Timeout(index), Input::Timeout(timer)));
-        let crash = self.may_crash.then_some((Cause::Crash, Input::Crash));
-        commands
-            .map(|command| (Cause::Command(command), Input::Command(command)))
-            .chain(timers)
-            .chain(crash)
-            .collect()
-    }
-
-    /// Runs the handler. `consumed` is the key of the message that it takes, or 0.
-    fn work_out(
-        &mut self,
-        from: LocalId,
-        cause: Cause,
-        input: Input<BoxedMessage>,
-        consumed: u64,
-    ) -> Result<TransitionId> {
-        let mut local = self.states[from as usize].clone();
-        let sender = local.process;
-        let mut out = Outbox::new(sender, self.processes);
-        catch_panic(sender, || local.node.step(input, &mut out))?;
-        local.follow(cause, &out);
+    fn work_out(&mut self, before: LocalId, cause: Cause) -> Result<TransitionId> {
+        let sender = self.local(before).process;
+        let (local, Effects { out, .. }) = self.run_pure(before, cause)?;
         let next = self.intern(local);
-        let mut difference = local_key(next).wrapping_sub(local_key(from)).wrapping_sub(consumed);
-        let first = self.sends.len() as u32;
+        let mut difference = local_key(next).wrapping_sub(local_key(before));
+        if let Cause::Delivery(message) = cause {
+            difference = difference.wrapping_sub(message_key(message, 0));
+        }
+        let first = self.sends.len();
         for (to, payload) in out.sends {
-            let message = self.intern_message(sender, to, payload);
+            let message = self.intern_message((sender, to, payload));
             difference = difference.wrapping_add(message_key(message, 0));
             self.sends.push(message);
         }
-        let sends = first..self.sends.len() as u32;
-        self.bytes += 2 * (size_of::<Transition>() + size_of::<MessageId>() * (3 + sends.len()));
-        self.transitions.push(Transition { next, cause, difference, sends });
+        // Each link keeps its order, and so the messages of one link lie side by side.
+        self.sends[first..].sort_by_key(|&message| self.links[message as usize]);
+        let sends = first as u32..self.sends.len() as u32;
+        let own_bytes =
+            size_of::<(Transition, Details)>() + size_of::<MessageId>() * (3 + sends.len());
+        self.bytes += 2 * own_bytes;
+        self.transitions.push(Transition { next, difference, sends });
+        let timers = out.timers.iter().map(|&(timer, _)| timer).collect();
+        self.details.push(Details { before, cause, timers });
         Ok(self.transitions.len() as TransitionId - 1)
     }
 
-    fn intern(&mut self, local: Local) -> LocalId {
+    /// Runs the handler more than once, and fails if it does not do the same each time.
+    fn run_pure(&self, before: LocalId, cause: Cause) -> Result<(Local, Effects)> {
+        let before = self.local(before);
+        let input = self.input(before.process, cause);
+        let run = || {
+            let mut node = before.node.clone();
+            let effects = handler::step(&mut node, before.process, self.processes, input.clone())?;
+            Ok::<_, Error>((node, effects))
+        };
+        let (node, effects) = run()?;
+        let repeats = if self.transitions.len() < EARLY_TRANSITIONS { EARLY_REPEATS } else { 1 };
+        for _ in 0..repeats {
+            let is_alike = run().is_ok_and(|(other_node, other)| {
+                // The order of sends to different processes makes no state of its own, but a trace
+                // numbers its messages by it.
+                (&other_node, &other.out.sends) == (&node, &effects.out.sends)
+            });
+            if !is_alike {
+                return Err(impure(before, &input));
+            }
+        }
+        let mut allowance = before.allowance.clone();
+        if let Cause::Own(step) = cause {
+            allowance.spend(step);
+        }
+        Ok((Local { process: before.process, node, allowance }, effects))
+    }
+
+    fn input(&self, process: ProcessId, cause: Cause) -> Input<BoxedMessage> {
+        match cause {
+            Cause::Delivery(message) => {
+                let (from, _, payload) = self.message(message).clone();
+                Input::Message(from, payload)
+            }
+            Cause::Own(OwnStep::Tell(number)) => {
+                Input::Message(process, self.inputs.get(process, number).expect("it is listed"))
+            }
+            Cause::Own(OwnStep::Command(command)) => Input::Command(command),
+            Cause::Own(OwnStep::Timeout(timer)) => Input::Timeout(timer),
+            Cause::Own(OwnStep::Crash) => Input::Crash,
+            Cause::Own(OwnStep::Restart) => Input::Start,
+        }
+    }
+
+    pub(super) fn intern(&mut self, local: Local) -> LocalId {
         let (index, is_new) = self.states.insert_full(local);
         if is_new {
-            let local = &self.states[index];
-            self.bytes += estimate_bytes(local);
+            let Local { process, node, .. } = &self.states[index];
+            self.bytes += estimate_bytes(node);
+            let notices = node.protocol.notices_in_force();
+            let key = || scramble(FxBuildHasher.hash_one((process, &notices)));
             self.facts.push(Facts {
-                is_holding: local.node.phase() == Phase::Holding,
-                is_waiting: local.node.is_waiting(),
-                is_down: local.node.phase() == Phase::Crashed,
-                owes_vote: local.owes_vote.is_some(),
-                decisions: local.decisions,
+                standing: node.standing(),
+                owes_reply: node.command_in(Role::Reply).is_some(),
+                notices_key: if notices.is_empty() { 0 } else { key() },
                 own: None,
             });
         }
         index as LocalId
     }
 
-    fn intern_message(
-        &mut self,
-        from: ProcessId,
-        to: ProcessId,
-        payload: BoxedMessage,
-    ) -> MessageId {
-        let (index, is_new) = self.messages.insert_full((from, to, payload));
+    pub(super) fn intern_message(&mut self, message: Addressed) -> MessageId {
+        let link = Link { from: message.0 as u16, to: message.1 as u16 };
+        let (index, is_new) = self.messages.insert_full(message);
         if is_new {
             self.bytes += estimate_bytes(&self.messages[index]);
-            self.routes.push(Route { from: from as u16, to: to as u16 });
+            self.links.push(link);
         }
         index as MessageId
     }
 }
 
-impl Local {
-    /// Keeps the application's part of the state in step with the node's.
-    fn follow(&mut self, cause: Cause, out: &Outbox<BoxedMessage>) {
-        match cause {
-            Cause::Command(Command::Request) => self.remaining -= 1,
-            // A coordinator that is still busy ignores the command.
-            Cause::Command(Command::Begin) => self.remaining -= u64::from(!out.is_empty()),
-            Cause::Command(Command::Vote { .. }) | Cause::Crash => self.owes_vote = None,
-            _ => {}
-        }
-        for notice in &out.notices {
-            match *notice {
-                Notice::Prepare { transaction } => self.owes_vote = Some(transaction),
-                Notice::Decide { transaction, commit } => {
-                    self.owes_vote.take_if(|owed| *owed == transaction);
-                    self.decisions[usize::from(commit)] |= 1 << transaction;
-                }
-                _ => {}
-            }
-        }
-    }
+fn impure(local: &Local, input: &Input<BoxedMessage>) -> Error {
+    let message = match input {
+        Input::Message(_, message) => format!(" and the message {}", message.label()),
+        _ => String::new(),
+    };
+    Error::Impure(format!(
+        "{} does not always do the same with the state {:?}{message}",
+        Call::of(local.process, input),
+        local.node.protocol
+    ))
 }
 
 /// Hashing visits all of a value's data, so it can measure a value of any type.

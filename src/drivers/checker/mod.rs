@@ -1,20 +1,39 @@
 //! The driver that takes every order of events, breadth first.
 
-mod bounds;
-mod circling;
-mod counterexample;
+// The model.
+mod fingerprint;
 mod locals;
 mod model;
+mod rebase;
+mod view;
+
+// Loops.
+mod acyclic;
+mod components;
+mod liveness;
+mod region;
+mod stuck;
+
+mod counterexample;
 mod search;
 
-pub use bounds::Bounds;
-use model::Model;
-use search::{Goal, Outcome, search};
+use std::time::Instant;
 
+use liveness::Liveness;
+use model::Model;
+use search::{End, Goal, Limits, Search};
+use view::Safety;
+
+use super::bounds::Bounds;
+use super::handler;
+use super::spec::{Options, Spec};
+use super::stepper::{Position, Stepper};
 use crate::actor::Verdict;
-use crate::drivers::spec::Spec;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::trace::Trace;
+
+/// How often the processes are built and started, to see that this is pure.
+const STARTS: usize = 8;
 
 /// What a check found.
 #[derive(Clone, Debug)]
@@ -24,30 +43,115 @@ pub struct Check {
     pub verdict: Verdict,
     /// How many different states were reached.
     pub states: u64,
-    /// A shortest way to the failure, if there is one.
+    /// A shortest way to the failure, if there is one. It may end in a [loop](Trace::loop_after).
     pub counterexample: Option<Trace>,
-    /// Whether every state was explored, and none had an overlap or a split decision.
+    /// Whether every state was explored, and none had an overlap or a split decision or broke an
+    /// *always*. A no does not say that one did: a check ends at its first failure.
     ///
-    /// A lock's check ends at its first failure. That of two-phase commit goes on past blocking.
+    /// [`Bounds::safety`] goes on past states that are stuck, as a check of two-phase commit does.
     pub is_safe: bool,
+    /// The name of the [`Property`](crate::Property) that failed, if the verdict is violated.
+    pub property: Option<&'static str>,
 }
 
 pub(crate) fn check(spec: &Spec, bounds: &Bounds) -> Result<Check> {
-    bounds.validate(spec)?;
-    let mut model = Model::new(spec, bounds)?;
-    // Two-phase commit is known to block, which must not end the search for a split decision.
-    let first = search(&mut model, if spec.is_lock { Goal::AnyFailure } else { Goal::Violation })?;
-    let (states, is_safe) = (first.states, first.verdict == Verdict::Ok);
-    let mut outcome =
-        if is_safe && !spec.is_lock { search(&mut model, Goal::AnyFailure)? } else { first };
-    if outcome.path.is_some() && outcome.has_revisits {
-        let shortest = search(&mut model, Goal::NearestFailure)?;
-        if shortest.path.is_some() {
-            outcome = shortest;
+    let (spec, bounds, deadline) = (*spec, bounds.clone(), bounds.deadline());
+    handler::until(deadline, move || {
+        let start = Position::start(&spec, &bounds)?;
+        for _ in 1..STARTS {
+            let (one, other) = (&start.execution, Position::start(&spec, &bounds)?.execution);
+            if (&one.nodes, &one.events) != (&other.nodes, &other.events) {
+                return Err(Error::Impure(
+                    "`new` or `start` does not always do the same".to_owned(),
+                ));
+            }
         }
+        Checker::new(&start, &bounds, deadline)?.check(&start, true)
+    })
+}
+
+impl Stepper {
+    /// Explores every order of events from here on, within what is left of the bounds.
+    ///
+    /// A counterexample begins with the steps so far. No *sometimes* property fails here, since it
+    /// may have held on another way.
+    pub fn check(&self) -> Result<Check> {
+        let (start, bounds, deadline) =
+            (self.now.clone(), self.bounds.clone(), self.bounds.deadline());
+        if let Some(verdict) = start.execution.violation() {
+            let (counterexample, property) =
+                (Some(self.trace()), start.execution.property(verdict));
+            return Ok(Check { verdict, states: 1, counterexample, is_safe: false, property });
+        }
+        handler::until(deadline, move || {
+            Checker::new(&start, &bounds, deadline)?.check(&start, false)
+        })
     }
-    let Outcome { verdict, path, .. } = outcome;
-    let counterexample =
-        path.map(|path| counterexample::trace(spec, &model, &path, verdict)).transpose()?;
-    Ok(Check { verdict, states, counterexample, is_safe })
+}
+
+struct Checker<'a> {
+    model: Model<'a>,
+    safety: Safety,
+    limits: Limits,
+}
+
+impl<'a> Checker<'a> {
+    fn new(start: &Position, bounds: &'a Bounds, deadline: Option<Instant>) -> Result<Self> {
+        let monitor = (start.execution.spec.monitor)(&Options::of(&start.execution.header));
+        let (safety, limits) = (Safety::new(monitor), Limits::new(bounds, deadline));
+        Ok(Self { model: Model::new(start, bounds)?, safety, limits })
+    }
+
+    /// `is_whole` says that `start` is the first state of all.
+    fn check(&mut self, start: &Position, is_whole: bool) -> Result<Check> {
+        let is_safety_alone = self.model.bounds.safety;
+        let is_safety_first = is_safety_alone || self.model.spec.family.may_block;
+        let (mut end, states) =
+            if is_safety_first { self.search(Goal::Safety)? } else { self.search_all()? };
+        let is_safe = matches!(end, End::Exhausted);
+        if is_safe && is_safety_first && !is_safety_alone {
+            end = self.search_all()?.0;
+        }
+        let properties = self.model.properties.clone();
+        let unseen =
+            properties.first(properties.sometimes() & !self.safety.witnessed).filter(|_| is_whole);
+        let (verdict, counterexample, property) = match end {
+            End::Exhausted if unseen.is_some() => (Verdict::Violated, None, unseen),
+            End::Exhausted => (Verdict::Ok, None, None),
+            End::Limit | End::MayLoop => (Verdict::Inconclusive, None, None),
+            End::Failure(failure) => {
+                let trace = counterexample::trace(&mut self.model, start, &failure)?;
+                let property =
+                    trace.property().and_then(|name| properties.first(properties.named(name)));
+                (failure.verdict, Some(trace), property)
+            }
+        };
+        Ok(Check { verdict, states, counterexample, is_safe, property })
+    }
+
+    /// Searches for any failure, and for loops only once they cannot be ruled out.
+    fn search_all(&mut self) -> Result<(End, u64)> {
+        // Shifted clocks close loops that no local transition shows.
+        let goal = if self.model.bounds.starvation {
+            Goal::Loops(Liveness::new(true))
+        } else {
+            Goal::FinalStates
+        };
+        let mut found = self.search(goal)?;
+        let mut states = found.1;
+        if matches!(found.0, End::MayLoop) && !self.model.bounds.starvation {
+            found = self.search(Goal::Loops(Liveness::new(true)))?;
+            states = states.max(found.1);
+        }
+        if matches!(found.0, End::MayLoop) {
+            found = self.search(Goal::Loops(Liveness::new(false)))?;
+        }
+        Ok(if matches!(found.0, End::Failure(_)) { found } else { (found.0, states) })
+    }
+
+    /// Also returns how many states it reached.
+    fn search(&mut self, goal: Goal) -> Result<(End, u64)> {
+        let mut search = Search::new(&mut self.model, &mut self.safety, &self.limits, goal);
+        Ok((search.run()?, search.states()))
+    }
 }

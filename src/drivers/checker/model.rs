@@ -1,275 +1,323 @@
 //! Global states, and the steps that lead from one to the next.
 //!
-//! A state is a row of words: each process's [`LocalId`], then the faults that are left, then a
-//! [`MessageId`] for each message on its way. On FIFO links those are grouped by link, oldest first.
+//! A state is a row of words: each process's [`LocalId`], then the number of its [`Shared`] part,
+//! then a [`MessageId`] for each message on its way. On FIFO links those are grouped by link,
+//! oldest first.
 
-use super::Bounds;
-use super::locals::{
-    Cause, Local, LocalId, Locals, MessageId, Route, TransitionId, budget_key, local_key,
-    message_key,
-};
-use crate::actor::{Command, LossCause, Verdict};
-use crate::commit::COORDINATOR;
-use crate::drivers::node::Node;
-use crate::drivers::spec::{Options, Spec};
-use crate::error::{Result, catch_panic};
-use crate::lock::recovery::Timeouts;
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use super::fingerprint::{local_key, message_key, shared_key};
+use super::locals::{Cause, Link, Local, LocalId, Locals, MessageId, TransitionId};
+use super::rebase::Rebased;
+use super::view::View;
+use crate::actor::Standing;
+use crate::drivers::bounds::Bounds;
+use crate::drivers::choices::{Budgets, Fate, Need};
+use crate::drivers::properties::{Properties, PropertySet};
+use crate::drivers::spec::{Addressed, Spec};
+use crate::drivers::stepper::Position;
+use crate::error::Result;
 
 pub(super) type State = [u32];
 
-/// One byte of the budget word each.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Budget {
-    Losses,
-    Crashes,
-    EarlyTimeouts,
-}
-
-impl Budget {
-    fn unit(self) -> u32 {
-        1 << (8 * self as u32)
-    }
-
-    fn is_left(self, word: u32) -> bool {
-        word.to_le_bytes()[self as usize] > 0
-    }
-}
-
-/// Whether a step is bound to come.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Need {
-    /// A delivery, an exit, a vote or a timer. A waiter can count on these alone.
-    Inevitable,
-    /// A new request, or a crash that takes a message with it.
-    Optional,
-    Spends(Budget),
-}
-
-/// `place` is a message's index in the state.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Action {
-    Own(TransitionId),
-    Deliver { place: u32, transition: TransitionId },
-    Lose { place: u32, cause: LossCause },
+/// The part of a state that belongs to no process.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Shared {
+    pub(super) budgets: Budgets,
+    /// The leads-to properties that wait for their response.
+    pub(super) pending: PropertySet,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Edge {
-    /// Who takes the step, or would have received the message.
+    /// Who takes the step, or for whom the message is.
     pub(super) process: u16,
-    pub(super) action: Action,
     pub(super) need: Need,
+    /// The index in the state of the message that it is about, and what becomes of that.
+    pub(super) message: Option<(u32, Fate)>,
+    /// What the process does, if anything.
+    pub(super) transition: Option<TransitionId>,
+    /// The fingerprint of the state that it leads to.
+    pub(super) after: u64,
 }
 
 /// After a step of process p, leaves out those of lower ids, unless they take a message from p.
 ///
-/// Such a step could have come before p's, with the same result. So of all the last steps that lead
-/// to a state, the one of the highest id is never left out, and no state is missed.
+/// Such a step could have come before p's, with the same result. So of all the last steps on the
+/// shortest ways to a state, the one of the highest id is never left out, and no state is missed.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct SleepSet(u16);
 
 impl SleepSet {
-    pub(super) const NONE: Self = Self(0);
+    pub(super) const EMPTY: Self = Self(0);
 
-    pub(super) fn after(edge: Edge) -> Self {
-        Self(edge.process)
-    }
-
-    fn leaves_out(self, from: u16, to: u16) -> bool {
+    fn contains(self, from: u16, to: u16) -> bool {
         to < self.0 && from != self.0
     }
 }
 
 pub(super) struct Model<'a> {
+    pub(super) spec: Spec,
     pub(super) bounds: &'a Bounds,
+    pub(super) properties: Properties,
     pub(super) locals: Locals,
     pub(super) first: Vec<u32>,
-    limits_timeouts: bool,
+    pub(super) rebased: Rebased,
+    shared: IndexSet<Shared, FxBuildHasher>,
+    has_leads_to: bool,
+    /// Whether every step depends on its own process and message alone, as a [`SleepSet`] needs.
+    pub(super) steps_commute: bool,
+    /// How many messages each FIFO link has in the state that is being expanded.
+    queue_lengths: Vec<u32>,
+    scratch: Vec<u32>,
 }
 
 impl<'a> Model<'a> {
-    pub(super) fn new(spec: &Spec, bounds: &'a Bounds) -> Result<Self> {
-        let processes = bounds.processes;
-        let early_timeouts = bounds.early_timeouts_for(spec);
-        let locals = Locals::new(processes, spec.is_lock, bounds.crashes > 0);
-        let mut model =
-            Self { bounds, locals, first: Vec::new(), limits_timeouts: early_timeouts.is_some() };
-        let mut first = vec![0; processes];
-        first.push(u32::from_le_bytes([
-            bounds.losses,
-            bounds.crashes,
-            early_timeouts.unwrap_or(0),
-            0,
-        ]));
-        let options = Options { processes, recover: false, timeouts: Timeouts::default() };
-        for process in 0..processes {
-            let is_active = match &bounds.active {
-                Some(active) => active.contains(&process),
-                None => spec.is_lock || process == COORDINATOR,
-            };
-            let node = Node::new(catch_panic(process, || spec.build(process, &options))?);
-            let remaining = if is_active { bounds.entries } else { 0 };
-            let start = model.locals.start(Local {
-                process,
-                node,
-                remaining,
-                owes_vote: None,
-                decisions: [0; 2],
-            })?;
-            model.transit(&mut first, 0, process, start);
-        }
-        Ok(Self { first, ..model })
+    pub(super) fn new(start: &Position, bounds: &'a Bounds) -> Result<Self> {
+        let (execution, processes) = (&start.execution, bounds.processes);
+        let properties = execution.judge.properties.clone();
+        let has_leads_to = properties.leads_to() != 0 && !bounds.safety;
+        let mut model = Self {
+            spec: execution.spec,
+            bounds,
+            properties,
+            locals: Locals::new(processes, start.budgets, execution.inputs.clone()),
+            first: Vec::new(),
+            rebased: Rebased::default(),
+            shared: IndexSet::default(),
+            has_leads_to,
+            steps_commute: !(start.budgets.couple_processes() || has_leads_to || bounds.starvation),
+            queue_lengths: vec![0; if bounds.reorder { 0 } else { processes * processes }],
+            scratch: Vec::new(),
+        };
+        model.first = model.state_of(start)?;
+        Ok(model)
+    }
+
+    /// The state in which a stepper is.
+    pub(super) fn state_of(&mut self, position: &Position) -> Result<Vec<u32>> {
+        let Position { execution, budgets, allowances } = position;
+        let processes = execution.nodes.iter().cloned().zip(allowances.iter().cloned()).enumerate();
+        let locals =
+            processes.map(|(process, (node, allowance))| Local { process, node, allowance });
+        let messages =
+            execution.in_flight.copies().map(|one| (one.from, one.to, one.message.clone()));
+        let pending = if self.has_leads_to { execution.judge.pending() } else { 0 };
+        let state = self.assemble(
+            locals.collect(),
+            Shared { budgets: *budgets, pending },
+            messages.collect(),
+        );
+        if self.bounds.starvation { self.rebase(&state) } else { Ok(state) }
+    }
+
+    pub(super) fn assemble(
+        &mut self,
+        locals: Vec<Local>,
+        shared: Shared,
+        mut messages: Vec<Addressed>,
+    ) -> Vec<u32> {
+        messages.sort_by_key(|&(from, to, _)| (from, to));
+        let mut state: Vec<u32> =
+            locals.into_iter().map(|local| self.locals.intern(local)).collect();
+        state.push(self.shared.insert_full(shared).0 as u32);
+        state.extend(messages.into_iter().map(|message| self.locals.intern_message(message)));
+        state
     }
 
     pub(super) fn processes<'s>(&self, state: &'s State) -> &'s [LocalId] {
         &state[..self.bounds.processes]
     }
 
+    pub(super) fn shared(&self, state: &State) -> Shared {
+        self.shared[state[self.bounds.processes] as usize]
+    }
+
     pub(super) fn messages<'s>(&self, state: &'s State) -> &'s [MessageId] {
         &state[self.bounds.processes + 1..]
     }
 
-    #[inline]
-    pub(super) fn violation(&self, state: &State) -> Option<Verdict> {
-        let (mut holders, mut aborted, mut committed) = (0, 0, 0);
-        for facts in self.processes(state).iter().map(|&local| self.locals.facts(local)) {
-            holders += usize::from(facts.is_holding);
-            aborted |= facts.decisions[0];
-            committed |= facts.decisions[1];
-        }
-        (holders > 1)
-            .then_some(Verdict::Overlap)
-            .or((aborted & committed != 0).then_some(Verdict::Inconsistent))
+    pub(super) fn standings(&self, state: &State) -> impl Iterator<Item = Standing> {
+        self.processes(state).iter().map(|&local| self.locals.facts(local).standing)
     }
 
     pub(super) fn has_waiter(&self, state: &State) -> bool {
-        self.processes(state).iter().any(|&local| self.locals.facts(local).is_waiting)
+        self.standings(state).any(|standing| standing == Standing::Waiting)
     }
 
-    /// Whether no step depends on more than its own process and message, as a [`SleepSet`] needs.
-    pub(super) fn steps_commute(&self) -> bool {
-        self.bounds.losses == 0 && self.bounds.crashes == 0 && !self.limits_timeouts
+    /// Whether no message and no reply is due.
+    pub(super) fn is_quiet(&self, state: &State) -> bool {
+        let owes_reply = |&local: &LocalId| self.locals.facts(local).owes_reply;
+        self.messages(state).is_empty() && !self.processes(state).iter().any(owes_reply)
     }
 
-    /// Replaces `edges` with the steps that `state` allows, deliveries first. Returns whether some
-    /// step is bound to come, be it one that `shortcut` leaves out.
+    pub(super) fn sleep_set_after(&self, edge: &Edge) -> SleepSet {
+        if self.steps_commute { SleepSet(edge.process) } else { SleepSet::EMPTY }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.locals.bytes + self.rebased.bytes()
+    }
+
+    /// All the steps that `state` allows.
+    pub(super) fn edges(&mut self, state: &State) -> Result<Vec<Edge>> {
+        let mut edges = Vec::new();
+        self.expand(state, self.fingerprint(state), SleepSet::EMPTY, &mut edges)?;
+        Ok(edges)
+    }
+
+    /// Replaces `edges` with the steps that `state` allows, those of messages first. Returns
+    /// whether some step is bound to come, be it one that is asleep.
     #[inline]
-    pub(super) fn edges(
+    pub(super) fn expand(
         &mut self,
         state: &State,
-        shortcut: SleepSet,
+        fingerprint: u64,
+        asleep: SleepSet,
+        edges: &mut Vec<Edge>,
+    ) -> Result<bool> {
+        let must_go_on = self.list_edges(state, asleep, edges)?;
+        let is_simple = !self.has_leads_to && !self.bounds.starvation;
+        self.count_queues(state, 1);
+        for edge in edges.iter_mut() {
+            edge.after = match (edge.transition, edge.need) {
+                (Some(transition), Need::Inevitable | Need::Optional) if is_simple => {
+                    fingerprint.wrapping_add(self.difference(state, edge, transition))
+                }
+                _ => {
+                    let mut after = std::mem::take(&mut self.scratch);
+                    after.clear();
+                    self.follow(state, edge, &mut after)?;
+                    self.scratch = after;
+                    self.fingerprint(&self.scratch)
+                }
+            };
+        }
+        self.count_queues(state, -1);
+        Ok(must_go_on)
+    }
+
+    /// Like [`expand`](Self::expand), but it leaves out where the edges lead.
+    #[inline]
+    pub(super) fn list_edges(
+        &mut self,
+        state: &State,
+        asleep: SleepSet,
         edges: &mut Vec<Edge>,
     ) -> Result<bool> {
         edges.clear();
-        let first_place = self.bounds.processes + 1;
+        let (first_place, budgets) = (self.bounds.processes + 1, self.shared(state).budgets);
         for place in first_place..state.len() {
-            let Route { from, to } = self.locals.route(state[place]);
-            if !shortcut.leaves_out(from, to) {
-                let can_arrive = self.bounds.reorder
-                    || place == first_place
-                    || self.link(state[place - 1]) != (from, to);
-                self.message_edges(state, place as u32, can_arrive, edges)?;
+            let link @ Link { from, to } = self.locals.link(state[place]);
+            if asleep.contains(from, to) {
+                continue;
+            }
+            let is_next = self.bounds.reorder
+                || place == first_place
+                || self.locals.link(state[place - 1]) != link;
+            let is_down =
+                |id: u16| self.locals.facts(state[usize::from(id)]).standing == Standing::Down;
+            for fate in budgets.fates(is_down(from), is_down(to), is_next) {
+                let Some((fate, need)) = fate else { continue };
+                let transition = match fate {
+                    Fate::Deliver => {
+                        Some(self.locals.delivery(state[usize::from(to)], state[place])?)
+                    }
+                    Fate::Lose(_) | Fate::Duplicate => None,
+                };
+                let message = Some((place as u32, fate));
+                edges.push(Edge { process: to, need, message, transition, after: 0 });
             }
         }
         let mut must_go_on = state.len() > first_place;
         for (process, &local) in (0..).zip(self.processes(state)) {
-            let is_left_out = shortcut.leaves_out(process, process);
-            if is_left_out && must_go_on {
+            let is_asleep = asleep.contains(process, process);
+            if is_asleep && must_go_on {
                 continue;
             }
-            for transition in self.locals.own_transitions(local)? {
-                let Some(need) = self.need(state, self.locals.transition(transition).cause) else {
-                    continue;
-                };
+            for own in self.locals.own_transitions(local)? {
+                let Cause::Own(step) = self.locals.details[own as usize].cause else { continue };
+                let Some(need) = budgets.need(step, || self.is_quiet(state)) else { continue };
                 must_go_on |= need == Need::Inevitable;
-                if !is_left_out {
-                    edges.push(Edge { process, action: Action::Own(transition), need });
+                if !is_asleep {
+                    edges.push(Edge {
+                        process,
+                        need,
+                        message: None,
+                        transition: Some(own),
+                        after: 0,
+                    });
                 }
             }
         }
         Ok(must_go_on)
     }
 
-    /// Adds what can become of one message.
-    #[inline]
-    fn message_edges(
-        &mut self,
-        state: &State,
-        place: u32,
-        can_arrive: bool,
-        edges: &mut Vec<Edge>,
-    ) -> Result<()> {
-        let message = state[place as usize];
-        let Route { from, to } = self.locals.route(message);
-        let is_down = |process: u16| {
-            self.bounds.crashes > 0 && self.locals.facts(state[usize::from(process)]).is_down
-        };
-        let mut add = |action, need| edges.push(Edge { process: to, action, need });
-        let lose = |cause| Action::Lose { place, cause };
-        if is_down(from) {
-            add(lose(LossCause::SenderCrashed), Need::Optional);
-        } else if Budget::Losses.is_left(state[self.bounds.processes]) {
-            add(lose(LossCause::Link), Need::Spends(Budget::Losses));
-        }
-        if can_arrive && is_down(to) {
-            add(lose(LossCause::ReceiverCrashed), Need::Inevitable);
-        } else if can_arrive {
-            let transition = self.locals.delivery(state[usize::from(to)], message)?;
-            add(Action::Deliver { place, transition }, Need::Inevitable);
-        }
-        Ok(())
-    }
-
-    pub(super) fn state_after(&self, state: &State, edge: Edge) -> Vec<u32> {
+    pub(super) fn state_after(&mut self, state: &State, edge: &Edge) -> Result<Vec<u32>> {
         let mut words = Vec::new();
-        self.follow(state, edge, &mut words);
-        words
+        self.follow(state, edge, &mut words)?;
+        Ok(words)
     }
 
     /// Appends the state after `edge` to `words`.
     #[inline]
-    pub(super) fn follow(&self, state: &State, edge: Edge, words: &mut Vec<u32>) {
+    pub(super) fn follow(
+        &mut self,
+        state: &State,
+        edge: &Edge,
+        words: &mut Vec<u32>,
+    ) -> Result<()> {
         let start = words.len();
-        words.extend_from_slice(state);
-        if let Need::Spends(kind) = edge.need {
-            words[start + self.bounds.processes] -= kind.unit();
+        self.follow_as_is(state, edge, words)?;
+        if self.bounds.starvation {
+            let rebased = self.rebase_and_test(&words[start..])?;
+            words.splice(start.., rebased);
         }
-        match edge.action {
-            Action::Own(transition) => self.transit(words, start, edge.process.into(), transition),
-            Action::Deliver { place, transition } => {
-                self.take(words, start + place as usize);
-                self.transit(words, start, edge.process.into(), transition);
-            }
-            Action::Lose { place, .. } => self.take(words, start + place as usize),
-        }
+        Ok(())
     }
 
-    /// The fingerprint after `edge`. Where it can, it spares building the state in `scratch`.
+    /// Like [`follow`](Self::follow), but it never shifts clocks.
     #[inline]
-    pub(super) fn fingerprint_after(
-        &self,
+    pub(super) fn follow_as_is(
+        &mut self,
         state: &State,
-        before: u64,
-        edge: Edge,
-        scratch: &mut Vec<u32>,
-    ) -> u64 {
-        if let Action::Own(transition) | Action::Deliver { transition, .. } = edge.action
-            && self.bounds.reorder
-            && !matches!(edge.need, Need::Spends(_))
-        {
-            return before.wrapping_add(self.locals.transition(transition).difference);
+        edge: &Edge,
+        words: &mut Vec<u32>,
+    ) -> Result<()> {
+        let start = words.len();
+        words.extend_from_slice(state);
+        if let Some((place, fate)) = edge.message {
+            let place = start + place as usize;
+            match fate {
+                Fate::Duplicate => words.insert(place, words[place]),
+                _ if self.bounds.reorder => _ = words.swap_remove(place),
+                _ => _ = words.remove(place),
+            }
         }
-        scratch.clear();
-        self.follow(state, edge, scratch);
-        self.fingerprint(scratch)
+        if let Some(transition) = edge.transition {
+            self.transit(words, start, edge.process.into(), transition);
+        }
+        if self.has_leads_to || matches!(edge.need, Need::Spends(_)) {
+            let mut shared = self.shared(state);
+            if let Need::Spends(budget) = edge.need {
+                shared.budgets.spend(budget);
+            }
+            if self.has_leads_to {
+                let view = View { model: self, state: &words[start..] };
+                shared.pending = self.properties.assess(&view, shared.pending)?.pending;
+            }
+            words[start + self.bounds.processes] = self.shared.insert_full(shared).0 as u32;
+        }
+        Ok(())
     }
 
     pub(super) fn fingerprint(&self, state: &State) -> u64 {
         let locals = self.processes(state).iter().map(|&local| local_key(local));
-        let mut sum = locals.fold(budget_key(state[self.bounds.processes]), u64::wrapping_add);
+        let mut sum = locals.fold(shared_key(state[self.bounds.processes]), u64::wrapping_add);
         let (mut previous_link, mut place) = (None, 0);
         for &message in self.messages(state) {
-            let link = (!self.bounds.reorder).then(|| self.link(message));
+            let link = (!self.bounds.reorder).then(|| self.locals.link(message));
             place = if link.is_some() && link == previous_link { place + 1 } else { 0 };
             previous_link = link;
             sum = sum.wrapping_add(message_key(message, place));
@@ -277,34 +325,51 @@ impl<'a> Model<'a> {
         sum
     }
 
-    pub(super) fn link(&self, message: MessageId) -> (u16, u16) {
-        let route = self.locals.route(message);
-        (route.from, route.to)
-    }
-
-    /// `None` if the step cannot be taken.
+    /// How a transition changes the fingerprint of `state`, which spares building the next state.
     #[inline]
-    fn need(&self, state: &State, cause: Cause) -> Option<Need> {
-        let is_quiet = || {
-            let owes_vote = |&local: &LocalId| self.locals.facts(local).owes_vote;
-            self.messages(state).is_empty() && !self.processes(state).iter().any(owes_vote)
-        };
-        let spend =
-            |kind: Budget| kind.is_left(state[self.bounds.processes]).then_some(Need::Spends(kind));
-        match cause {
-            Cause::Command(Command::Request | Command::Begin) => Some(Need::Optional),
-            Cause::Crash => spend(Budget::Crashes),
-            Cause::Timeout(_) if self.limits_timeouts && !is_quiet() => {
-                spend(Budget::EarlyTimeouts)
-            }
-            Cause::Start if !self.bounds.restarts => None,
-            _ => Some(Need::Inevitable),
+    fn difference(&self, state: &State, edge: &Edge, transition: TransitionId) -> u64 {
+        let transition = self.locals.transition(transition);
+        let mut sum = transition.difference;
+        if self.bounds.reorder {
+            return sum;
         }
+        let mut shift = |message, from, to| {
+            sum =
+                sum.wrapping_add(message_key(message, to)).wrapping_sub(message_key(message, from));
+        };
+        // Those behind the delivered message move up, and new ones go to the back of their queues.
+        if let Some((place, _)) = edge.message {
+            let queue = &state[place as usize..];
+            let length = self.queue_lengths[self.queue(queue[0])];
+            (1..length)
+                .for_each(|rank| shift(queue[rank as usize], rank.into(), (rank - 1).into()));
+        }
+        let (mut previous_queue, mut rank) = (usize::MAX, 0);
+        for &message in self.locals.sends(transition) {
+            let queue = self.queue(message);
+            rank = if queue == previous_queue { rank + 1 } else { self.queue_lengths[queue] };
+            previous_queue = queue;
+            if rank > 0 {
+                shift(message, 0, rank.into());
+            }
+        }
+        sum
     }
 
     #[inline]
-    fn take(&self, words: &mut Vec<u32>, place: usize) {
-        _ = if self.bounds.reorder { words.swap_remove(place) } else { words.remove(place) };
+    fn queue(&self, message: MessageId) -> usize {
+        let Link { from, to } = self.locals.link(message);
+        usize::from(from) * self.bounds.processes + usize::from(to)
+    }
+
+    #[inline]
+    fn count_queues(&mut self, state: &State, each: i32) {
+        if !self.bounds.reorder {
+            for &message in self.messages(state) {
+                let queue = self.queue(message);
+                self.queue_lengths[queue] = self.queue_lengths[queue].wrapping_add_signed(each);
+            }
+        }
     }
 
     /// Applies a transition to the state that begins at `start` and ends `words`.
@@ -323,8 +388,9 @@ impl<'a> Model<'a> {
             if self.bounds.reorder {
                 words.push(message);
             } else {
-                let behind = words[messages..]
-                    .partition_point(|&other| self.link(other) <= self.link(message));
+                let link = self.locals.link(message);
+                let behind =
+                    words[messages..].partition_point(|&other| self.locals.link(other) <= link);
                 words.insert(messages + behind, message);
             }
         }

@@ -1,37 +1,75 @@
 //! The breadth-first search. It keeps whole states for two depths only, and fingerprints for all.
 //!
 //! Steps of different processes commute, so most states can be reached in many orders. The search
-//! takes [`SleepSet`]s past the repeats. It still visits every state, at its least depth.
+//! skips the repeats with [`SleepSet`]s. It still visits every state, at its least depth.
 
 use std::mem;
+use std::time::Instant;
 
 use rustc_hash::FxHashSet;
 
-use super::circling::Lookout;
+use super::acyclic::may_loop;
+use super::counterexample::Hop;
+use super::liveness::Liveness;
 use super::model::{Edge, Model, SleepSet, State};
+use super::view::Safety;
 use crate::actor::Verdict;
-use crate::error::Result;
+use crate::drivers::bounds::Bounds;
+use crate::drivers::properties::PropertySet;
+use crate::error::{Error, Result};
 
-const STATES_PER_PROGRESS: usize = 1 << 16;
+const STATES_PER_PROGRESS: u32 = 1 << 16;
+/// When the search first asks whether there may be loops. It asks again at four times as many.
+const FIRST_ASK_FOR_LOOPS: u32 = 1 << 12;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Goal {
-    /// An overlap or a split decision.
-    Violation,
-    /// Those, or a waiter that is stuck. Every cycle has a step to a state of no greater depth,
-    /// so only such states are tested for circling.
-    AnyFailure,
-    /// The same, but every state is tested, which is slower and finds the nearest.
-    NearestFailure,
+    /// A state that must never be.
+    Safety,
+    /// Also a wait that never ends, as long as there can be no loop.
+    FinalStates,
+    /// Also a wait that goes on around a loop.
+    Loops(Liveness),
 }
 
-pub(super) struct Outcome {
+/// Why a search ended.
+pub(super) enum End {
+    Exhausted,
+    Failure(Failure),
+    Limit,
+    /// It has not looked at all the loops that there may be.
+    MayLoop,
+}
+
+pub(super) struct Failure {
     pub(super) verdict: Verdict,
-    pub(super) states: u64,
-    /// For a failure: the steps that lead to it.
-    pub(super) path: Option<Vec<Edge>>,
-    /// Whether some step led to a state of no greater depth.
-    pub(super) has_revisits: bool,
+    pub(super) way_in: Vec<Hop>,
+    /// Once round the loop, if there is one.
+    pub(super) round: Vec<Hop>,
+    /// The leads-to that has no response on that loop.
+    pub(super) response: Option<PropertySet>,
+}
+
+impl Failure {
+    pub(super) fn new(verdict: Verdict) -> Self {
+        Self { verdict, way_in: Vec::new(), round: Vec::new(), response: None }
+    }
+}
+
+pub(super) struct Limits {
+    states: u64,
+    bytes: u64,
+    deadline: Option<Instant>,
+}
+
+impl Limits {
+    pub(super) fn new(bounds: &Bounds, deadline: Option<Instant>) -> Self {
+        Self { states: bounds.max_states, bytes: bounds.max_memory, deadline }
+    }
+
+    pub(super) fn is_exceeded(&self, states: usize, bytes: usize) -> bool {
+        let is_late = self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        states as u64 > self.states || bytes as u64 > self.bytes || is_late
+    }
 }
 
 /// The states of one depth.
@@ -46,7 +84,7 @@ struct Entry {
     fingerprint: u64,
     /// How many of the level's words it has.
     length: u32,
-    shortcut: SleepSet,
+    asleep: SleepSet,
 }
 
 /// How a state was first reached.
@@ -56,172 +94,153 @@ struct Origin {
     edge: u32,
 }
 
-/// Where a search stops short of `Ok`.
-enum Halt {
-    /// Which of its edges each state on the way takes.
-    Failure(Verdict, Vec<u32>),
-    Limit,
-    /// There may be a cycle, and a shortcut could pass over the step that closes it.
-    NeedsEveryStep,
-}
-
-struct Search<'m, 'b> {
-    model: &'m mut Model<'b>,
+pub(super) struct Search<'s, 'b> {
+    model: &'s mut Model<'b>,
+    safety: &'s mut Safety,
+    limits: &'s Limits,
     goal: Goal,
-    takes_shortcuts: bool,
     seen: FxHashSet<u64>,
     /// The part of `seen` that this depth has met. It is small, and most repeats end here.
     met: FxHashSet<u64>,
     /// One for each state, in the order of discovery.
     origins: Vec<Origin>,
-    lookout: Lookout,
-    has_revisits: bool,
 }
 
-pub(super) fn search(model: &mut Model<'_>, goal: Goal) -> Result<Outcome> {
-    let mut search = Search::new(model.steps_commute(), model, goal);
-    let mut halt = search.explore()?;
-    if matches!(halt, Some(Halt::NeedsEveryStep)) {
-        search = Search::new(false, search.model, goal);
-        halt = search.explore()?;
-    }
-    let (verdict, path) = match halt {
-        None => (Verdict::Ok, None),
-        Some(Halt::Limit | Halt::NeedsEveryStep | Halt::Failure(Verdict::Inconclusive, _)) => {
-            (Verdict::Inconclusive, None)
-        }
-        Some(Halt::Failure(verdict, choices)) => (verdict, Some(search.retrace(&choices)?)),
-    };
-    let (states, has_revisits) = (search.origins.len() as u64, search.has_revisits);
-    Ok(Outcome { verdict, states, path, has_revisits })
-}
-
-impl<'m, 'b> Search<'m, 'b> {
-    fn new(takes_shortcuts: bool, model: &'m mut Model<'b>, goal: Goal) -> Self {
-        Self {
-            seen: FxHashSet::from_iter([model.fingerprint(&model.first)]),
-            model,
-            goal,
-            takes_shortcuts,
-            met: FxHashSet::default(),
-            origins: vec![Origin { parent: 0, edge: 0 }],
-            lookout: Lookout::default(),
-            has_revisits: false,
-        }
+impl<'s, 'b> Search<'s, 'b> {
+    pub(super) fn new(
+        model: &'s mut Model<'b>,
+        safety: &'s mut Safety,
+        limits: &'s Limits,
+        goal: Goal,
+    ) -> Self {
+        let seen = FxHashSet::from_iter([model.fingerprint(&model.first)]);
+        let origins = vec![Origin { parent: 0, edge: 0 }];
+        Self { model, safety, limits, goal, seen, met: FxHashSet::default(), origins }
     }
 
-    fn explore(&mut self) -> Result<Option<Halt>> {
+    pub(super) fn states(&self) -> u64 {
+        self.origins.len() as u64
+    }
+
+    pub(super) fn run(&mut self) -> Result<End> {
+        let end = self.explore()?;
+        let may_have_missed = match (&end, &self.goal) {
+            (End::Exhausted, Goal::Loops(loops)) => loops.is_cut_short,
+            (End::Exhausted | End::Limit, _) => self.may_miss_loops(),
+            _ => false,
+        };
+        Ok(if may_have_missed { End::MayLoop } else { end })
+    }
+
+    fn explore(&mut self) -> Result<End> {
         let (mut level, mut next) = (Level::default(), Level::default());
-        let first = &self.model.first;
-        level.push(self.model.fingerprint(first), SleepSet::NONE, |words| words.extend(first));
-        let (mut edges, mut scratch, mut number) = (Vec::new(), Vec::new(), 0);
+        level.words.extend(&self.model.first);
+        level.end_state(0, self.model.fingerprint(&self.model.first), SleepSet::EMPTY);
+        let (mut edges, mut number, mut ask_for_loops) = (Vec::new(), 0, FIRST_ASK_FOR_LOOPS);
         while !level.states.is_empty() {
             for (state, entry) in level.iter() {
-                let is_final = !self.model.edges(state, entry.shortcut, &mut edges)?;
-                if let Some(verdict) = self.judge(state, is_final)? {
-                    return Ok(Some(Halt::Failure(verdict, self.choices_to(number))));
+                let bytes = self.bytes() + level.bytes() + next.bytes();
+                if let Some(failure) = self.visit(state, entry, bytes, &mut edges)? {
+                    return Ok(End::Failure(Failure { way_in: self.way_to(number)?, ..failure }));
                 }
-                for (index, &edge) in (0..).zip(&edges) {
-                    let model = &*self.model;
-                    let after =
-                        model.fingerprint_after(state, entry.fingerprint, edge, &mut scratch);
-                    if !self.met.insert(after) {
-                        continue;
-                    }
-                    if self.seen.insert(after) {
-                        let shortcut = self.shortcut_after(edge);
-                        next.push(after, shortcut, |words| model.follow(state, edge, words));
+                for (index, edge) in (0..).zip(&edges) {
+                    if self.met.insert(edge.after) && self.seen.insert(edge.after) {
+                        let start = next.words.len();
+                        self.model.follow(state, edge, &mut next.words)?;
+                        next.end_state(start, edge.after, self.model.sleep_set_after(edge));
                         self.origins.push(Origin { parent: number, edge: index });
-                    } else if self.takes_shortcuts {
-                        return Ok(Some(Halt::NeedsEveryStep));
-                    } else if let Some(verdict) = self.revisit(state, edge, &mut scratch)? {
-                        let choices = [self.choices_to(number), vec![index]].concat();
-                        return Ok(Some(Halt::Failure(verdict, choices)));
                     }
                 }
-                if self.is_over_limit(level.bytes() + next.bytes()) {
-                    return Ok(Some(Halt::Limit));
+                let loop_bytes =
+                    if let Goal::Loops(loops) = &self.goal { loops.bytes() } else { 0 };
+                if self
+                    .limits
+                    .is_exceeded(self.origins.len(), bytes + loop_bytes + self.model.bytes())
+                {
+                    return Ok(End::Limit);
                 }
                 number += 1;
-                if (number as usize).is_multiple_of(STATES_PER_PROGRESS) {
-                    self.model.bounds.progress.report(self.origins.len() as u64);
+                if number.is_multiple_of(STATES_PER_PROGRESS) {
+                    self.model.bounds.progress.report(self.states());
+                }
+                if number == ask_for_loops {
+                    ask_for_loops = ask_for_loops.saturating_mul(4);
+                    if self.may_miss_loops() {
+                        return Ok(End::MayLoop);
+                    }
                 }
             }
             mem::swap(&mut level, &mut next);
             next.clear();
             self.met.clear();
         }
-        Ok(None)
+        Ok(End::Exhausted)
     }
 
-    fn shortcut_after(&self, edge: Edge) -> SleepSet {
-        if self.takes_shortcuts { SleepSet::after(edge) } else { SleepSet::NONE }
-    }
-
-    /// `is_final` says that no step is bound to come.
-    fn judge(&mut self, state: &State, is_final: bool) -> Result<Option<Verdict>> {
-        match (self.model.violation(state), self.goal) {
-            (violation @ Some(_), _) | (violation, Goal::Violation) => Ok(violation),
-            _ if is_final => Ok(self.model.has_waiter(state).then_some(Verdict::Stuck)),
-            (None, Goal::AnyFailure) => Ok(None),
-            (None, Goal::NearestFailure) => self.lookout.judge(self.model, state),
+    /// Judges a state and, unless it fails, replaces `edges` with its own.
+    #[inline]
+    fn visit(
+        &mut self,
+        state: &State,
+        entry: Entry,
+        bytes: usize,
+        edges: &mut Vec<Edge>,
+    ) -> Result<Option<Failure>> {
+        if let Some(verdict) = self.safety.judge(self.model, state)? {
+            return Ok(Some(Failure::new(verdict)));
         }
+        let must_go_on = match self.model.expand(state, entry.fingerprint, entry.asleep, edges) {
+            Err(Error::Panicked { .. }) => return Ok(Some(Failure::new(Verdict::Panicked))),
+            expanded => expanded?,
+        };
+        Ok(match &mut self.goal {
+            Goal::Safety => None,
+            _ if !must_go_on && self.model.has_waiter(state) => Some(Failure::new(Verdict::Stuck)),
+            _ if !must_go_on && self.model.shared(state).pending != 0 => {
+                Some(Failure::new(Verdict::Violated))
+            }
+            Goal::FinalStates => None,
+            Goal::Loops(loops) => {
+                loops.judge(self.model, state, entry.fingerprint, self.limits, bytes)?
+            }
+        })
     }
 
-    /// Judges a step that leads to a state of no greater depth.
-    fn revisit(&mut self, from: &State, edge: Edge, to: &mut Vec<u32>) -> Result<Option<Verdict>> {
-        self.has_revisits = true;
-        if self.goal != Goal::AnyFailure {
-            return Ok(None);
-        }
-        to.clear();
-        self.model.follow(from, edge, to);
-        self.lookout.judge(self.model, to)
+    fn may_miss_loops(&self) -> bool {
+        matches!(self.goal, Goal::FinalStates) && may_loop(&self.model.locals)
     }
 
-    fn is_over_limit(&self, level_bytes: usize) -> bool {
+    fn bytes(&self) -> usize {
         // A table that doubles is briefly there twice.
         let tables = (self.seen.capacity() + self.met.capacity()) * 2 * size_of::<u64>();
-        let origins = self.origins.len() * size_of::<Origin>();
-        let bytes = tables + origins + level_bytes + self.lookout.bytes() + self.model.locals.bytes;
-        let bounds = self.model.bounds;
-        self.origins.len() as u64 > bounds.max_states || bytes as u64 > bounds.max_memory
+        tables + self.origins.len() * size_of::<Origin>()
     }
 
-    fn choices_to(&self, mut state: u32) -> Vec<u32> {
+    fn way_to(&mut self, mut number: u32) -> Result<Vec<Hop>> {
         let mut choices = Vec::new();
-        while state != 0 {
-            let Origin { parent, edge } = self.origins[state as usize];
+        while number != 0 {
+            let Origin { parent, edge } = self.origins[number as usize];
             choices.push(edge);
-            state = parent;
+            number = parent;
         }
-        choices.reverse();
-        choices
-    }
-
-    fn retrace(&mut self, choices: &[u32]) -> Result<Vec<Edge>> {
-        let (mut state, mut shortcut) = (self.model.first.clone(), SleepSet::NONE);
-        let (mut path, mut edges) = (Vec::new(), Vec::new());
-        for &choice in choices {
-            self.model.edges(&state, shortcut, &mut edges)?;
-            let edge = edges[choice as usize];
-            (state, shortcut) = (self.model.state_after(&state, edge), self.shortcut_after(edge));
-            path.push(edge);
+        let (mut state, mut asleep) = (self.model.first.clone(), SleepSet::EMPTY);
+        let (mut way, mut edges) = (Vec::new(), Vec::new());
+        for &choice in choices.iter().rev() {
+            self.model.expand(&state, self.model.fingerprint(&state), asleep, &mut edges)?;
+            let edge = &edges[choice as usize];
+            way.push(Hop::new(self.model, &state, edge));
+            (state, asleep) =
+                (self.model.state_after(&state, edge)?, self.model.sleep_set_after(edge));
         }
-        Ok(path)
+        Ok(way)
     }
 }
 
 impl Level {
+    /// The words from `start` on are one more state.
     #[inline]
-    fn push(&mut self, fingerprint: u64, shortcut: SleepSet, write: impl FnOnce(&mut Vec<u32>)) {
-        let start = self.words.len();
-        write(&mut self.words);
-        self.states.push(Entry {
-            fingerprint,
-            length: (self.words.len() - start) as u32,
-            shortcut,
-        });
+    fn end_state(&mut self, start: usize, fingerprint: u64, asleep: SleepSet) {
+        self.states.push(Entry { fingerprint, length: (self.words.len() - start) as u32, asleep });
     }
 
     fn iter(&self) -> impl Iterator<Item = (&State, Entry)> {

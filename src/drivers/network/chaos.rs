@@ -17,7 +17,7 @@ pub(crate) fn draw_faults(
     processes: usize,
     horizon: Duration,
     timeout: Duration,
-    trigger: When,
+    trigger: Option<When>,
 ) -> Vec<(When, Fault)> {
     let mut rng = Stream::Chaos.rng(seed);
     let spell = horizon + timeout * 4;
@@ -29,7 +29,7 @@ pub(crate) fn draw_faults(
     for _ in 0..rng.random_range(2..=5) {
         // The run stands still during an outage, so later faults may come that much later.
         let moment = (horizon + outages).mul_f64(rng.random());
-        let when = if rng.random_ratio(1, 3) { trigger } else { When::At(moment) };
+        let when = rng.random_ratio(1, 3).then_some(trigger).flatten().unwrap_or(When::At(moment));
         let length = timeout.mul_f64(rng.random_range(0.1..3.0));
         outages += length / 2;
         let mut victims: Vec<ProcessId> = (0..processes).collect();

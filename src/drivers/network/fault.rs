@@ -5,8 +5,7 @@ use std::time::Duration;
 use super::{check_duration, check_probability, check_process};
 use crate::actor::{ProcessId, ProcessSet, name_groups};
 use crate::error::{Result, require};
-
-pub(crate) type Groups = Vec<Vec<ProcessId>>;
+use crate::trace::Groups;
 
 /// Something that goes wrong, or comes right again.
 ///

@@ -5,8 +5,9 @@ use rand::RngExt;
 use rand_pcg::Pcg64Mcg;
 use rustc_hash::FxHashMap;
 
-use super::{Groups, Stream, Time};
+use super::{Stream, Time};
 use crate::actor::{LossCause, ProcessId};
+use crate::trace::Groups;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct LinkPolicy {

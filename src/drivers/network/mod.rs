@@ -7,7 +7,7 @@ mod links;
 use std::time::Duration;
 
 pub(crate) use chaos::draw_faults;
-pub(crate) use fault::{Change, Groups};
+pub(crate) use fault::Change;
 pub use fault::{Fault, When};
 pub(crate) use links::{Fate, LinkPolicy, Links};
 use rand::SeedableRng;
@@ -21,6 +21,9 @@ pub(crate) type Time = u64;
 
 /// The longest delay, hold, pause or timeout. It keeps sums of times far from overflow.
 pub(crate) const MAX_DURATION: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// Chaos cannot know how long users will keep threads running, so it strikes within about this time.
+pub(crate) const CHAOS_HORIZON: Duration = Duration::from_secs(1);
 
 pub(crate) fn nanos(duration: Duration) -> Time {
     duration.as_nanos().try_into().unwrap_or(Time::MAX)

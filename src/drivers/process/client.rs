@@ -1,10 +1,38 @@
 //! The application on top of a process.
 
-use crate::actor::{Command, Notice};
-use crate::drivers::network::Time;
-use crate::drivers::node::Phase;
+use super::Stats;
+use crate::actor::ProcessId;
+use crate::drivers::network::{Time, When};
+use crate::drivers::protocol::Observable;
 use crate::error::Error;
-use crate::guard::{Call, Pass};
+use crate::guard::Call;
+use crate::trace::{Command, Notice, Step};
+
+/// What a client has of its process during one step, and what it hands back.
+pub(crate) struct Context<'a> {
+    pub(crate) me: ProcessId,
+    pub(crate) now: Time,
+    pub(crate) stats: &'a mut Stats,
+    /// A count that every message carries, and that its receiver catches up with.
+    pub(crate) carried: &'a mut u64,
+    /// The step's place in an order of the client's own, which the trace must keep.
+    pub(crate) passage: Option<u64>,
+    /// Sets off the faults that are planned for it.
+    pub(crate) milestone: Option<When>,
+    /// For the trace, just before the command.
+    pub(crate) note: Option<Step>,
+}
+
+impl<'a> Context<'a> {
+    pub(super) fn new(
+        me: ProcessId,
+        now: Time,
+        stats: &'a mut Stats,
+        carried: &'a mut u64,
+    ) -> Self {
+        Self { me, now, stats, carried, passage: None, milestone: None, note: None }
+    }
+}
 
 /// A workload, a commit participant, or the users' threads behind a handle. It runs on its
 /// process's own thread and never blocks, so the mailbox is always served.
@@ -12,25 +40,18 @@ pub(crate) trait Client: Send {
     /// When it next wants a turn.
     fn due(&self) -> Option<Time>;
 
-    /// A command that fits the node's `phase`, or none.
-    fn turn(&mut self, phase: Phase, now: Time) -> Option<Command>;
+    /// One of the commands that `process` takes now, or none.
+    fn turn(&mut self, process: &dyn Observable, context: &mut Context<'_>) -> Option<Command>;
 
-    fn entered(&mut self, _pass: Pass, _now: Time) {}
+    fn noticed(&mut self, _notice: &Notice, _context: &mut Context<'_>) {}
 
-    fn noticed(&mut self, _notice: &Notice, _now: Time) {}
-
-    /// The process is down. Whatever was under way is void.
+    /// The process is down, or has panicked. Whatever was under way is void.
     fn crashed(&mut self);
 
     fn call(&mut self, _call: Call) {}
 
     /// Fails every call that waits.
     fn turn_away(&mut self, _why: &dyn Fn() -> Error) {}
-
-    /// Whether the resource refused the entry that is ending.
-    fn was_refused(&self) -> bool {
-        false
-    }
 
     /// Whether it is between a failed try for the lock and the next.
     fn is_retrying(&self) -> bool {

@@ -1,13 +1,10 @@
 //! Carries out what a node wrote to its outbox.
 
-use log::{debug, info};
+use log::debug;
 
-use super::{Driver, Envelope, Process};
-use crate::actor::{Input, Notice, Protocol};
-use crate::drivers::network::{Fate, Time, When, nanos};
-use crate::drivers::node::Phase;
-use crate::drivers::process::Record;
-use crate::guard::{FencingToken, Holder};
+use super::{Context, Driver, Envelope, Process, Record};
+use crate::drivers::network::{Fate, nanos};
+use crate::drivers::protocol::{Input, Protocol};
 use crate::trace::Step;
 
 impl<P: Protocol> Process<P> {
@@ -19,64 +16,38 @@ impl<P: Protocol> Process<P> {
         step: impl FnOnce() -> Option<Step>,
         driver: &mut impl Driver<P::Message>,
     ) {
-        let was_inside = self.node.phase() == Phase::Holding;
-        self.node.step(input, &mut self.out);
-        let has_left = was_inside && self.node.phase() != Phase::Holding;
-        let record = self.is_recording().then(|| Record::new(driver.now(), step()));
-        if has_left || record.is_some() || !self.out.is_empty() {
-            self.carry_out(has_left, record, driver);
+        if self.is_recording() {
+            self.unfinished = Some(Record::new(driver.now(), step()));
+        }
+        self.node.step(input, &mut self.out, &mut self.notices);
+        if self.unfinished.is_some() || !self.notices.is_empty() || !self.out.is_empty() {
+            self.carry_out(driver);
         }
     }
 
-    fn carry_out<D: Driver<P::Message>>(
-        &mut self,
-        has_left: bool,
-        record: Option<Record>,
-        driver: &mut D,
-    ) {
-        let events = 1 + self.out.notices.len() + self.out.sends.len();
-        // The resource hears first: a message of this step may let another process in.
-        let mut passage = has_left.then(|| self.gate.exit(self.me));
-        let mut milestone = None;
-        for index in 0..self.out.notices.len() {
-            let now = driver.now();
-            match self.out.notices[index] {
-                Notice::Enter { epoch } => {
-                    (passage, milestone) = (Some(self.enter(epoch, now)), Some(When::Holding))
-                }
-                Notice::Voted => milestone = Some(When::Voted),
-                ref notice => {
-                    info!("process {}: {notice:?}", self.me);
-                    self.stats.noticed(notice, now);
-                    self.client.noticed(notice, now);
-                }
-            }
+    fn carry_out<D: Driver<P::Message>>(&mut self, driver: &mut D) {
+        let lines = || self.notices.iter().filter(|notice| notice.event().is_some()).count();
+        let record =
+            self.unfinished.take().map(|record| (record, 1 + lines() + self.out.sends.len()));
+        // The client hears first: a message of this step may let another process in.
+        let now = if self.notices.is_empty() { 0 } else { driver.now() };
+        let mut context = Context::new(self.me, now, &mut self.stats, &mut self.carried);
+        for notice in self.notices.drain(..) {
+            self.client.noticed(&notice, &mut context);
         }
-        self.out.notices.clear();
+        let Context { passage, milestone, .. } = context;
         for (timer, after) in self.out.timers.drain(..) {
             let length = after.map(|after| nanos(after).max(D::SHORTEST_TIMER));
             self.queue.set_timer(timer, length.map(|length| driver.now().saturating_add(length)));
         }
         let mishaps = self.send_all(driver);
-        if let (Some(journal), Some(record)) = (&mut self.journal, record) {
+        if let (Some(journal), Some((record, events))) = (&mut self.journal, record) {
             let events = events + mishaps.len();
             journal.write(&Record { passage, mishaps, ..record }, events);
         }
         if let Some(milestone) = milestone {
             self.reach(milestone, driver);
         }
-    }
-
-    /// Returns the resource's number for the entry.
-    fn enter(&mut self, epoch: u64, now: Time) -> u64 {
-        self.entries += 1;
-        let holder =
-            Holder { process: self.me, token: FencingToken { epoch, sequence: self.entries } };
-        info!("process {} enters with token {}", self.me, holder.token);
-        let pass = self.gate.enter(holder, self.requested_at, now);
-        self.stats.waited(now.saturating_sub(self.requested_at));
-        self.client.entered(pass, now);
-        pass.passage
     }
 
     /// Returns what the links did to the messages.
@@ -89,7 +60,7 @@ impl<P: Protocol> Process<P> {
             self.stats.sent(&message);
             let id = self.ids.take();
             let envelope =
-                |due, message| Envelope { from: self.me, id, due, entries: self.entries, message };
+                |due, message| Envelope { from: self.me, id, due, carried: self.carried, message };
             match now.map_or(Fate::Arrives(0), |now| self.links.fate(to, now)) {
                 Fate::Arrives(due) => driver.send(to, envelope(due, message)),
                 Fate::ArrivesTwice(first, second) => {

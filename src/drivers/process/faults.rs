@@ -5,8 +5,9 @@ use std::collections::VecDeque;
 use log::info;
 
 use super::{Driver, Process};
-use crate::actor::{Input, ProcessId, Protocol};
+use crate::actor::ProcessId;
 use crate::drivers::network::{Change, Fault, Time, When, nanos};
+use crate::drivers::protocol::{Input, Protocol};
 use crate::trace::Step;
 
 #[derive(Debug, Default)]

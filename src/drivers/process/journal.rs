@@ -7,6 +7,8 @@ use std::io::{self, BufRead, BufReader, Seek, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicIsize, Ordering};
 
+use crate::actor::BoxedMessage;
+use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 use tempfile::SpooledTempFile;
 
@@ -14,7 +16,7 @@ use crate::drivers::network::Time;
 use crate::trace::{Step, Trace};
 
 /// A longer journal goes to a temporary file, so that memory does not grow with the run.
-const BYTES_IN_MEMORY: usize = 64 << 10;
+const BYTES_IN_MEMORY: usize = 256 << 10;
 /// A journal claims room for up to this many events at a time, to keep off the shared counter.
 const LARGEST_CLAIM: usize = 64;
 
@@ -45,6 +47,8 @@ pub(crate) struct Journal {
     claim: usize,
     is_full: bool,
     failure: Option<io::Error>,
+    /// The messages from outside, which [`Step::Tell`] names by their place here.
+    pub(crate) inputs: IndexSet<BoxedMessage>,
 }
 
 pub(crate) struct Reader<'a>(BufReader<&'a mut SpooledTempFile>);
@@ -62,6 +66,7 @@ impl Journal {
             own_room: 0,
             is_full: false,
             failure: None,
+            inputs: IndexSet::new(),
         })
     }
 
@@ -82,7 +87,7 @@ impl Journal {
         }
         self.own_room -= events;
         postcard::to_io(record, &mut self.unwritten).expect("writing to a `Vec` cannot fail");
-        if self.unwritten.len() >= BYTES_IN_MEMORY / 4
+        if self.unwritten.len() >= BYTES_IN_MEMORY / 16
             && let Err(failure) = self.flush()
         {
             (self.is_full, self.failure) = (true, Some(failure));

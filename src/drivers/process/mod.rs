@@ -11,23 +11,23 @@ mod plan;
 mod stall;
 mod stats;
 
-use std::sync::Arc;
-
-pub(crate) use client::{Activity, Client};
+pub(crate) use client::{Activity, Client, Context};
 use event_queue::{Due, EventQueue};
 use faults::Schedule;
 pub(crate) use journal::{Journal, Record};
-use log::{debug, info};
+use log::debug;
 pub(crate) use plan::Plan;
 pub(crate) use stall::{StallDetector, Status};
 pub(crate) use stats::Stats;
 
-use crate::actor::{Command, Input, LossCause, Message, Outbox, ProcessId, Protocol, Waiter};
-use crate::drivers::network::{Fault, Groups, Links, Time};
-use crate::drivers::node::{Node, Phase};
-use crate::error::Error;
-use crate::guard::{Call, Gate};
-use crate::trace::{MessageIds, Step};
+use super::boxed::Boxed;
+use super::network::{Fault, Links, Time};
+use super::node::Node;
+use super::protocol::{Input, Observable, Protocol};
+use crate::actor::{BoxedMessage, LossCause, Message, Outbox, ProcessId, Waiter};
+use crate::error::{Error, catch_message};
+use crate::guard::Call;
+use crate::trace::{Groups, MessageIds, Notice, Step};
 
 /// The world around a process.
 pub(crate) trait Driver<M> {
@@ -41,12 +41,13 @@ pub(crate) trait Driver<M> {
 /// A message on its way.
 #[derive(Clone, Debug)]
 pub(crate) struct Envelope<M> {
+    /// The receiver itself for a message from outside, whose `id` is its number in the journal.
     from: ProcessId,
     id: u64,
     /// It waits at its receiver until then. 0 is at once.
     due: Time,
-    /// The sender's count of entries, from which fencing tokens are made.
-    entries: u64,
+    /// The sender's [`Context::carried`].
+    carried: u64,
     message: M,
 }
 
@@ -60,21 +61,24 @@ pub(crate) struct Process<P: Protocol> {
     me: ProcessId,
     node: Node<P>,
     out: Outbox<P::Message>,
+    notices: Vec<Notice>,
     client: Box<dyn Client>,
-    gate: Arc<dyn Gate>,
     queue: EventQueue<P::Message>,
     schedule: Schedule,
     links: Links,
     ids: MessageIds,
-    /// The most entries that this process knows of, its own and others'.
-    entries: u64,
-    requested_at: Time,
+    carried: u64,
     stats: Stats,
     journal: Option<Journal>,
+    /// The journal's record of the step under way, which a panic would leave here.
+    unfinished: Option<Record>,
+    panic: Option<String>,
 }
 
 /// What is left of a process when its run is over.
 pub(crate) struct ProcessEnd {
+    pub(crate) protocol: Box<dyn Observable>,
+    pub(crate) panic: Option<String>,
     pub(crate) stats: Stats,
     pub(crate) completed: u64,
     pub(crate) waiter: Option<Waiter>,
@@ -107,6 +111,13 @@ impl<P: Protocol> Process<P> {
         }
     }
 
+    /// Delivers the messages that have no delay to wait out, unless the process is paused.
+    pub(crate) fn take_undelayed(&mut self, driver: &mut impl Driver<P::Message>) {
+        while self.next() == Some((0, Due::Message)) {
+            self.act(driver);
+        }
+    }
+
     /// Takes a call from a user's thread, and acts on it before any later mail.
     pub(crate) fn call(&mut self, call: Call, driver: &mut impl Driver<P::Message>) {
         self.client.call(call);
@@ -117,15 +128,18 @@ impl<P: Protocol> Process<P> {
         }
     }
 
-    /// The algorithm has panicked, and must not be stepped again.
-    pub(crate) fn fail(&mut self) {
-        self.gate.exit(self.me);
+    /// The protocol has panicked, and must not be stepped again.
+    pub(crate) fn fail(&mut self, panic: String) {
+        if let (Some(journal), Some(record)) = (&mut self.journal, self.unfinished.take()) {
+            journal.write(&record, 1);
+        }
+        self.panic = Some(panic);
         self.client.crashed();
     }
 
     /// Fails the calls of all who wait at this process.
     pub(crate) fn report_stuck(&mut self) {
-        self.client.turn_away(&|| Error::Stuck(Waiter::new(self.me, &self.node.awaited())));
+        self.client.turn_away(&|| Error::Stuck(self.node.waiter(self.me)));
     }
 
     /// When there is next something to do without new mail.
@@ -169,6 +183,7 @@ impl<P: Protocol> Process<P> {
         let activity = self.client.activity(self.is_down() && !self.schedule.has_restart());
         Status {
             completed: self.client.completed(),
+            is_down: self.is_down(),
             is_unfinished: activity != Activity::Finished,
             is_excused: self.schedule.has_relief()
                 || (activity == Activity::Busy && !self.is_down()),
@@ -178,20 +193,23 @@ impl<P: Protocol> Process<P> {
     pub(crate) fn into_end(self) -> ProcessEnd {
         let is_down = self.is_down();
         let has_given_up = !is_down && self.client.is_retrying();
-        let is_waiting = self.node.is_waiting() || has_given_up;
+        let is_waiting = self.panic.is_none() && (self.node.is_waiting() || has_given_up);
+        let waiter = catch_message(|| is_waiting.then(|| self.node.waiter(self.me)));
         ProcessEnd {
-            waiter: is_waiting.then(|| Waiter::new(self.me, &self.node.awaited())),
+            panic: self.panic.or_else(|| waiter.clone().err()),
+            waiter: waiter.unwrap_or(None),
             completed: self.client.completed(),
             is_down,
             unstruck_faults: self.schedule.unstruck(self.me),
             stats: self.stats,
             partitions: self.links.partitions,
             journal: self.journal,
+            protocol: Box::new(self.node.protocol),
         }
     }
 
-    fn is_down(&self) -> bool {
-        self.node.phase() == Phase::Crashed
+    pub(crate) fn is_down(&self) -> bool {
+        self.node.is_down()
     }
 
     fn next(&self) -> Option<(Time, Due)> {
@@ -205,31 +223,42 @@ impl<P: Protocol> Process<P> {
 
     #[inline]
     fn deliver(&mut self, envelope: Envelope<P::Message>, driver: &mut impl Driver<P::Message>) {
-        let Envelope { from, id, entries, message, .. } = envelope;
+        let Envelope { from, id, carried, message, .. } = envelope;
+        let is_from_outside = from == self.me;
         if self.is_down() {
             self.stats.lost(&message, from, self.me, LossCause::ReceiverCrashed, driver.now());
-            return self.note(Step::Lose(id, LossCause::ReceiverCrashed), driver);
+            if !is_from_outside {
+                self.note(Step::Lose(id, LossCause::ReceiverCrashed), driver);
+            }
+            return;
         }
         debug!("process {} receives {message:?} from process {from}", self.me);
-        self.entries = self.entries.max(entries);
-        self.stats.received += u64::from(!message.is_control());
-        self.step(Input::Message(from, message), || Some(Step::Deliver(id)), driver);
+        self.carried = self.carried.max(carried);
+        self.stats.received += u64::from(!is_from_outside && !message.is_control());
+        let step =
+            || Some(if is_from_outside { Step::Tell(id as usize) } else { Step::Deliver(id) });
+        self.step(Input::Message(from, message), step, driver);
     }
 
     fn serve_client(&mut self, now: Time, driver: &mut impl Driver<P::Message>) {
-        let Some(command) = self.client.turn(self.node.phase(), now) else { return };
-        match command {
-            Command::Request => self.requested_at = now,
-            Command::Abandon => self.stats.abandoned += 1,
-            Command::Release => {
-                info!("process {} leaves", self.me);
-                self.stats.latest_work = now;
-                if self.client.was_refused() {
-                    self.note(Step::Refused, driver);
-                }
-            }
-            Command::Begin | Command::Vote { .. } => {}
+        let mut context = Context::new(self.me, now, &mut self.stats, &mut self.carried);
+        let Some(command) = self.client.turn(&self.node.protocol, &mut context) else { return };
+        if let Some(note) = context.note {
+            self.note(note, driver);
         }
         self.step(Input::Command(command), || Some(Step::Command(command)), driver);
+    }
+}
+
+impl Process<Boxed> {
+    pub(crate) fn protocol(&self) -> &dyn Observable {
+        &self.node.protocol
+    }
+
+    /// Takes a message from outside, which is due at once.
+    pub(crate) fn tell(&mut self, message: BoxedMessage) {
+        let journal = self.journal.as_mut().filter(|journal| !journal.is_full());
+        let id = journal.map_or(0, |journal| journal.inputs.insert_full(message.clone()).0 as u64);
+        self.queue.hold(Envelope { from: self.me, id, due: 0, carried: 0, message });
     }
 }

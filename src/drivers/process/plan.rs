@@ -1,16 +1,15 @@
 //! All that a driver needs to begin a run.
 
-use std::sync::Arc;
-
 use super::{Client, EventQueue, Process, Schedule, StallDetector, Stats};
-use crate::actor::{Boxed, Outbox, ProcessId, Protocol};
+use crate::actor::{BoxedMessage, Outbox, ProcessId};
+use crate::drivers::boxed::Boxed;
 use crate::drivers::network::{Fault, LinkPolicy, Links, When, nanos};
 use crate::drivers::node::Node;
 use crate::drivers::process::Journal;
+use crate::drivers::protocol::Protocol;
 use crate::drivers::setup::Setup;
 use crate::drivers::spec::{Options, Spec};
 use crate::error::{Result, catch_panic};
-use crate::guard::Gate;
 use crate::trace::MessageIds;
 
 pub(crate) struct Plan<'a> {
@@ -18,7 +17,8 @@ pub(crate) struct Plan<'a> {
     pub(crate) setup: &'a Setup,
     pub(crate) spec: Spec,
     pub(crate) faults: Vec<(When, Fault)>,
-    pub(crate) gate: Arc<dyn Gate>,
+    /// Messages from outside that are there from the start.
+    pub(crate) inputs: Vec<(ProcessId, BoxedMessage)>,
     /// One for each process.
     pub(crate) clients: Vec<Box<dyn Client>>,
 }
@@ -28,9 +28,13 @@ impl Plan<'_> {
         StallDetector::new(nanos(self.setup.patience_with(&self.spec)))
     }
 
-    pub(crate) fn boxed_processes(self, policy: LinkPolicy) -> Result<Vec<Process<Boxed>>> {
-        let spec = self.spec;
-        self.processes(policy, |me, options| spec.build(me, options))
+    pub(crate) fn boxed_processes(mut self, policy: LinkPolicy) -> Result<Vec<Process<Boxed>>> {
+        let (build, inputs) = (self.spec.build, std::mem::take(&mut self.inputs));
+        let mut processes = self.processes(policy, build)?;
+        for (to, message) in inputs {
+            processes[to].tell(message);
+        }
+        Ok(processes)
     }
 
     pub(crate) fn processes<P: Protocol>(
@@ -38,7 +42,7 @@ impl Plan<'_> {
         policy: LinkPolicy,
         build: impl Fn(ProcessId, &Options) -> P,
     ) -> Result<Vec<Process<P>>> {
-        let (options, events) = (self.setup.options(), self.setup.recorded_events);
+        let (options, events) = (self.setup.options(), self.setup.events_to_record(&self.spec));
         let count = options.processes;
         let mut journals = Journal::for_each(if events > 0 { count } else { 0 }, events);
         let assemble = |(me, client)| {
@@ -46,16 +50,17 @@ impl Plan<'_> {
                 me,
                 node: Node::new(catch_panic(me, || build(me, &options))?),
                 out: Outbox::new(me, count),
+                notices: Vec::new(),
                 client,
-                gate: Arc::clone(&self.gate),
                 queue: EventQueue::new(),
                 schedule: Schedule::new(me, &self.faults),
                 links: Links::new(me, policy),
                 ids: MessageIds::new(me, count),
-                entries: 0,
-                requested_at: 0,
+                carried: 0,
                 stats: Stats::new(),
                 journal: journals.next(),
+                unfinished: None,
+                panic: None,
             })
         };
         self.clients.into_iter().enumerate().map(assemble).collect()

@@ -11,6 +11,7 @@ pub(crate) struct Status {
     pub(crate) is_unfinished: bool,
     /// There is a reason to wait: a holder, a thinker, or a heal or restart still to come.
     pub(crate) is_excused: bool,
+    pub(crate) is_down: bool,
 }
 
 impl Sum for Status {
@@ -19,6 +20,7 @@ impl Sum for Status {
             completed: total.completed + one.completed,
             is_unfinished: total.is_unfinished || one.is_unfinished,
             is_excused: total.is_excused || one.is_excused,
+            is_down: total.is_down || one.is_down,
         })
     }
 }

@@ -5,7 +5,7 @@ use std::{mem, ptr};
 
 use hdrhistogram::Histogram;
 
-use crate::actor::{LossCause, LostMessage, Message, Notice, Outbox, ProcessId, ProcessSet, Stuck};
+use crate::actor::{LossCause, LostMessage, Message, Outbox, ProcessId, ProcessSet, Stuck};
 use crate::drivers::network::Time;
 
 #[derive(Debug)]
@@ -96,15 +96,8 @@ impl Stats {
         }
     }
 
-    pub(super) fn waited(&mut self, wait: Time) {
+    pub(crate) fn waited(&mut self, wait: Time) {
         record(&mut self.waits, wait);
-    }
-
-    pub(super) fn noticed(&mut self, notice: &Notice, now: Time) {
-        match notice {
-            Notice::View { epoch, members } => self.views.push((*epoch, now, members.clone())),
-            _ => self.latest_work = now,
-        }
     }
 }
 

@@ -1,87 +1,121 @@
-//! Runs the state machines through given steps, and writes down the events.
+//! Runs the state machines through given steps, writes down the events, and judges them.
 //!
-//! Every trace is made here, whether threads, the simulator, the checker or shrinking chose the
-//! steps. Every trace is replayed here too.
+//! Every trace is made here, whether threads, the simulator, the checker, shrinking or a person
+//! chose the steps. Every trace is replayed here too.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::any::Any;
+use std::collections::VecDeque;
 
 use super::in_flight::InFlight;
 use crate::actor::{
-    Boxed, BoxedMessage, Command, Input, LossCause, LostMessage, Message, Notice, Outbox,
-    ProcessId, Stuck, Verdict, Waiter,
+    BoxedMessage, LossCause, LostMessage, Message, ProcessId, Snapshot, Standing, Stuck, Timer,
+    Verdict,
 };
-use crate::commit::Ledger;
-use crate::drivers::network::{Groups, Time};
-use crate::drivers::node::{Node, Phase};
+use crate::drivers::boxed::Boxed;
+use crate::drivers::handler::{self, Effects};
+use crate::drivers::network::Time;
+use crate::drivers::node::Node;
+use crate::drivers::properties::{Judge, Properties};
+use crate::drivers::protocol::{Input, Observable};
 use crate::drivers::spec::{Options, Spec};
 use crate::error::{Result, catch_panic};
-use crate::guard::{FencingToken, Holder, Occupancy};
-use crate::lock::recovery::Timeouts;
-use crate::trace::{Event, EventKind, Header, MessageIds, Step, Trace};
+use crate::trace::{
+    Event, EventKind, Groups, Header, Inputs, MessageIds, Monitor, Role, Step, Trace,
+};
 
 const MAX_LABEL_CHARS: usize = 200;
 /// How long a step takes where only the order matters.
 const NOMINAL_STEP: Time = 1000;
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct Execution {
-    header: Header,
+    pub(crate) spec: Spec,
+    pub(crate) header: Header,
     pub(crate) nodes: Vec<Node<Boxed>>,
     ids: Vec<MessageIds>,
     pub(crate) in_flight: InFlight,
-    pub(crate) occupancy: Occupancy,
-    ledger: Ledger,
-    /// Participants, and the transactions on which they have yet to vote.
-    owed_votes: BTreeSet<(ProcessId, u64)>,
+    pub(crate) inputs: Inputs,
+    pub(crate) monitor: Box<dyn Monitor>,
+    pub(crate) judge: Judge,
     pub(crate) partitions: Vec<Groups>,
     lost: VecDeque<LostMessage>,
     now: Time,
+    pub(crate) steps: usize,
+    /// The timers that the latest handler set or cancelled.
+    pub(crate) touched_timers: Vec<Timer>,
+    /// Off where nobody will read the events.
+    pub(crate) writes_labels: bool,
     /// The events so far. The owner may take them.
     pub(crate) events: VecDeque<Event>,
 }
 
 impl Execution {
-    /// Starts every process.
-    pub(crate) fn new(spec: &Spec, header: Header) -> Result<Self> {
-        let Header { processes, recover, fencing, .. } = header;
-        let options = Options { processes, recover, timeouts: Timeouts::default() };
-        let build = |me| catch_panic(me, || Node::new(spec.build(me, &options)));
+    /// Starts every process. `inputs` are the messages from outside that are known already.
+    pub(crate) fn new(spec: &Spec, header: Header, inputs: Inputs) -> Result<Self> {
+        let options @ Options { processes, recover, .. } = Options::of(&header);
+        let properties = if recover { Properties::default() } else { Properties::of(spec)? };
+        for process in 0..processes {
+            for message in catch_panic(process, || (spec.inputs)(process, processes))? {
+                inputs.number(process, message);
+            }
+        }
+        let build = |me| handler::build(spec, me, &options);
         let mut execution = Self {
+            spec: *spec,
             header,
             nodes: (0..processes).map(build).collect::<Result<_>>()?,
             ids: (0..processes).map(|me| MessageIds::new(me, processes)).collect(),
             in_flight: InFlight::default(),
-            occupancy: Occupancy::new(fencing),
-            ledger: Ledger::default(),
-            owed_votes: BTreeSet::new(),
+            inputs,
+            monitor: (spec.monitor)(&options),
+            judge: Judge::new(properties),
             partitions: Vec::new(),
             lost: VecDeque::new(),
             now: 0,
+            steps: 0,
+            touched_timers: Vec::new(),
+            writes_labels: true,
             events: VecDeque::new(),
         };
         (0..processes).try_for_each(|process| execution.step_node(process, Input::Start))?;
+        execution.assess()?;
         Ok(execution)
     }
 
-    pub(crate) fn header(&self) -> &Header {
-        &self.header
+    /// Starts as `trace` does, and looks only at the property that it names, if there is one.
+    pub(crate) fn of(spec: &Spec, trace: &Trace) -> Result<Self> {
+        let mut execution = Self::new(spec, trace.header().clone(), trace.inputs.copy())?;
+        if let Some(name) = trace.property() {
+            execution.judge.focus_on(name);
+        }
+        Ok(execution)
+    }
+
+    /// The step that `event` begins, if it begins one.
+    pub(crate) fn step_of(&self, event: &Event) -> Option<Step> {
+        let EventKind::Tell { input, message, .. } = &event.kind else { return event.kind.step() };
+        let is_named = |one: &BoxedMessage| label(one) == *message;
+        let is_in_place = self.inputs.get(event.process, *input).is_some_and(|one| is_named(&one));
+        // The list of inputs may have changed since, or else the wording.
+        let moved = if is_in_place { None } else { self.inputs.position(event.process, is_named) };
+        Some(Step::Tell(moved.unwrap_or(*input)))
     }
 
     /// Why `process` cannot take `step` now, or `None` if it can.
     pub(crate) fn obstacle(&self, process: ProcessId, step: &Step) -> Option<&'static str> {
         let node = &self.nodes[process];
-        let is_down = node.phase() == Phase::Crashed;
+        let is_down = node.is_down();
         let unless = |is_possible: bool, obstacle| (!is_possible).then_some(obstacle);
         match *step {
-            Step::Command(_) | Step::Deliver(_) | Step::Crash if is_down => {
+            Step::Command(_) | Step::Tell(_) | Step::Deliver(_) | Step::Crash if is_down => {
                 Some("the process is down")
             }
-            Step::Command(Command::Vote { transaction, .. }) => unless(
-                self.owed_votes.contains(&(process, transaction)),
-                "nobody has asked for that vote",
+            Step::Tell(number) => unless(
+                self.inputs.get(process, number).is_some(),
+                "the actor's `inputs` do not list that message",
             ),
             Step::Command(command) => {
-                unless(node.accepts(command), "the process is in no phase for that")
+                unless(node.commands().contains(&command), "the process is in no phase for that")
             }
             Step::Deliver(id) => match self.in_flight.get(id).filter(|flight| flight.to == process)
             {
@@ -104,19 +138,23 @@ impl Execution {
                 "no such timer is running",
             ),
             Step::Restart => unless(is_down, "the process is not down"),
-            Step::Refused => unless(node.phase() == Phase::Holding, "the process is not inside"),
+            Step::Refused => {
+                unless(node.standing() == Standing::Inside, "the process is not inside")
+            }
             Step::Crash | Step::Pause | Step::Resume | Step::Partition(_) | Step::Heal(_) => None,
         }
     }
 
-    /// Takes a step that has no [`obstacle`](Self::obstacle).
+    /// Takes a step that has no [`obstacle`](Self::obstacle). After a panic it can only be ended.
     pub(crate) fn take(&mut self, process: ProcessId, time: Time, step: &Step) -> Result<()> {
         self.now = self.now.max(time);
-        self.write(process, step.clone().event(self.nodes.len()));
-        match self.input_of(process, step) {
-            Some(input) => self.step_node(process, input),
-            None => Ok(()),
+        self.steps += usize::from(*step != Step::Refused);
+        self.touched_timers.clear();
+        self.write(process, self.event_of(process, step));
+        if let Some(input) = self.input_of(process, step) {
+            self.step_node(process, input)?;
         }
+        self.assess()
     }
 
     /// Takes a step whose time does not matter.
@@ -124,17 +162,35 @@ impl Execution {
         self.take(process, self.now.saturating_add(NOMINAL_STEP), step)
     }
 
-    pub(crate) fn oldest_owed_vote(&self, process: ProcessId) -> Option<u64> {
-        self.owed_votes
-            .range((process, 0)..(process + 1, 0))
-            .next()
-            .map(|&(_, transaction)| transaction)
+    /// The gravest safety rule that has failed so far, if any.
+    pub(crate) fn violation(&self) -> Option<Verdict> {
+        self.monitor.failure().or(self.judge.broken().map(|_| Verdict::Violated))
     }
 
-    /// The safety property that has failed so far, if any.
-    pub(crate) fn violation(&self) -> Option<Verdict> {
-        let overlap = (self.occupancy.overlaps > 0).then_some(Verdict::Overlap);
-        overlap.or(self.ledger.is_split.then_some(Verdict::Inconsistent))
+    /// The same, or else a leads-to that is open although nothing more is bound to happen.
+    pub(crate) fn failure(&self) -> Option<Verdict> {
+        let is_unmet = self.judge.open().is_some() && self.is_final();
+        self.violation().or(is_unmet.then_some(Verdict::Violated))
+    }
+
+    /// The name that goes with the verdict `Violated`.
+    pub(crate) fn property(&self, verdict: Verdict) -> Option<&'static str> {
+        let name = self.judge.broken().map(|(name, _)| name).or(self.judge.open());
+        name.filter(|_| verdict == Verdict::Violated)
+    }
+
+    /// Whether no message and no reply is due.
+    pub(crate) fn is_quiet(&self) -> bool {
+        self.in_flight.is_empty()
+            && self.nodes.iter().all(|node| node.command_in(Role::Reply).is_none())
+    }
+
+    /// Whether no step is bound to come, short of a restart.
+    pub(crate) fn is_final(&self) -> bool {
+        let rests = |node: &Node<Boxed>| {
+            node.timers().is_empty() && node.command_in(Role::Closing).is_none()
+        };
+        self.is_quiet() && self.nodes.iter().all(rests)
     }
 
     /// Who waits now, and what has gone wrong so far.
@@ -142,46 +198,69 @@ impl Execution {
         let nodes = || self.nodes.iter().enumerate();
         let waiters = nodes().filter(|(_, node)| node.is_waiting());
         Stuck {
-            waiters: waiters.map(|(process, node)| Waiter::new(process, &node.awaited())).collect(),
-            crashed: nodes()
-                .filter(|(_, node)| node.phase() == Phase::Crashed)
-                .map(|(id, _)| id)
-                .collect(),
+            waiters: waiters.map(|(process, node)| node.waiter(process)).collect(),
+            crashed: nodes().filter(|(_, node)| node.is_down()).map(|(id, _)| id).collect(),
             partitions: self.partitions.clone(),
             lost: self.lost.iter().cloned().collect(),
         }
     }
 
-    pub(crate) fn end(&mut self, verdict: Verdict) {
-        self.write(0, EventKind::End { verdict });
+    /// Each process's state, as its `Debug` form.
+    pub(crate) fn states(&self) -> Vec<String> {
+        self.nodes.iter().map(|node| format!("{:?}", node.protocol)).collect()
     }
 
-    pub(crate) fn into_trace(mut self, verdict: Verdict) -> Trace {
-        self.end(verdict);
-        Trace::new(self.header, self.events.into())
+    /// The last line of the trace so far.
+    pub(crate) fn end(&self, verdict: Verdict, loop_after: Option<usize>) -> Event {
+        let property = self.property(verdict).map(str::to_owned);
+        let broken_after = property.as_ref().and(self.judge.broken()).map(|(_, steps)| steps);
+        let kind = EventKind::End { verdict, property, broken_after, loop_after };
+        Event { process: 0, time_ns: self.now, kind }
+    }
+
+    pub(crate) fn into_trace(mut self, verdict: Verdict, loop_after: Option<usize>) -> Trace {
+        self.events.push_back(self.end(verdict, loop_after));
+        Trace::new(self.header, self.events.into(), self.inputs)
+    }
+
+    /// The event with which a step that has no obstacle begins.
+    pub(crate) fn event_of(&self, process: ProcessId, step: &Step) -> EventKind {
+        match step.clone() {
+            Step::Command(command) => command.event(),
+            Step::Tell(input) => {
+                let told = self.inputs.get(process, input).expect("the step has no obstacle");
+                EventKind::Tell { input, kind: told.kind().to_owned(), message: label(&told) }
+            }
+            Step::Deliver(id) => {
+                EventKind::Receive { from: MessageIds::sender(id, self.nodes.len()), id }
+            }
+            Step::Timeout(name) => EventKind::Timer { name: name.into_owned() },
+            Step::Lose(id, cause) => EventKind::Lose { id, cause },
+            Step::Duplicate(id) => EventKind::Duplicate { id },
+            Step::Crash => EventKind::Crash,
+            Step::Restart => EventKind::Restart,
+            Step::Pause => EventKind::Pause,
+            Step::Resume => EventKind::Resume,
+            Step::Partition(groups) => EventKind::Partition { groups },
+            Step::Heal(groups) => EventKind::Heal { groups },
+            Step::Refused => EventKind::Refused,
+        }
     }
 
     /// Applies the network's part of a step, and returns the process's part.
     fn input_of(&mut self, process: ProcessId, step: &Step) -> Option<Input<BoxedMessage>> {
         match step {
-            Step::Command(command) => {
-                if let Command::Vote { transaction, .. } = *command {
-                    self.owed_votes.remove(&(process, transaction));
-                }
-                return Some(Input::Command(*command));
+            Step::Command(command) => return Some(Input::Command(*command)),
+            Step::Tell(number) => {
+                return Some(Input::Message(process, self.inputs.get(process, *number)?));
             }
             Step::Deliver(id) => {
-                return self
-                    .in_flight
-                    .take(*id)
-                    .map(|flight| Input::Message(flight.from, flight.message));
+                let flight = self.in_flight.take(*id)?;
+                return Some(Input::Message(flight.from, flight.message));
             }
             Step::Timeout(name) => {
-                let timers = self.nodes[process].timers();
-                return timers
-                    .iter()
-                    .find(|timer| timer.name == name)
-                    .map(|&timer| Input::Timeout(timer));
+                let mut timers = self.nodes[process].timers().iter();
+                return Some(Input::Timeout(*timers.find(|timer| timer.name == name)?));
             }
             Step::Crash => return Some(Input::Crash),
             Step::Restart => return Some(Input::Start),
@@ -213,49 +292,54 @@ impl Execution {
     }
 
     fn step_node(&mut self, process: ProcessId, input: Input<BoxedMessage>) -> Result<()> {
-        let mut out = Outbox::new(process, self.nodes.len());
-        let node = &mut self.nodes[process];
-        catch_panic(process, || node.step(input, &mut out))?;
-        if node.phase() != Phase::Holding {
-            self.occupancy.exit(process);
+        let processes = self.nodes.len();
+        let Effects { out, notices } =
+            handler::step(&mut self.nodes[process], process, processes, input)?;
+        self.touched_timers.extend(out.timers.iter().map(|(timer, _)| timer));
+        for event in notices.iter().filter_map(|notice| notice.event()) {
+            self.write(process, event);
         }
-        for notice in out.notices {
-            self.notice(process, notice);
-        }
-        for (to, message) in out.sends {
+        for (to, sent) in out.sends {
             let id = self.ids[process].take();
-            let (kind, control) = (message.kind().to_owned(), message.is_control());
-            let label = format!("{message:?}").chars().take(MAX_LABEL_CHARS).collect();
-            self.write(process, EventKind::Send { to, id, kind, message: label, control });
-            self.in_flight.add(id, process, to, message);
+            let (kind, control) = (sent.kind().to_owned(), sent.is_control());
+            let message = if self.writes_labels { label(&sent) } else { String::new() };
+            self.write(process, EventKind::Send { to, id, kind, message, control });
+            self.in_flight.add(id, process, to, sent);
         }
         Ok(())
     }
 
-    fn notice(&mut self, process: ProcessId, notice: Notice) {
-        let event = match notice {
-            Notice::Enter { epoch } => {
-                self.occupancy
-                    .enter(Holder { process, token: FencingToken { epoch, sequence: 0 } });
-                EventKind::Enter { epoch }
-            }
-            Notice::Decide { transaction, commit } => {
-                self.ledger.record(transaction, commit);
-                EventKind::Decide { transaction, commit }
-            }
-            Notice::View { epoch, members } => {
-                EventKind::View { epoch, members: members.iter().collect() }
-            }
-            Notice::Prepare { transaction } => {
-                self.owed_votes.insert((process, transaction));
-                return;
-            }
-            Notice::Voted | Notice::Settled => return,
-        };
-        self.write(process, event);
+    fn assess(&mut self) -> Result<()> {
+        if let Some(assessment) = self.judge.assess(self)? {
+            self.judge.note(assessment, self.steps);
+        }
+        Ok(())
     }
 
-    fn write(&mut self, process: ProcessId, kind: EventKind) {
+    fn write(&mut self, process: ProcessId, mut kind: EventKind) {
+        self.monitor.observe(process, &mut kind);
         self.events.push_back(Event { process, time_ns: self.now, kind });
+    }
+}
+
+pub(super) fn label(message: &BoxedMessage) -> String {
+    message.label().chars().take(MAX_LABEL_CHARS).collect()
+}
+
+impl Snapshot for Execution {
+    fn processes(&self) -> usize {
+        self.nodes.len()
+    }
+
+    fn state(&self, process: ProcessId) -> &dyn Any {
+        self.nodes[process].protocol.state()
+    }
+
+    fn standing(&self, process: ProcessId) -> Standing {
+        self.nodes[process].standing()
+    }
+
+    fn messages(&self) -> Box<dyn Iterator<Item = (ProcessId, ProcessId, &dyn Any)> + '_> {
+        Box::new(self.in_flight.copies().map(|one| (one.from, one.to, one.message.as_any())))
     }
 }

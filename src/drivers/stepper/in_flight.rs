@@ -1,6 +1,7 @@
 //! The messages that have been sent and have not yet arrived.
 
 use std::collections::BTreeSet;
+use std::iter;
 
 use rustc_hash::FxHashMap;
 
@@ -29,6 +30,15 @@ impl InFlight {
     /// Every message, link by link, and oldest first on each.
     pub(crate) fn all(&self) -> impl Iterator<Item = (u64, &Flight)> {
         self.by_link.iter().map(|(_, _, id)| (*id, &self.by_id[id]))
+    }
+
+    /// Like [`all`](Self::all), but a duplicated message comes once for each copy.
+    pub(crate) fn copies(&self) -> impl Iterator<Item = &Flight> {
+        self.all().flat_map(|(_, flight)| iter::repeat_n(flight, flight.duplicates + 1))
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.by_id.is_empty()
     }
 
     pub(crate) fn on_link(

@@ -1,13 +1,19 @@
-//! The driver that takes one given step at a time: replay, shrinking and the making of traces.
+//! The driver that takes one given step at a time: by hand, from a trace, or to shrink one.
 
+mod by_hand;
 mod execution;
 mod in_flight;
+mod lasso;
+mod position;
 mod recording;
 mod replay;
 mod settle;
 mod shrink;
 
+pub use by_hand::{Choice, Stepper};
 pub(crate) use execution::Execution;
+pub(crate) use position::{Action, Move, Position};
+pub(crate) use recording::Judgement;
 pub use recording::Recording;
 pub use replay::Replay;
 pub(crate) use replay::replay;

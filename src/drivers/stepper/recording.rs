@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::io::{BufWriter, Write};
+use std::sync::OnceLock;
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -12,7 +13,7 @@ use crate::drivers::process::{Journal, Record};
 use crate::drivers::spec::Spec;
 use crate::drivers::stepper::Execution;
 use crate::error::{Error, Result};
-use crate::trace::{Event, EventKind, Header, Step, Trace, file};
+use crate::trace::{Event, EventKind, Header, Inputs, Step, Trace, file};
 
 /// Room for the longest timer name in a journal.
 const SCRATCH_BYTES: usize = 4096;
@@ -23,7 +24,22 @@ pub struct Recording {
     spec: Spec,
     header: Header,
     journals: Mutex<Vec<Journal>>,
+    /// What the driver saw for itself.
     verdict: Verdict,
+    judgement: OnceLock<Judgement>,
+}
+
+/// What the recorded steps come to.
+#[derive(Debug)]
+pub(crate) struct Judgement {
+    end: Event,
+    /// The oldest version of the file format that can say it all.
+    version: u64,
+    pub(crate) steps: usize,
+    /// The property that fails, if one does.
+    pub(crate) property: Option<&'static str>,
+    /// A leads-to whose response might have come later.
+    pub(crate) open: Option<&'static str>,
 }
 
 /// What must come earlier in the trace than some step.
@@ -40,7 +56,7 @@ impl Recording {
         journals: Vec<Journal>,
         verdict: Verdict,
     ) -> Self {
-        Self { spec, header, journals: Mutex::new(journals), verdict }
+        Self { spec, header, journals: Mutex::new(journals), verdict, judgement: OnceLock::new() }
     }
 
     /// Whether the whole run fitted. If not, the trace is its beginning, with that part's verdict.
@@ -51,25 +67,80 @@ impl Recording {
     /// The trace, in memory.
     pub fn trace(&self) -> Result<Trace> {
         let mut events = Vec::new();
-        self.merge(&mut |event| {
+        let inputs = self.emit_all(&mut |event| {
             events.push(event);
             Ok(())
         })?;
-        Ok(Trace::new(self.header.clone(), events))
+        Ok(Trace::new(self.header.clone(), events, inputs))
     }
 
     /// Writes the trace file as it is merged, with no need to hold it in memory.
     pub fn write(&self, writer: impl Write) -> Result<()> {
         let mut writer = BufWriter::new(writer);
-        file::write_header(&mut writer, &self.header)?;
-        self.merge(&mut |event| file::write_line(&mut writer, &event))?;
+        file::write_header(&mut writer, &self.header, self.judge()?.version)?;
+        self.emit_all(&mut |event| file::write_line(&mut writer, &event))?;
         Ok(writer.flush()?)
     }
 
-    /// Always takes the earliest step whose causes are already in the trace.
-    fn merge(&self, emit: &mut dyn FnMut(Event) -> Result<()>) -> Result<()> {
+    pub(crate) fn judge(&self) -> Result<&Judgement> {
+        if let Some(judgement) = self.judgement.get() {
+            return Ok(judgement);
+        }
+        let (mut execution, mut version) = (self.start()?, 1);
+        execution.writes_labels = false;
+        let has_panicked = self.merge(&mut execution, &mut |event| {
+            version = event.kind.version().max(version);
+            Ok(())
+        })?;
+        let is_whole = self.is_complete() && self.verdict != Verdict::Panicked;
+        let verdict = match execution.violation() {
+            _ if has_panicked => Verdict::Panicked,
+            Some(violation) => violation,
+            None if !is_whole => Verdict::Ok,
+            None if self.verdict != Verdict::Ok => self.verdict,
+            None => execution.failure().unwrap_or(Verdict::Ok),
+        };
+        let (end, property) = (execution.end(verdict, None), execution.property(verdict));
+        let (version, open) = (end.kind.version().max(version), execution.judge.open());
+        Ok(self.judgement.get_or_init(|| Judgement {
+            end,
+            version,
+            steps: execution.steps,
+            property,
+            open,
+        }))
+    }
+
+    fn start(&self) -> Result<Execution> {
+        Execution::new(&self.spec, self.header.clone(), Inputs::default())
+    }
+
+    /// Returns the messages from outside that the events name.
+    fn emit_all(&self, emit: &mut dyn FnMut(Event) -> Result<()>) -> Result<Inputs> {
+        let (end, mut execution) = (self.judge()?.end.clone(), self.start()?);
+        execution.judge.focus = 0;
+        self.merge(&mut execution, emit)?;
+        emit(end)?;
+        Ok(execution.inputs)
+    }
+
+    /// Always takes the earliest step whose causes are already in the trace. Returns whether it
+    /// ended in a panic.
+    fn merge(
+        &self,
+        execution: &mut Execution,
+        emit: &mut dyn FnMut(Event) -> Result<()>,
+    ) -> Result<bool> {
         let is_complete = self.is_complete();
         let mut journals = self.journals.lock();
+        let renumber = |(process, journal): (ProcessId, &Journal)| -> Vec<usize> {
+            journal
+                .inputs
+                .iter()
+                .map(|told| execution.inputs.number(process, told.clone()))
+                .collect()
+        };
+        let inputs: Vec<_> = journals.iter().enumerate().map(renumber).collect();
         let mut readers = journals.iter_mut().map(Journal::read).collect::<Result<Vec<_>, _>>()?;
         let mut scratch = [0; SCRATCH_BYTES];
         let mut heads = readers
@@ -80,22 +151,29 @@ impl Recording {
             head.as_ref().map(|head| Reverse((head.time, process)))
         };
 
-        let mut execution = Execution::new(&self.spec, self.header.clone())?;
         let mut ready: BinaryHeap<_> =
             heads.iter().enumerate().filter_map(|(id, head)| place(id, head)).collect();
         let mut blocked: FxHashMap<Cause, ProcessId> = FxHashMap::default();
         let mut passages = 0;
         while let Some(Reverse((_, process))) = ready.pop() {
-            let Some(record) = &heads[process] else { continue };
-            if let Some(cause) = missing_cause(record, &execution, passages) {
+            let Some(record) = &mut heads[process] else { continue };
+            if let Some(cause) = missing_cause(record, execution, passages) {
                 blocked.insert(cause, process);
                 continue;
+            }
+            if let Some(Step::Tell(number)) = &mut record.step {
+                *number = inputs[process][*number];
             }
             for step in record.step.iter().chain(&record.mishaps) {
                 if let Some(obstacle) = execution.obstacle(process, step) {
                     return Err(Error::impure(self.spec.name, obstacle));
                 }
-                execution.take(process, record.time, step)?;
+                match execution.take(process, record.time, step) {
+                    Err(Error::Panicked { .. }) if self.verdict == Verdict::Panicked => {
+                        return execution.events.drain(..).try_for_each(emit).map(|()| true);
+                    }
+                    taken => taken?,
+                }
             }
             passages += u64::from(record.passage.is_some());
             heads[process] = readers[process].next(&mut scratch)?;
@@ -108,12 +186,10 @@ impl Recording {
             }
             ready.extend(unblocked.into_iter().flatten().filter_map(|id| place(id, &heads[id])));
         }
-        if is_complete && !blocked.is_empty() {
+        if is_complete && self.verdict != Verdict::Panicked && !blocked.is_empty() {
             return Err(Error::impure(self.spec.name, "a message that was received is never sent"));
         }
-        let claimed = if is_complete { self.verdict } else { Verdict::Ok };
-        execution.end(execution.violation().unwrap_or(claimed));
-        execution.events.drain(..).try_for_each(emit)
+        execution.events.drain(..).try_for_each(emit).map(|()| false)
     }
 }
 

@@ -1,10 +1,9 @@
 //! Lets an execution run on fairly, with no new request and no new fault, to see who never enters.
 
-use crate::actor::{Command, LossCause, ProcessId};
-use crate::drivers::node::Phase;
-use crate::drivers::stepper::Execution;
+use super::Execution;
+use crate::actor::{LossCause, ProcessId};
 use crate::error::Result;
-use crate::trace::Step;
+use crate::trace::{Role, Step};
 
 /// Timers fire once nothing else can happen, or else after so many rounds of messages.
 const ROUNDS_PER_TIMEOUT: usize = 16;
@@ -13,7 +12,7 @@ const MAX_IDLE_STEPS: usize = 200_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Settled {
-    /// Nobody waits any more.
+    /// Nobody waits any more, and no leads-to is open.
     Served,
     /// Some wait, and nothing is left to happen.
     Deadlocked,
@@ -22,8 +21,10 @@ pub(super) enum Settled {
 }
 
 pub(super) fn settle(execution: &mut Execution) -> Result<Settled> {
-    let waiters =
-        |execution: &Execution| execution.nodes.iter().filter(|node| node.is_waiting()).count();
+    let waiters = |execution: &Execution| {
+        let processes = execution.nodes.iter().filter(|node| node.is_waiting()).count();
+        processes + execution.judge.pending().count_ones() as usize
+    };
     // Enough for a token to make several laps, each hop of which may take a round and a timer.
     let most_idle_rounds = 8 * execution.nodes.len() + 4 * ROUNDS_PER_TIMEOUT;
     let (mut waiting, mut idle_rounds, mut idle_steps) = (waiters(execution), 0, 0);
@@ -52,13 +53,14 @@ pub(super) fn settle(execution: &mut Execution) -> Result<Settled> {
 
 fn next_round(execution: &Execution, must_time_out: bool) -> Vec<(ProcessId, Step)> {
     let nodes = || execution.nodes.iter().enumerate();
-    let holders = nodes().filter(|(_, node)| node.phase() == Phase::Holding);
-    let mut round: Vec<_> = holders.map(|(id, _)| (id, Step::Command(Command::Release))).collect();
+    let exits = nodes().filter_map(|(id, node)| Some((id, node.command_in(Role::Closing)?)));
+    let mut round: Vec<_> = exits.map(|(id, command)| (id, Step::Command(command))).collect();
     round.extend(execution.in_flight.all().map(|(id, flight)| {
-        match execution.nodes[flight.to].phase() {
-            Phase::Crashed => (flight.to, Step::Lose(id, LossCause::ReceiverCrashed)),
-            _ => (flight.to, Step::Deliver(id)),
-        }
+        let is_down = execution.nodes[flight.to].is_down();
+        (
+            flight.to,
+            if is_down { Step::Lose(id, LossCause::ReceiverCrashed) } else { Step::Deliver(id) },
+        )
     }));
     if round.is_empty() || must_time_out {
         let timers =

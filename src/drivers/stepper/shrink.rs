@@ -6,13 +6,13 @@
 
 use std::ops::Range;
 
-use super::replay::replay;
+use super::replay::{Replay, replay};
 use super::settle::{Settled, settle};
-use crate::actor::{BoxedMessage, Command, LossCause, Message, ProcessId, Verdict};
+use crate::actor::{BoxedMessage, LossCause, Message, ProcessId, Verdict};
 use crate::drivers::spec::Spec;
 use crate::drivers::stepper::Execution;
-use crate::error::{Result, require};
-use crate::trace::{Header, Source, Step, Trace};
+use crate::error::{Error, Result, require};
+use crate::trace::{Source, Step, Trace};
 
 /// The search ends after executing so many steps in all, with the shortest failure so far.
 const MAX_WORK: usize = 8_000_000;
@@ -27,6 +27,13 @@ struct Intention {
     about: Option<(ProcessId, ProcessId, BoxedMessage)>,
 }
 
+/// What came of executing some intentions.
+struct Attempt<'a> {
+    execution: Execution,
+    met: Vec<&'a Intention>,
+    failure: Option<Verdict>,
+}
+
 struct Shrinker {
     start: Execution,
     verdict: Verdict,
@@ -35,10 +42,18 @@ struct Shrinker {
 }
 
 pub(crate) fn shrink(spec: &Spec, trace: &Trace) -> Result<Trace> {
-    let verdict = replay(spec, trace, &mut |_, _| {})?.verdict;
+    let Replay { verdict, property, .. } = replay(spec, trace, &mut |_, _| {})?;
     require!(verdict != Verdict::Ok, "the trace shows no failure, so there is nothing to shrink");
-    let start =
-        Execution::new(spec, Header { source: Source::Shrinker, ..trace.header().clone() })?;
+    if trace.loop_after().is_some() {
+        // Only the checker makes loops, and it takes the shortest way in.
+        return Ok(trace.clone());
+    }
+    let mut start = Execution::of(spec, trace)?;
+    start.header.source = Source::Shrinker;
+    match property {
+        Some(name) => start.judge.focus_on(name),
+        None => start.judge.focus = 0,
+    }
     let all = intentions(start.clone(), trace)?;
     let mut shrinker = Shrinker { start, verdict, shortest: all.clone(), work: 0 };
     if !shrinker.try_instead(&mut all.iter())? {
@@ -53,14 +68,22 @@ pub(crate) fn shrink(spec: &Spec, trace: &Trace) -> Result<Trace> {
 fn intentions(mut execution: Execution, trace: &Trace) -> Result<Vec<Intention>> {
     let mut all = Vec::new();
     for event in trace.events() {
-        let Some(mut step) = event.kind.step() else { continue };
+        let Some(mut step) = execution.step_of(event) else { continue };
         let flight = message_id(&mut step).and_then(|id| execution.in_flight.get(*id));
         let about = flight.map(|flight| (flight.from, flight.to, flight.message.clone()));
-        execution.take_next(event.process, &step)?;
+        panics(execution.take_next(event.process, &step))?;
         execution.events.clear();
         all.push(Intention { process: event.process, step, about });
     }
     Ok(all)
+}
+
+/// Whether a step has panicked, which is a failure like any other here.
+fn panics<T>(result: Result<T>) -> Result<bool> {
+    match result {
+        Err(Error::Panicked { .. }) => Ok(true),
+        other => other.map(|_| false),
+    }
 }
 
 fn message_id(step: &mut Step) -> Option<&mut u64> {
@@ -79,15 +102,16 @@ impl Intention {
             let mut on_link = execution.in_flight.on_link(*from, *to);
             let likeness =
                 |other: &BoxedMessage| (other == message, other.kind() == message.kind());
-            (*id, _) = if arrives && !execution.header().reorder {
+            (*id, _) = if arrives && !execution.header.reorder {
                 on_link.next()?
             } else {
                 on_link.max_by_key(|(_, flight)| likeness(&flight.message))?
             };
         }
-        // Without an earlier transaction, the later ones have other numbers.
-        if let Step::Command(Command::Vote { transaction, .. }) = &mut step {
-            *transaction = execution.oldest_owed_vote(self.process)?;
+        // Without some earlier work, the later has other numbers.
+        if let Step::Command(command) = &mut step {
+            let possible = execution.nodes[self.process].commands();
+            *command = possible.into_iter().find(|possible| possible.is_like(*command))?;
         }
         // The loss may matter, and the partition that caused it not.
         if let Step::Lose(_, cause @ LossCause::Partition) = &mut step
@@ -100,21 +124,35 @@ impl Intention {
 }
 
 impl Shrinker {
-    /// Executes what it can of `candidate`, up to the first violation. Returns what it executed.
+    /// Executes what it can of `candidate`, up to the first violation or panic.
     fn execute<'a>(
         &self,
         candidate: &mut dyn Iterator<Item = &'a Intention>,
-    ) -> Result<(Execution, Vec<&'a Intention>)> {
+    ) -> Result<Attempt<'a>> {
         let (mut execution, mut met) = (self.start.clone(), Vec::new());
-        while execution.violation().is_none()
+        let mut failure = execution.violation();
+        while failure.is_none()
             && let Some(intention) = candidate.next()
         {
             if let Some(step) = intention.step_in(&execution) {
-                execution.take_next(intention.process, &step)?;
+                let has_panicked = panics(execution.take_next(intention.process, &step))?;
+                failure = has_panicked.then_some(Verdict::Panicked).or(execution.violation());
                 met.push(intention);
             }
         }
-        Ok((execution, met))
+        Ok(Attempt { execution, met, failure })
+    }
+
+    /// Lets an execution that has not failed yet run on, and returns whether it then fails alike.
+    fn fails_in_the_end(&self, execution: &mut Execution) -> Result<bool> {
+        if !matches!(self.verdict, Verdict::Stuck | Verdict::Violated) {
+            return Ok(false);
+        }
+        Ok(match settle(execution) {
+            Ok(settled) if self.verdict == Verdict::Stuck => settled != Settled::Served,
+            Ok(_) => execution.failure() == Some(Verdict::Violated),
+            Err(error) => !panics::<()>(Err(error))?,
+        })
     }
 
     /// Keeps the candidate if it fails the same way.
@@ -122,10 +160,10 @@ impl Shrinker {
         if self.work > MAX_WORK {
             return Ok(false);
         }
-        let (mut execution, met) = self.execute(candidate)?;
-        let is_alike = match execution.violation() {
-            Some(violation) => violation == self.verdict,
-            None => self.verdict == Verdict::Stuck && settle(&mut execution)? != Settled::Served,
+        let Attempt { mut execution, met, failure } = self.execute(candidate)?;
+        let is_alike = match failure {
+            Some(failure) => failure == self.verdict,
+            None => self.fails_in_the_end(&mut execution)?,
         };
         self.work += execution.events.len() + execution.nodes.len();
         if is_alike {
@@ -195,12 +233,12 @@ impl Shrinker {
     }
 
     fn into_trace(self) -> Result<Trace> {
-        let (doomed, _) = self.execute(&mut self.shortest.iter())?;
-        // A deadlock is plainer once the last messages have arrived.
+        let Attempt { execution: doomed, failure, .. } = self.execute(&mut self.shortest.iter())?;
+        // A deadlock is plainer once the last messages have arrived, and a leads-to fails only then.
         let mut settled = doomed.clone();
-        let is_deadlock = self.verdict == Verdict::Stuck
-            && settle(&mut settled)? == Settled::Deadlocked
-            && settled.violation().is_none();
-        Ok(if is_deadlock { settled } else { doomed }.into_trace(self.verdict))
+        let is_better = failure.is_none()
+            && (settle(&mut settled)? == Settled::Deadlocked || self.verdict == Verdict::Violated)
+            && settled.monitor.failure().is_none();
+        Ok(if is_better { settled } else { doomed }.into_trace(self.verdict, None))
     }
 }

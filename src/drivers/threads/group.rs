@@ -4,14 +4,17 @@ use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use crossbeam_utils::sync::WaitGroup;
+
 use super::mailbox::mailbox;
 use super::status_table::StatusTable;
 use super::throttle::Throttle;
 use super::worker::{Addresses, Order, Remote, Worker};
-use crate::actor::{Algorithm, Protocol};
-use crate::drivers::network::nanos;
-use crate::drivers::process::{Plan, Process, ProcessEnd};
-use crate::drivers::report::Ending;
+use crate::drivers::network::{Fault, nanos};
+use crate::drivers::process::{Plan, Process, ProcessEnd, StallDetector};
+use crate::drivers::protocol::Protocol;
+use crate::drivers::report::{Ending, Stop};
+use crate::drivers::setup::Progress;
 use crate::error::{Error, Result};
 use crate::trace::Source;
 
@@ -31,15 +34,6 @@ pub(crate) struct ThreadGroup {
     start: Arc<OnceLock<Option<Instant>>>,
 }
 
-/// Compiles the process loop for `A` itself, which spares every message an allocation.
-pub(crate) fn launch_lock<A: Algorithm>(plan: Plan<'_>) -> Result<ThreadGroup> {
-    if plan.setup.recover {
-        return launch_boxed(plan);
-    }
-    let policy = plan.setup.link_policy();
-    ThreadGroup::launch(plan.processes(policy, |me, options| A::new(me, options.processes))?)
-}
-
 pub(crate) fn launch_boxed(plan: Plan<'_>) -> Result<ThreadGroup> {
     let policy = plan.setup.link_policy();
     ThreadGroup::launch(plan.boxed_processes(policy)?)
@@ -47,29 +41,14 @@ pub(crate) fn launch_boxed(plan: Plan<'_>) -> Result<ThreadGroup> {
 
 /// Runs a plan until its clients have finished, or never will.
 pub(crate) fn run(launch: Launch, plan: Plan<'_>) -> Result<Ending> {
-    let (mut detector, progress) = (plan.stall_detector(), plan.setup.progress.clone());
+    let (detector, progress) = (plan.stall_detector(), plan.setup.progress.clone());
     let group = launch(plan)?;
-    // A short run is noticed to be over soon, and a long one is seldom disturbed.
-    let mut pause = LOOK_EVERY / 64;
-    let has_stalled = loop {
-        thread::sleep(pause);
-        let is_still =
-            group.statuses.is_still(|| !group.remotes.iter().any(|remote| remote.has_mail()));
-        let total = group.statuses.total();
-        progress.report(total.completed);
-        if !total.is_unfinished || group.statuses.has_panic() {
-            break false;
-        }
-        if is_still || detector.is_stuck(total, nanos(pause)) {
-            break true;
-        }
-        pause = LOOK_EVERY.min(pause * 5 / 4);
-    };
-    group.finish(has_stalled)
+    let stop = group.wait(detector, &progress);
+    group.finish(stop)
 }
 
 impl ThreadGroup {
-    fn launch<P: Protocol>(processes: Vec<Process<P>>) -> Result<Self> {
+    pub(crate) fn launch<P: Protocol>(processes: Vec<Process<P>>) -> Result<Self> {
         let (addresses, mailboxes): (Vec<_>, Vec<_>) = processes.iter().map(|_| mailbox()).unzip();
         let addresses: Addresses<P::Message> = addresses.into_iter().map(Arc::new).collect();
         let mut group = Self {
@@ -86,7 +65,7 @@ impl ThreadGroup {
             let (addresses, statuses) = (Arc::clone(&addresses), Arc::clone(&group.statuses));
             let worker = Worker { me, process, mailbox, addresses, statuses };
             let throttle = Arc::clone(&throttle);
-            group.spawn(Box::new(move |start| worker.run(start, &throttle)))?;
+            group.spawn(Box::new(move |start| Ok(worker.run(start, &throttle))))?;
         }
         group.start.get_or_init(|| Some(Instant::now()));
         Ok(group)
@@ -101,18 +80,49 @@ impl ThreadGroup {
         Ok(())
     }
 
-    pub(crate) fn finish(mut self, has_stalled: bool) -> Result<Ending> {
+    /// Waits until the clients have finished, nothing is left to happen, or patience runs out.
+    pub(crate) fn wait(&self, mut detector: StallDetector, progress: &Progress) -> Stop {
+        // A short run is noticed to be over soon, and a long one is seldom disturbed.
+        let mut pause = LOOK_EVERY / 64;
+        loop {
+            thread::sleep(pause);
+            let is_quiet =
+                self.statuses.is_still(|| !self.remotes.iter().any(|one| one.has_mail()));
+            let total = self.statuses.total();
+            progress.report(total.completed);
+            if !total.is_unfinished || self.statuses.panic().is_some() {
+                return Stop::Finished;
+            } else if is_quiet {
+                return Stop::Quiet;
+            } else if detector.is_stuck(total, nanos(pause)) {
+                return Stop::Stalled;
+            }
+            pause = LOOK_EVERY.min(pause * 5 / 4);
+        }
+    }
+
+    /// Causes a fault, and returns once it has struck.
+    pub(crate) fn inject(&self, fault: &Fault) -> Result<()> {
+        fault.validate(self.remotes.len())?;
+        let struck = WaitGroup::new();
+        for (_, remote) in self.remotes.iter().enumerate().filter(|(id, _)| fault.concerns(*id)) {
+            remote.order(Order::Suffer(Box::new(fault.clone()), struck.clone()));
+        }
+        struck.wait();
+        Ok(())
+    }
+
+    pub(crate) fn finish(mut self, stop: Stop) -> Result<Ending> {
         let processes = self.join().into_iter().collect::<Result<_>>()?;
-        Ok(Ending { source: Source::Threads, processes, has_stalled })
+        Ok(Ending { source: Source::Threads, processes, stop })
     }
 
     fn join(&mut self) -> Vec<Result<ProcessEnd>> {
         self.start.get_or_init(|| None);
         self.remotes.iter().for_each(|remote| remote.order(Order::Stop));
         let joined = self.threads.drain(..).map(JoinHandle::join).enumerate();
-        let uncaught =
-            |process| Err(Error::Panicked { process, message: "while it stopped".to_owned() });
-        joined.map(|(process, remains)| remains.unwrap_or_else(|_| uncaught(process))).collect()
+        let uncaught = |process| Err(Error::panicked(process, "while it stopped".to_owned()));
+        joined.map(|(process, end)| end.unwrap_or_else(|_| uncaught(process))).collect()
     }
 }
 

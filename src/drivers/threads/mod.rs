@@ -7,6 +7,6 @@ mod throttle;
 mod watchdog;
 mod worker;
 
-pub(crate) use group::{Launch, ThreadGroup, launch_boxed, launch_lock, run};
+pub(crate) use group::{Launch, ThreadGroup, launch_boxed, run};
 pub(crate) use watchdog::Watchdog;
 pub(crate) use worker::Order;

@@ -1,5 +1,6 @@
 //! Where each process shows how far it has come, for the thread that watches the run.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use crossbeam_utils::CachePadded;
@@ -9,7 +10,8 @@ use crate::drivers::process::Status;
 
 pub(crate) struct StatusTable {
     slots: Vec<CachePadded<Slot>>,
-    has_panic: AtomicBool,
+    /// The first, with what it said.
+    panic: OnceLock<(ProcessId, String)>,
 }
 
 /// Only its own process writes to a slot.
@@ -18,6 +20,7 @@ struct Slot {
     completed: AtomicU64,
     is_finished: AtomicBool,
     is_excused: AtomicBool,
+    is_down: AtomicBool,
     /// Counts both going to rest and waking, so it is odd while only mail can wake the process.
     rests: AtomicU64,
 }
@@ -26,7 +29,7 @@ impl StatusTable {
     pub(crate) fn new(processes: usize) -> Self {
         Self {
             slots: (0..processes).map(|_| CachePadded::default()).collect(),
-            has_panic: false.into(),
+            panic: OnceLock::new(),
         }
     }
 
@@ -35,6 +38,7 @@ impl StatusTable {
         let slot = &self.slots[process];
         slot.completed.store(status.completed, Ordering::Relaxed);
         slot.is_excused.store(status.is_excused, Ordering::Relaxed);
+        slot.is_down.store(status.is_down, Ordering::Relaxed);
         slot.is_finished.store(!status.is_unfinished, Ordering::Relaxed);
     }
 
@@ -43,6 +47,7 @@ impl StatusTable {
             completed: slot.completed.load(Ordering::Relaxed),
             is_unfinished: !slot.is_finished.load(Ordering::Relaxed),
             is_excused: slot.is_excused.load(Ordering::Relaxed),
+            is_down: slot.is_down.load(Ordering::Relaxed),
         };
         self.slots.iter().map(status).sum()
     }
@@ -62,11 +67,15 @@ impl StatusTable {
         before.iter().all(|count| count % 2 == 1) && has_no_mail() && rests().eq(before)
     }
 
-    pub(crate) fn show_panic(&self) {
-        self.has_panic.store(true, Ordering::Relaxed);
+    pub(crate) fn is_down(&self, process: ProcessId) -> bool {
+        self.slots[process].is_down.load(Ordering::Relaxed)
     }
 
-    pub(crate) fn has_panic(&self) -> bool {
-        self.has_panic.load(Ordering::Relaxed)
+    pub(crate) fn show_panic(&self, process: ProcessId, message: &str) {
+        self.panic.get_or_init(|| (process, message.to_owned()));
+    }
+
+    pub(crate) fn panic(&self) -> Option<&(ProcessId, String)> {
+        self.panic.get()
     }
 }

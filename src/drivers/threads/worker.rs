@@ -1,5 +1,6 @@
 //! The loop that a process's thread runs.
 
+use std::any::Any;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -8,10 +9,11 @@ use crossbeam_utils::sync::WaitGroup;
 use super::mailbox::{Address, Mailbox};
 use super::status_table::StatusTable;
 use super::throttle::{Listener, Throttle};
-use crate::actor::{ProcessId, ProcessSet, Protocol};
+use crate::actor::{ProcessId, ProcessSet};
 use crate::drivers::network::{Fault, Time, nanos};
 use crate::drivers::process::{Driver, Envelope, Process, ProcessEnd, Status};
-use crate::error::{Error, Result, catch_panic};
+use crate::drivers::protocol::Protocol;
+use crate::error::{Error, catch_message};
 use crate::guard::sync::spin_wait;
 use crate::guard::{Call, Line};
 
@@ -30,9 +32,13 @@ pub(crate) enum Order {
     Call(Call),
     /// The wait group is dropped once the fault has struck.
     Suffer(Box<Fault>, WaitGroup),
+    /// Runs on the process's thread, between two steps. It is given the [`Process`].
+    Visit(Visit),
     ReportStuck,
     Stop,
 }
+
+type Visit = Box<dyn FnOnce(&mut dyn Any) + Send>;
 
 /// A process as other threads reach it, whatever its messages are.
 pub(crate) trait Remote: Line {
@@ -107,18 +113,16 @@ impl<M> RealTime<M> {
 
 impl<P: Protocol> Worker<P> {
     /// Serves the mailbox until it is told to stop.
-    pub(crate) fn run(mut self, start: Instant, throttle: &Throttle) -> Result<ProcessEnd> {
+    pub(crate) fn run(mut self, start: Instant, throttle: &Throttle) -> ProcessEnd {
         let mut driver =
             RealTime { start, addresses: Arc::clone(&self.addresses), to_ring: ProcessSet::new() };
-        match catch_panic(self.me, || self.serve(&mut driver, &mut throttle.listener())) {
-            Ok(()) => catch_panic(self.me, || self.process.into_end()),
-            Err(panic) => {
-                driver.ring();
-                self.statuses.show_panic();
-                self.turn_all_away();
-                Err(panic)
-            }
+        if let Err(panic) = catch_message(|| self.serve(&mut driver, &mut throttle.listener())) {
+            driver.ring();
+            self.statuses.show_panic(self.me, &panic);
+            self.process.fail(panic);
+            self.turn_all_away();
         }
+        self.process.into_end()
     }
 
     fn serve(&mut self, driver: &mut RealTime<P::Message>, listener: &mut Listener<'_>) {
@@ -161,7 +165,12 @@ impl<P: Protocol> Worker<P> {
                 }
                 Some(Mail::Order(Order::Call(call))) => self.process.call(call, driver),
                 Some(Mail::Order(Order::Suffer(fault, _struck))) => {
-                    self.process.inject(&fault, driver)
+                    self.process.inject(&fault, driver);
+                    self.statuses.show(self.me, self.process.status());
+                }
+                Some(Mail::Order(Order::Visit(visit))) => {
+                    visit(&mut self.process);
+                    self.process.take_undelayed(driver);
                 }
                 Some(Mail::Order(Order::ReportStuck)) => self.process.report_stuck(),
                 Some(Mail::Order(Order::Stop)) => return false,
@@ -188,7 +197,6 @@ impl<P: Protocol> Worker<P> {
 
     /// After a panic the thread stays, so that every caller learns which process has failed.
     fn turn_all_away(&mut self) {
-        self.process.fail();
         self.statuses.show(self.me, Status::default());
         loop {
             match self.mailbox.take() {

@@ -1,6 +1,7 @@
 use std::collections::VecDeque;
 
-use crate::actor::{Algorithm, Outbox, ProcessId, ProcessSet};
+use crate::actor::{Outbox, ProcessId, ProcessSet};
+use crate::lock::Algorithm;
 
 const ARBITER: ProcessId = 0;
 

@@ -1,6 +1,7 @@
 use std::collections::BTreeSet;
 
-use crate::actor::{Algorithm, LamportClock, Outbox, ProcessId, ProcessSet, Timestamp};
+use crate::actor::{LamportClock, Outbox, ProcessId, ProcessSet, Timestamp};
+use crate::lock::Algorithm;
 
 /// Lamport (1978): every process keeps the queue of requests, and enters at its head.
 ///

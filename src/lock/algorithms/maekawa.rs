@@ -1,7 +1,8 @@
 use super::arbiter::{Arbiter, Message};
 use super::ballot::Ballot;
 use super::quorum;
-use crate::actor::{Algorithm, LamportClock, Outbox, ProcessId, ProcessSet};
+use crate::actor::{LamportClock, Outbox, ProcessId, ProcessSet};
+use crate::lock::Algorithm;
 
 /// Maekawa (1985): collect every vote of a quorum of K, about √N. Any two quorums share a voter.
 ///

@@ -1,6 +1,7 @@
 use super::arbiter::{Arbiter, Message};
 use super::ballot::Ballot;
-use crate::actor::{Algorithm, LamportClock, Outbox, ProcessId, ProcessSet};
+use crate::actor::{LamportClock, Outbox, ProcessId, ProcessSet};
+use crate::lock::Algorithm;
 
 /// Majority voting: each process guards one replica's vote, and more than half of them suffice.
 ///

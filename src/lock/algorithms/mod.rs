@@ -17,6 +17,7 @@ mod raymond;
 mod ricart_agrawala;
 mod roucairol_carvalho;
 mod suzuki_kasami;
+mod token;
 mod token_ring;
 
 pub use central::Central;

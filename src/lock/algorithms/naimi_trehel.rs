@@ -1,4 +1,6 @@
-use crate::actor::{Algorithm, Outbox, ProcessId};
+use super::token::{HasToken, one_token};
+use crate::actor::{Outbox, ProcessId, Property};
+use crate::lock::Algorithm;
 
 /// Naimi and Trehel (1987): a request follows pointers to the last requester, and turns each
 /// pointer that it passes towards itself.
@@ -68,6 +70,16 @@ impl Algorithm for NaimiTrehel {
         if let Some(next) = self.next.take() {
             self.pass_token(next, out);
         }
+    }
+
+    fn properties() -> Vec<Property<Self, Message>> {
+        vec![one_token()]
+    }
+}
+
+impl HasToken for NaimiTrehel {
+    fn has_token(&self, _me: ProcessId) -> bool {
+        self.has_token
     }
 }
 

@@ -1,6 +1,7 @@
 use std::mem;
 
-use crate::actor::{Algorithm, LamportClock, Outbox, ProcessId, ProcessSet, Timestamp};
+use crate::actor::{LamportClock, Outbox, ProcessId, ProcessSet, Timestamp};
+use crate::lock::Algorithm;
 
 /// The naive three phases: ask all, grant or defer by priority, and tell all on leaving.
 ///

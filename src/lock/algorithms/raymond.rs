@@ -1,6 +1,8 @@
 use std::collections::VecDeque;
 
-use crate::actor::{Algorithm, Outbox, ProcessId, ProcessSet};
+use super::token::{HasToken, one_token};
+use crate::actor::{Outbox, ProcessId, ProcessSet, Property};
+use crate::lock::Algorithm;
 
 /// Raymond (1989): requests and the token travel along the edges of a fixed tree.
 ///
@@ -76,6 +78,16 @@ impl Algorithm for Raymond {
 
     fn waiting_for(&self) -> ProcessSet {
         ProcessSet::from_iter([self.holder])
+    }
+
+    fn properties() -> Vec<Property<Self, Message>> {
+        vec![one_token()]
+    }
+}
+
+impl HasToken for Raymond {
+    fn has_token(&self, me: ProcessId) -> bool {
+        self.holder == me
     }
 }
 

@@ -1,4 +1,5 @@
-use crate::actor::{Algorithm, LamportClock, Outbox, ProcessId, ProcessSet, Timestamp};
+use crate::actor::{LamportClock, Outbox, ProcessId, ProcessSet, Timestamp};
+use crate::lock::Algorithm;
 
 /// Ricart and Agrawala (1981): ask everyone, and enter when everyone has agreed.
 ///

@@ -1,6 +1,7 @@
 use std::mem;
 
-use crate::actor::{Algorithm, LamportClock, Outbox, ProcessId, ProcessSet, Timestamp};
+use crate::actor::{LamportClock, Outbox, ProcessId, ProcessSet, Timestamp};
+use crate::lock::Algorithm;
 
 /// Roucairol and Carvalho (1983): a permission stays with its receiver until it is asked back.
 ///

@@ -1,6 +1,8 @@
 use std::collections::VecDeque;
 
-use crate::actor::{Algorithm, Outbox, ProcessId, ProcessSet};
+use super::token::{HasToken, one_token};
+use crate::actor::{Outbox, ProcessId, ProcessSet, Property};
+use crate::lock::Algorithm;
 
 /// Suzuki and Kasami (1985): broadcast a numbered request, and the token comes with its queue.
 ///
@@ -82,6 +84,16 @@ impl Algorithm for SuzukiKasami {
     fn release(&mut self, out: &mut Outbox<Message>) {
         self.wanted = false;
         self.pass_token(out);
+    }
+
+    fn properties() -> Vec<Property<Self, Message>> {
+        vec![one_token()]
+    }
+}
+
+impl HasToken for SuzukiKasami {
+    fn has_token(&self, _me: ProcessId) -> bool {
+        self.token.is_some()
     }
 }
 

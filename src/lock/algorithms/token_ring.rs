@@ -1,6 +1,8 @@
 use std::time::Duration;
 
-use crate::actor::{Algorithm, Outbox, ProcessId, Timer};
+use super::token::{HasToken, one_token};
+use crate::actor::{Outbox, ProcessId, Property, Timer};
+use crate::lock::Algorithm;
 
 const REST: Timer = Timer::named("rest");
 const REST_LENGTH: Duration = Duration::from_millis(4);
@@ -78,6 +80,16 @@ impl Algorithm for TokenRing {
     fn timeout(&mut self, _rest: Timer, out: &mut Outbox<Message>) {
         self.token_rests_here = false;
         pass_token(out.processes(), out);
+    }
+
+    fn properties() -> Vec<Property<Self, Message>> {
+        vec![one_token()]
+    }
+}
+
+impl HasToken for TokenRing {
+    fn has_token(&self, _me: ProcessId) -> bool {
+        self.token_rests_here
     }
 }
 

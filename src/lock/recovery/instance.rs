@@ -4,7 +4,10 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::reliable::{Packet, Reliable};
-use crate::actor::{Algorithm, Input, Message, Outbox, ProcessId, ProcessSet, Protocol, Timer};
+use crate::actor::{Message, Outbox, ProcessId, ProcessSet, Timer};
+use crate::drivers::protocol::Input;
+use crate::lock::Algorithm;
+use crate::lock::protocol::Lock;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Instance<A: Algorithm> {

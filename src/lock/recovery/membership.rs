@@ -6,13 +6,15 @@
 
 use std::mem;
 
-use super::Timeouts;
 use super::detector::{BEATS_PER_TIMEOUT, Detector};
 use super::instance::Instance;
 use super::reliable::Packet;
-use crate::actor::{
-    Algorithm, Command, Input, Message, Notice, Outbox, ProcessId, ProcessSet, Protocol, Timer,
-};
+use crate::actor::{Message, Outbox, ProcessId, ProcessSet, Timer};
+use crate::drivers::protocol::Input;
+use crate::drivers::spec::Timeouts;
+use crate::lock::Algorithm;
+use crate::lock::protocol::Lock;
+use crate::trace::Command;
 
 const HEARTBEAT: Timer = Timer::named("recovery: heartbeat");
 
@@ -193,7 +195,6 @@ impl<A: Algorithm> Recovering<A> {
     fn start_instance(&mut self, out: &mut Out<A>) {
         let instance = Instance::new(out.me(), &self.members, self.timeouts.resend);
         self.stage = Stage::Running(Box::new(instance));
-        out.notify(Notice::View { epoch: self.stable.installed, members: self.members.clone() });
         self.step_instance(Input::Start, out);
         if self.wanted {
             self.step_instance(Input::Command(Command::Request), out);
@@ -221,13 +222,10 @@ impl<A: Algorithm> Recovering<A> {
 
     fn step_instance(&mut self, input: Input<Packet<A::Message>>, out: &mut Out<A>) {
         let Stage::Running(instance) = &mut self.stage else { return };
-        let (installed, earlier) = (self.stable.installed, out.notices.len());
+        let (installed, entries) = (self.stable.installed, out.entries);
         instance.step(input, out, |packet| Envelope::InEpoch(installed, packet));
-        for notice in &mut out.notices[earlier..] {
-            if let Notice::Enter { epoch } = notice {
-                *epoch = installed;
-                self.holding = self.wanted;
-            }
+        if out.entries > entries {
+            self.holding = self.wanted;
         }
     }
 }
@@ -236,7 +234,7 @@ fn is_majority<M: Message>(processes: &ProcessSet, out: &Outbox<M>) -> bool {
     processes.len() > out.processes() / 2
 }
 
-impl<A: Algorithm> Protocol for Recovering<A> {
+impl<A: Algorithm> Lock for Recovering<A> {
     type Message = Envelope<A::Message>;
 
     fn step(&mut self, input: Input<Self::Message>, out: &mut Out<A>) {
@@ -269,6 +267,10 @@ impl<A: Algorithm> Protocol for Recovering<A> {
             Stage::Joining(ready) => self.members.iter().filter(|&m| !ready.contains(m)).collect(),
             Stage::Running(instance) => instance.awaited(),
         }
+    }
+
+    fn view(&self) -> Option<(Epoch, &ProcessSet)> {
+        matches!(self.stage, Stage::Running(_)).then_some((self.stable.installed, &self.members))
     }
 }
 

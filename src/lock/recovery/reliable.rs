@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
-use crate::actor::{Input, Message, Outbox, ProcessId, ProcessSet, Protocol, Timer};
+use crate::actor::{Message, Outbox, ProcessId, ProcessSet, Timer};
+use crate::drivers::protocol::Input;
+use crate::lock::protocol::Lock;
 
 const RESEND: Timer = Timer::named("recovery: resend");
 /// The back-off stops doubling at this many ticks of the resend timer.
@@ -12,7 +14,7 @@ const LONGEST_BACK_OFF: u32 = 8;
 const RESEND_WINDOW: usize = 32;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Reliable<P: Protocol> {
+pub(super) struct Reliable<P: Lock> {
     inner: P,
     links: BTreeMap<ProcessId, Link<P::Message>>,
     tick: Duration,
@@ -94,7 +96,7 @@ impl<M: Message> Link<M> {
     }
 }
 
-impl<P: Protocol> Reliable<P> {
+impl<P: Lock> Reliable<P> {
     pub(super) fn new(inner: P, tick: Duration) -> Self {
         Self { inner, links: BTreeMap::new(), tick, is_ticking: false }
     }
@@ -149,7 +151,7 @@ impl<P: Protocol> Reliable<P> {
     }
 }
 
-impl<P: Protocol> Protocol for Reliable<P> {
+impl<P: Lock> Lock for Reliable<P> {
     type Message = Packet<P::Message>;
 
     fn step(&mut self, input: Input<Self::Message>, out: &mut Outbox<Self::Message>) {

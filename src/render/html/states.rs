@@ -32,7 +32,7 @@ pub(super) fn replay(algorithm: AnyAlgorithm, trace: &Trace) -> Result<States> {
             after_step.push(describe(execution, event.process));
         }
     })?;
-    let start = Execution::new(&algorithm.spec, trace.header().clone())?;
+    let start = Execution::of(&algorithm.spec, trace)?;
     Ok(States {
         initial: (0..processes).map(|process| describe(&start, process)).collect::<Result<_>>()?,
         after_step: after_step.into_iter().collect::<Result<_>>()?,

@@ -5,9 +5,10 @@ use super::poisoning::{panic_halfway, read};
 use super::shutdown::was_in_time;
 use super::timeouts::try_to_increment;
 use super::{lock_and_increment, race, race_increments};
-use crate::actor::{Algorithm, ProcessId};
+use crate::actor::ProcessId;
 use crate::drivers::threads::ThreadGroup;
 use crate::guard::ResourceStats;
+use crate::lock::Algorithm;
 use crate::lock::algorithms::{Central, RicartAgrawala};
 
 /// Shuts down in one order only. The shutdown has a model of its own.

@@ -33,7 +33,7 @@ impl Line for Tray {
 #[test]
 fn a_grant_is_taken_or_stays_with_the_process_never_neither_and_never_both() {
     Exhaustive.assert_outcomes([(true, Some(true)), (false, Some(false)), (false, None)], || {
-        let resource = Arc::new(Resource::new(0, true));
+        let resource = Arc::new(Resource::new(0, crate::guard::Occupancy::new(true)));
         let pass = resource.enter(Holder { process: 0, token: FencingToken::default() }, 0, 0);
         let tray = Arc::new(Tray(Mutex::new(None)));
         let handle = Handle::new(0, resource, tray.clone());

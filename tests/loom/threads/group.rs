@@ -9,13 +9,15 @@ use super::mailbox::mailbox;
 use super::status_table::StatusTable;
 use super::throttle::Throttle;
 use super::worker::{Addresses, Order, Remote, Worker};
-use crate::actor::{Algorithm, ProcessId};
+use crate::actor::ProcessId;
 use crate::drivers::process::{Client, Plan, Process, ProcessEnd};
 use crate::drivers::setup::Setup;
-use crate::drivers::spec::Spec;
-use crate::error::Result;
-use crate::guard::{Gate, Handle, Resource, ResourceStats};
+use crate::drivers::spec::{Family, Spec};
+use crate::guard::{Gate, Handle, Occupancy, Resource, ResourceStats};
+use crate::lock::Algorithm;
+use crate::lock::admission::Admission;
 use crate::lock::callers::Callers;
+use crate::lock::protocol::LockProcess;
 
 const PROCESSES: usize = 2;
 /// In words. loom's default is too small for an unoptimised process loop.
@@ -24,12 +26,12 @@ const STACK_SIZE: usize = 1 << 14;
 pub(crate) struct ThreadGroup<T> {
     resource: Arc<Resource<T>>,
     remotes: Vec<Arc<dyn Remote>>,
-    threads: Vec<JoinHandle<Result<ProcessEnd>>>,
+    threads: Vec<JoinHandle<ProcessEnd>>,
 }
 
 impl<T: Send + 'static> ThreadGroup<T> {
     pub(crate) fn start<A: Algorithm>(value: T) -> Self {
-        let resource = Arc::new(Resource::new(value, true));
+        let resource = Arc::new(Resource::new(value, Occupancy::new(true)));
         let (addresses, mailboxes): (Vec<_>, Vec<_>) = (0..PROCESSES).map(|_| mailbox()).unzip();
         let addresses: Addresses<A::Message> = addresses.into_iter().map(Arc::new).collect();
         let remotes = addresses.iter().map(|address| address.clone() as Arc<dyn Remote>).collect();
@@ -54,15 +56,35 @@ impl<T: Send + 'static> ThreadGroup<T> {
     pub(crate) fn shutdown(self) -> (T, ResourceStats) {
         self.remotes.iter().for_each(|remote| remote.order(Order::Stop));
         for thread in self.threads {
-            thread.join().unwrap().unwrap();
+            assert_eq!(thread.join().unwrap().panic, None);
         }
         self.resource.close().unwrap()
     }
 }
 
-fn processes<A: Algorithm>(gate: Arc<dyn Gate>) -> Vec<Process<A>> {
-    let setup = &Setup::new().processes(PROCESSES);
-    let clients = (0..PROCESSES).map(|me| Box::new(Callers::new(me)) as Box<dyn Client>).collect();
-    let plan = Plan { setup, spec: Spec::of::<A>(), faults: Vec::new(), gate, clients };
-    plan.processes(setup.link_policy(), |me, _| A::new(me, PROCESSES)).unwrap()
+/// Only what starting the processes asks of it.
+const SPEC: Spec = Spec {
+    name: "model",
+    family: &Family {
+        fewest_processes: 1,
+        milestone: None,
+        no_recovery: None,
+        uses_timeouts: false,
+        may_block: false,
+        early_timeouts: None,
+        records_all: false,
+    },
+    build: |_, _| unreachable!("the processes are not boxed"),
+    monitor: |_| Box::new(()),
+    properties: Vec::new,
+    inputs: |_, _| Vec::new(),
+    rebase: |_, _| {},
+};
+
+fn processes<A: Algorithm>(gate: Arc<dyn Gate>) -> Vec<Process<LockProcess<A>>> {
+    let setup = &Setup::new().processes(PROCESSES).record(0);
+    let client = |me| Box::new(Callers::new(Admission::new(me, gate.clone()))) as Box<dyn Client>;
+    let clients = (0..PROCESSES).map(client).collect();
+    let plan = Plan { setup, spec: SPEC, faults: Vec::new(), inputs: Vec::new(), clients };
+    plan.processes(setup.link_policy(), |me, _| LockProcess::new(A::new(me, PROCESSES))).unwrap()
 }

@@ -13,7 +13,10 @@ pub(crate) use priority::{CurrentClock, NoTiebreak};
 pub(crate) use timeouts::{NewTokenOnTimeout, SilenceIsConsent};
 pub(crate) use votes::{NoDisplacedFailed, NoInquire, NoQueue, OneVote};
 
-use crate::actor::{Algorithm, Command, Input, Outbox, ProcessId, ProcessSet, Timer};
+use crate::actor::{Outbox, ProcessId, ProcessSet, Timer};
+use crate::drivers::protocol::Input;
+use crate::lock::Algorithm;
+use crate::trace::Command;
 
 type MessageOf<F> = <<F as Flaw>::Correct as Algorithm>::Message;
 

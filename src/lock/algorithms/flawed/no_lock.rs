@@ -1,4 +1,5 @@
-use crate::actor::{Algorithm, Outbox, ProcessId};
+use crate::actor::{Outbox, ProcessId};
+use crate::lock::Algorithm;
 
 /// The control: everyone just enters. It shows what the guard reports when nothing excludes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

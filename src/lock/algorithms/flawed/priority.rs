@@ -1,8 +1,10 @@
 //! Ricart-Agrawala with the wrong comparison.
 
 use super::Flaw;
-use crate::actor::{Input, Outbox, Protocol};
+use crate::actor::Outbox;
+use crate::drivers::protocol::Input;
 use crate::lock::algorithms::ricart_agrawala::{Message, RicartAgrawala};
+use crate::lock::protocol::Lock;
 
 /// Defers only on a strictly smaller time, so two requests with equal times grant each other.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

@@ -3,9 +3,13 @@
 use std::time::Duration;
 
 use super::Flaw;
-use crate::actor::{Algorithm, Command, Input, Outbox, Protocol, Timer};
+use crate::actor::{Outbox, Timer};
+use crate::drivers::protocol::Input;
+use crate::lock::Algorithm;
 use crate::lock::algorithms::ricart_agrawala::{self, RicartAgrawala};
 use crate::lock::algorithms::token_ring::{self, TokenRing};
+use crate::lock::protocol::Lock;
+use crate::trace::Command;
 
 const GIVE_UP: Timer = Timer::named("give up");
 const PATIENCE: Duration = Duration::from_millis(2);
@@ -20,8 +24,7 @@ fn step_with_timer<A: Algorithm>(
         out.set_timer(GIVE_UP, PATIENCE);
     }
     correct.step(input, out);
-    let has_entered = !out.notices.is_empty();
-    if has_entered {
+    if out.entries > 0 {
         out.cancel_timer(GIVE_UP);
     }
 }

@@ -3,10 +3,12 @@
 use std::collections::VecDeque;
 
 use super::Flaw;
-use crate::actor::{Input, Outbox, ProcessId, Protocol};
+use crate::actor::{Outbox, ProcessId};
+use crate::drivers::protocol::Input;
 use crate::lock::algorithms::arbiter::Message;
 use crate::lock::algorithms::permission::{self, Permission};
 use crate::lock::algorithms::{Maekawa, Majority};
+use crate::lock::protocol::Lock;
 
 /// The naive three phases, where a grant locks the granter's one vote until the RELEASE.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

@@ -1,32 +1,36 @@
 //! The system that a check explores, and its limits.
 
+use std::time::{Duration, Instant};
+
 use crate::actor::ProcessId;
 use crate::drivers::network::check_active;
-use crate::drivers::setup::{Progress, check_process_count};
+use crate::drivers::setup::Progress;
 use crate::drivers::spec::Spec;
 use crate::error::{Result, require};
 
-/// A process's decisions must fit one word.
-const MAX_TRANSACTIONS: u64 = u32::BITS as u64;
-
-/// What a check explores.
+/// What a check explores, and what a [`Stepper`](crate::Stepper) offers.
 ///
 /// By default 3 processes enter once each, over FIFO links with no faults, and the check gives up
 /// at 50 million states or 2 GiB.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Bounds {
-    pub(super) processes: usize,
-    pub(super) entries: u64,
-    pub(super) active: Option<Vec<ProcessId>>,
-    pub(super) reorder: bool,
-    pub(super) losses: u8,
-    pub(super) crashes: u8,
-    pub(super) restarts: bool,
-    early_timeouts: Option<u8>,
-    pub(super) max_states: u64,
-    pub(super) max_memory: u64,
-    pub(super) progress: Progress,
+    pub(crate) processes: usize,
+    pub(crate) entries: u64,
+    pub(crate) active: Option<Vec<ProcessId>>,
+    pub(crate) reorder: bool,
+    pub(crate) losses: u8,
+    pub(crate) crashes: u8,
+    pub(crate) restarts: bool,
+    pub(crate) duplicates: u8,
+    pub(crate) abandons: u8,
+    pub(crate) early_timeouts: Option<u8>,
+    pub(crate) starvation: bool,
+    pub(crate) safety: bool,
+    pub(crate) time: Option<Duration>,
+    pub(crate) max_states: u64,
+    pub(crate) max_memory: u64,
+    pub(crate) progress: Progress,
 }
 
 impl Default for Bounds {
@@ -39,7 +43,12 @@ impl Default for Bounds {
             losses: 0,
             crashes: 0,
             restarts: false,
+            duplicates: 0,
+            abandons: 0,
             early_timeouts: None,
+            starvation: false,
+            safety: false,
+            time: None,
             max_states: 50_000_000,
             max_memory: 2 << 30,
             progress: Progress::default(),
@@ -58,12 +67,13 @@ impl Bounds {
         Self { processes, ..self }
     }
 
-    /// How often each active process may ask for the lock, or how many transactions there are.
+    /// How often each active process may ask for the lock or get each of its
+    /// [inputs](crate::Actor::inputs), or how many transactions there are.
     pub fn entries(self, entries: u64) -> Self {
         Self { entries, ..self }
     }
 
-    /// Which processes ask for the lock. All do by default.
+    /// Which processes ask for the lock, or get messages from outside. All do by default.
     pub fn active(self, active: impl IntoIterator<Item = ProcessId>) -> Self {
         Self { active: Some(active.into_iter().collect()), ..self }
     }
@@ -78,6 +88,16 @@ impl Bounds {
         Self { losses, ..self }
     }
 
+    /// How many messages may arrive twice, anywhere.
+    pub fn duplicates(self, duplicates: u8) -> Self {
+        Self { duplicates, ..self }
+    }
+
+    /// How many callers may give up waiting, as after [`lock_timeout`](crate::Handle::lock_timeout).
+    pub fn abandons(self, abandons: u8) -> Self {
+        Self { abandons, ..self }
+    }
+
     /// How many crashes there may be, anywhere. A crash may also take with it any of the process's
     /// messages that have not arrived, which cuts a broadcast short.
     pub fn crashes(self, crashes: u8) -> Self {
@@ -89,12 +109,33 @@ impl Bounds {
         Self { restarts, ..self }
     }
 
-    /// How many timers may fire while a message or a vote is still due. When none is, any may.
+    /// How many timers may fire while a message or a reply is still due. When none is, any may.
     ///
     /// A protocol that sends again on a timer has no end of states without this bound. By default
-    /// there is none for a lock, and it is 1 for two-phase commit.
+    /// there is none, but it is 1 for two-phase commit.
     pub fn early_timeouts(self, count: u8) -> Self {
         Self { early_timeouts: Some(count), ..self }
+    }
+
+    /// Lets every active process ask without end, whatever the entries, and looks for one that
+    /// waits for ever while others enter.
+    ///
+    /// Clocks and counters then have no end of states, unless the algorithm can
+    /// [`rebase`](crate::Algorithm::rebase) them. A failure may still be found, but never `Ok`.
+    pub fn starvation(self, starvation: bool) -> Self {
+        Self { starvation, ..self }
+    }
+
+    /// Looks only for states that must never be, and so goes on past those that are stuck. `Ok`
+    /// then says nothing about progress.
+    pub fn safety(self, safety: bool) -> Self {
+        Self { safety, ..self }
+    }
+
+    /// Gives up, as inconclusive, after this long. That also ends a handler that never returns,
+    /// with [`Error::Hung`](crate::Error::Hung).
+    pub fn time(self, time: Duration) -> Self {
+        Self { time: Some(time), ..self }
     }
 
     /// Gives up, as inconclusive, beyond this many states. The most is 4 billion.
@@ -112,28 +153,22 @@ impl Bounds {
         Self { progress: Progress::new(report), ..self }
     }
 
-    pub(super) fn early_timeouts_for(&self, spec: &Spec) -> Option<u8> {
-        self.early_timeouts.or((!spec.is_lock).then_some(1))
+    pub(crate) fn deadline(&self) -> Option<Instant> {
+        Instant::now().checked_add(self.time?)
     }
 
-    pub(super) fn validate(&self, spec: &Spec) -> Result<()> {
-        check_process_count(self.processes, spec)?;
+    pub(crate) fn validate(&self, spec: &Spec) -> Result<()> {
+        spec.check_process_count(self.processes)?;
         require!(self.entries > 0, "with 0 entries there is nothing to check; give at least 1");
         require!(
             (1..=4_000_000_000).contains(&self.max_states),
             "the limit of {} states is out of range; give 1 to 4000000000",
             self.max_states
         );
-        if !spec.is_lock {
-            require!(
-                self.entries <= MAX_TRANSACTIONS,
-                "a check takes at most {MAX_TRANSACTIONS} transactions"
-            );
-            require!(
-                self.active.is_none(),
-                "every process takes part in two-phase commit; name no active ones"
-            );
-        }
+        require!(
+            !(self.safety && self.starvation),
+            "a check of safety alone cannot find starvation; ask for one of the two"
+        );
         self.active.as_deref().map_or(Ok(()), |active| check_active(active, self.processes))
     }
 }

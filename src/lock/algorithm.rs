@@ -1,20 +1,9 @@
-//! The traits that a lock algorithm implements.
+//! The trait that a lock algorithm implements.
 
 use std::fmt::Debug;
 use std::hash::Hash;
 
-use super::{Outbox, ProcessId, ProcessSet, Timer};
-
-/// What processes send each other. Its `Debug` form is its label in logs, traces and diagrams.
-pub trait Message: Clone + Eq + Hash + Debug + Send + 'static {
-    /// A short name such as `"REQUEST"`. Reports count messages by it.
-    fn kind(&self) -> &'static str;
-
-    /// Whether this is upkeep, such as a heartbeat, which reports count apart.
-    fn is_control(&self) -> bool {
-        false
-    }
-}
+use crate::actor::{Message, Outbox, ProcessId, ProcessSet, Property, Timer};
 
 /// One process of a mutual exclusion algorithm, as a state machine.
 ///
@@ -62,4 +51,26 @@ pub trait Algorithm: Clone + Eq + Hash + Debug + Send + 'static {
     fn after_crash(&self, fresh: Self) -> Self {
         fresh
     }
+
+    /// Whether these two or more, of `processes` in all, may be inside together. By default not.
+    ///
+    /// It is asked at each entry, and a no is an [overlap](crate::Verdict::Overlap). For
+    /// k-exclusion it is `inside.len() <= k`. Under recovery the ids are still those of the cluster.
+    fn may_share(_inside: &ProcessSet, _processes: usize) -> bool {
+        false
+    }
+
+    /// What must hold besides exclusion and progress. The limit is 32 properties. They are about one
+    /// instance of the algorithm, and so are not judged under recovery.
+    fn properties() -> Vec<Property<Self, Self::Message>> {
+        Vec::new()
+    }
+
+    /// Shifts clocks and counters down, in all states and in the messages on their way, each with
+    /// its sender and receiver. It may also drop messages that can no longer have any effect.
+    ///
+    /// With that, a search for [starvation](crate::Bounds::starvation) can come to an end. The
+    /// system must behave afterwards as it would have before: the checker tests that one step
+    /// ahead, and trusts it beyond.
+    fn rebase(_states: &mut [Self], _messages: &mut Vec<(ProcessId, ProcessId, Self::Message)>) {}
 }

@@ -1,0 +1,65 @@
+//! What users claim of their protocols.
+
+use super::{Snapshot, World};
+
+type Condition<S, M> = fn(&World<'_, S, M>) -> bool;
+
+/// A named claim about processes of state `S` that send messages `M`.
+///
+/// When one fails, the verdict is [`Violated`](crate::Verdict::Violated), with its name.
+#[derive(Clone, Copy, Debug)]
+pub struct Property<S, M> {
+    name: &'static str,
+    claim: Claim<Condition<S, M>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Claim<Condition> {
+    Always(Condition),
+    Sometimes(Condition),
+    LeadsTo(Condition, Condition),
+}
+
+/// A [`Property`] of any protocol.
+pub(crate) struct AnyProperty {
+    pub(crate) name: &'static str,
+    pub(crate) claim: Claim<AnyCondition>,
+}
+
+type AnyCondition = Box<dyn Fn(&dyn Snapshot) -> bool + Send + Sync>;
+
+impl<S: 'static, M: 'static> Property<S, M> {
+    /// `condition` holds in every state.
+    pub fn always(name: &'static str, condition: Condition<S, M>) -> Self {
+        Self { name, claim: Claim::Always(condition) }
+    }
+
+    /// `condition` holds in some state. It shows that the other properties do not hold just because
+    /// nothing happens. Only a whole check can fail it, and there is no trace then.
+    pub fn sometimes(name: &'static str, condition: Condition<S, M>) -> Self {
+        Self { name, claim: Claim::Sometimes(condition) }
+    }
+
+    /// Whenever `trigger` holds, `response` holds then or later.
+    ///
+    /// It may count on messages, timers and exits, but not on anything more from outside.
+    pub fn leads_to(
+        name: &'static str,
+        trigger: Condition<S, M>,
+        response: Condition<S, M>,
+    ) -> Self {
+        Self { name, claim: Claim::LeadsTo(trigger, response) }
+    }
+
+    pub(crate) fn erase(self) -> AnyProperty {
+        let erase = |condition: Condition<S, M>| -> AnyCondition {
+            Box::new(move |snapshot| condition(&World::new(snapshot)))
+        };
+        let claim = match self.claim {
+            Claim::Always(condition) => Claim::Always(erase(condition)),
+            Claim::Sometimes(condition) => Claim::Sometimes(erase(condition)),
+            Claim::LeadsTo(trigger, response) => Claim::LeadsTo(erase(trigger), erase(response)),
+        };
+        AnyProperty { name: self.name, claim }
+    }
+}

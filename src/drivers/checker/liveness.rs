@@ -1,0 +1,150 @@
+//! Finds the states that lie on a loop which shows a failure: stuck, livelock, starvation, or a
+//! leads-to with no response.
+//!
+//! The breadth-first search shows it every state. From each wait that it has not met, it explores
+//! the [`Region`] and marks the bad loops there. The search then meets the nearest of them first.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use super::fingerprint::scramble;
+use super::model::{Model, State};
+use super::region::{Region, Wait};
+use super::search::{Failure, Limits};
+use super::stuck::ProgressSearch;
+use crate::actor::Verdict;
+use crate::error::{Error, Result};
+
+/// A region may have no end, and must not keep the search from a failure that is near. So on a
+/// first try it is cut off at this size, and all regions together stay in step with the search.
+const FIRST_TRY_STATES: usize = 1 << 14;
+const REGION_STATES_PER_STATE: usize = 16;
+
+pub(super) struct Liveness {
+    is_first_try: bool,
+    /// Whether some loop may have been missed.
+    pub(super) is_cut_short: bool,
+    /// A step ahead panics. The search will come to it by itself, and by a shortest way.
+    has_panic: bool,
+    /// A key for each state and wait whose region has been explored.
+    done: FxHashSet<u64>,
+    /// By fingerprint: the verdict, the index in `regions`, and the node there.
+    bad: FxHashMap<u64, (Verdict, usize, u32)>,
+    regions: Vec<Region>,
+    progress: ProgressSearch,
+    states_met: usize,
+}
+
+impl Liveness {
+    pub(super) fn new(is_first_try: bool) -> Self {
+        Self {
+            is_first_try,
+            is_cut_short: false,
+            has_panic: false,
+            done: FxHashSet::default(),
+            bad: FxHashMap::default(),
+            regions: Vec::new(),
+            progress: ProgressSearch::default(),
+            states_met: 0,
+        }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        let regions: usize = self.regions.iter().map(|region| region.bytes).sum();
+        self.done.capacity() * 2 * size_of::<u64>() + regions + self.progress.bytes()
+    }
+
+    /// The failure, if `state` is on a bad loop. The search itself uses `other_bytes`.
+    pub(super) fn judge(
+        &mut self,
+        model: &mut Model<'_>,
+        state: &State,
+        fingerprint: u64,
+        limits: &Limits,
+        other_bytes: usize,
+    ) -> Result<Option<Failure>> {
+        self.states_met += 1;
+        for wait in Wait::all_in(model, state) {
+            if self.bad.contains_key(&fingerprint) || self.done.contains(&key(wait, fingerprint)) {
+                continue;
+            }
+            let allowed = REGION_STATES_PER_STATE * (self.states_met + FIRST_TRY_STATES);
+            if self.has_panic || (self.is_first_try && self.done.len() > allowed) {
+                self.is_cut_short = true;
+                continue;
+            }
+            match self.explore(model, Region::new(wait, state, fingerprint), limits, other_bytes) {
+                Err(Error::Panicked { .. }) => (self.has_panic, self.is_cut_short) = (true, true),
+                explored => explored?,
+            }
+        }
+        let Some(&(verdict, region, node)) = self.bad.get(&fingerprint) else { return Ok(None) };
+        let region = &self.regions[region];
+        // Where there is no way out at all, any loop would do, and the way in says enough.
+        let round =
+            if verdict == Verdict::Stuck { Vec::new() } else { region.fair_loop(model, node)? };
+        let response =
+            if let Wait::Response(property) = region.wait { Some(property) } else { None };
+        Ok(Some(Failure { round, response, ..Failure::new(verdict) }))
+    }
+
+    fn explore(
+        &mut self,
+        model: &mut Model<'_>,
+        mut region: Region,
+        limits: &Limits,
+        other_bytes: usize,
+    ) -> Result<()> {
+        let (wait, other_bytes) = (region.wait, other_bytes + self.bytes());
+        while !region.is_whole() {
+            let bytes = other_bytes + region.bytes + model.bytes();
+            if (self.is_first_try && region.len() > FIRST_TRY_STATES)
+                || limits.is_exceeded(region.len(), bytes)
+            {
+                self.is_cut_short = true;
+                break;
+            }
+            region.grow(model, |state| self.done.contains(&key(wait, state)))?;
+        }
+        self.done.extend(region.fingerprints().map(|state| key(wait, state)));
+        let known = self.bad.len();
+        for members in region.loops() {
+            let Some(verdict) = self.verdict_on(model, &region, &members)? else { continue };
+            for node in members {
+                self.bad.entry(region.fingerprint(node)).or_insert((
+                    verdict,
+                    self.regions.len(),
+                    node,
+                ));
+            }
+        }
+        self.regions.extend((self.bad.len() > known).then_some(region));
+        Ok(())
+    }
+
+    fn verdict_on(
+        &mut self,
+        model: &mut Model<'_>,
+        region: &Region,
+        members: &[u32],
+    ) -> Result<Option<Verdict>> {
+        let if_fair = match region.wait {
+            Wait::Anyone => match self.progress.is_stuck(model, region.state(members[0]))? {
+                Some(true) => return Ok(Some(Verdict::Stuck)),
+                is_stuck => {
+                    self.is_cut_short |= is_stuck.is_none();
+                    Verdict::Livelock
+                }
+            },
+            Wait::Process(_) if region.has_new_work(members) => Verdict::Starvation,
+            Wait::Process(_) => return Ok(None),
+            Wait::Response(_) => Verdict::Violated,
+        };
+        Ok(region.is_fair(model, members)?.then_some(if_fair))
+    }
+}
+
+fn key(wait: Wait, fingerprint: u64) -> u64 {
+    fingerprint.wrapping_add(scramble(FxBuildHasher.hash_one(wait)))
+}

@@ -1,0 +1,71 @@
+//! Shifts a state's clocks and counters down with the algorithm's own hook, and tests that hook.
+
+use rustc_hash::FxHashMap;
+
+use super::model::{Model, SleepSet, State};
+use crate::error::{Result, require};
+
+/// What became of each state that was shifted and tested, by its fingerprint.
+#[derive(Default)]
+pub(super) struct Rebased {
+    /// `None` if it stayed as it was.
+    known: FxHashMap<u64, Option<Box<State>>>,
+    words: usize,
+}
+
+impl Rebased {
+    pub(super) fn bytes(&self) -> usize {
+        self.known.capacity() * 2 * size_of::<(u64, Box<State>)>() + self.words * size_of::<u32>()
+    }
+}
+
+impl Model<'_> {
+    pub(super) fn rebase(&mut self, state: &State) -> Result<Vec<u32>> {
+        let locals = self.processes(state).iter().map(|&local| self.locals.local(local).clone());
+        let messages = self.messages(state).iter().map(|&one| self.locals.message(one).clone());
+        let (mut locals, mut messages): (Vec<_>, Vec<_>) = (locals.collect(), messages.collect());
+        self.spec.rebase_all(locals.iter_mut().map(|local| &mut local.node), &mut messages)?;
+        require!(
+            messages.iter().all(|(from, to, _)| from != to && *from.max(to) < locals.len()),
+            "`rebase` of {} gives a message another sender or receiver; leave those as they are",
+            self.spec.name
+        );
+        Ok(self.assemble(locals, self.shared(state), messages))
+    }
+
+    /// Fails unless the shifted state can match every step of the state as it was.
+    pub(super) fn rebase_and_test(&mut self, state: &State) -> Result<Vec<u32>> {
+        let fingerprint = self.fingerprint(state);
+        if let Some(known) = self.rebased.known.get(&fingerprint) {
+            return Ok(known.as_deref().unwrap_or(state).to_vec());
+        }
+        let shifted = self.rebase(state)?;
+        let has_changed = self.fingerprint(&shifted) != fingerprint;
+        if has_changed {
+            // Delivering a message that was dropped must lead nowhere new.
+            let matches = [self.successors(&shifted)?, vec![self.fingerprint(&shifted)]].concat();
+            require!(
+                self.successors(state)?.iter().all(|after| matches.contains(after)),
+                "`rebase` of {} changes what the processes do next; shift every time and count by \
+                 the same amount, and drop only messages that have no effect",
+                self.spec.name
+            );
+            self.rebased.words += shifted.len();
+        }
+        self.rebased.known.insert(fingerprint, has_changed.then(|| shifted.clone().into()));
+        Ok(if has_changed { shifted } else { state.to_vec() })
+    }
+
+    /// The fingerprints of the next states, shifted but not tested.
+    fn successors(&mut self, state: &State) -> Result<Vec<u64>> {
+        let (mut edges, mut all) = (Vec::new(), Vec::new());
+        self.list_edges(state, SleepSet::EMPTY, &mut edges)?;
+        for edge in &edges {
+            let mut after = Vec::new();
+            self.follow_as_is(state, edge, &mut after)?;
+            let shifted = self.rebase(&after)?;
+            all.push(self.fingerprint(&shifted));
+        }
+        Ok(all)
+    }
+}

@@ -1,0 +1,283 @@
+//! The states in which one wait goes on, as a graph, and the fair loops in it.
+//!
+//! A loop is fair if everything that is due all the way round is done somewhere on it. Faults are
+//! finitely many, and so are timers that fire while messages are due, so a loop has neither.
+
+use std::collections::VecDeque;
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::components::components;
+use super::counterexample::Hop;
+use super::locals::{Cause, Link, MessageId};
+use super::model::{Edge, Model, State};
+use crate::actor::{ProcessId, Standing};
+use crate::drivers::choices::{Duty, Need, OwnStep};
+use crate::drivers::properties::PropertySet;
+use crate::error::Result;
+
+/// What must not go on for ever.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Wait {
+    /// Somebody waits, and nobody asks, enters or leaves.
+    Anyone,
+    /// This process waits, whatever the others do.
+    Process(ProcessId),
+    /// This leads-to has had no response.
+    Response(PropertySet),
+}
+
+impl Wait {
+    /// Those that go on in `state`.
+    pub(super) fn all_in(model: &Model<'_>, state: &State) -> Vec<Self> {
+        let waiters =
+            model.standings(state).enumerate().filter(|(_, one)| *one == Standing::Waiting);
+        // With bounded entries, nobody can enter on a loop.
+        let waiters = waiters.filter(|_| model.bounds.starvation).map(|(id, _)| Self::Process(id));
+        let pending = model.shared(state).pending;
+        let responses = (0..PropertySet::BITS - pending.leading_zeros()).map(|bit| 1 << bit);
+        let responses = responses.filter(|one| pending & one != 0).map(Self::Response);
+        model
+            .has_waiter(state)
+            .then_some(Self::Anyone)
+            .into_iter()
+            .chain(waiters)
+            .chain(responses)
+            .collect()
+    }
+
+    /// Whether a loop may take `edge`, as far as can be told before it is taken.
+    fn admits(self, model: &Model<'_>, state: &State, edge: &Edge) -> bool {
+        let cause = edge.transition.map(|one| model.locals.details[one as usize].cause);
+        let is_early =
+            matches!(cause, Some(Cause::Own(OwnStep::Timeout(_)))) && !model.is_quiet(state);
+        let standing = |local| model.locals.facts(local).standing;
+        let own = edge.transition.map(|one| standing(model.locals.transition(one).next));
+        let keeps_standing =
+            own.is_none_or(|own| own == standing(state[usize::from(edge.process)]));
+        match (edge.need, self) {
+            (Need::Spends(_), _) | (Need::Optional, Self::Anyone) => false,
+            _ if is_early => false,
+            (_, Self::Anyone) => keeps_standing,
+            (_, Self::Process(waiter)) => keeps_standing || waiter != usize::from(edge.process),
+            (_, Self::Response(_)) => true,
+        }
+    }
+}
+
+struct Node {
+    state: Box<State>,
+    /// Each with the index of the node that it leads to.
+    arcs: Box<[(Edge, u32)]>,
+}
+
+/// The states that follow from one, breadth first, for as long as the wait goes on.
+pub(super) struct Region {
+    pub(super) wait: Wait,
+    nodes: IndexMap<u64, Node, FxBuildHasher>,
+    /// So many nodes have their arcs.
+    expanded: usize,
+    component: Vec<u32>,
+    pub(super) bytes: usize,
+}
+
+impl Region {
+    pub(super) fn new(wait: Wait, state: &State, fingerprint: u64) -> Self {
+        let nodes = IndexMap::from_iter([(
+            fingerprint,
+            Node { state: state.into(), arcs: Box::default() },
+        )]);
+        Self { wait, nodes, expanded: 0, component: Vec::new(), bytes: 0 }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub(super) fn is_whole(&self) -> bool {
+        self.expanded == self.nodes.len()
+    }
+
+    pub(super) fn fingerprints(&self) -> impl Iterator<Item = u64> {
+        self.nodes.keys().copied()
+    }
+
+    pub(super) fn fingerprint(&self, node: u32) -> u64 {
+        *self.nodes.get_index(node as usize).expect("it is a node").0
+    }
+
+    pub(super) fn state(&self, node: u32) -> &State {
+        &self.nodes[node as usize].state
+    }
+
+    /// Gives the next node its arcs, but none to a state that `is_done`.
+    pub(super) fn grow(
+        &mut self,
+        model: &mut Model<'_>,
+        is_done: impl Fn(u64) -> bool,
+    ) -> Result<()> {
+        let (state, mut arcs) = (self.nodes[self.expanded].state.clone(), Vec::new());
+        for edge in model.edges(&state)? {
+            if !self.wait.admits(model, &state, &edge) || is_done(edge.after) {
+                continue;
+            }
+            if !self.nodes.contains_key(&edge.after) {
+                let next = model.state_after(&state, &edge)?;
+                if matches!(self.wait, Wait::Response(one) if model.shared(&next).pending & one == 0)
+                {
+                    continue;
+                }
+                self.bytes += size_of_val(&*next) + 3 * size_of::<(u64, Node)>();
+                self.nodes.insert(edge.after, Node { state: next.into(), arcs: Box::default() });
+            }
+            arcs.extend(self.nodes.get_index_of(&edge.after).map(|index| (edge, index as u32)));
+        }
+        self.bytes += size_of_val(&*arcs);
+        self.nodes[self.expanded].arcs = arcs.into();
+        self.expanded += 1;
+        Ok(())
+    }
+
+    /// The members of each strongly connected component that has a loop, nearest first.
+    pub(super) fn loops(&mut self) -> Vec<Vec<u32>> {
+        let arc = |node: u32, k: usize| self.nodes[node as usize].arcs.get(k).map(|&(_, to)| to);
+        self.component = components(self.nodes.len(), arc);
+        let mut members: IndexMap<u32, Vec<u32>, FxBuildHasher> = IndexMap::default();
+        for node in
+            (0..self.nodes.len() as u32).filter(|&node| self.inner_arcs(node).next().is_some())
+        {
+            members.entry(self.component[node as usize]).or_default().push(node);
+        }
+        members.into_values().collect()
+    }
+
+    /// Whether a loop through all of a component is fair. If that one is not, none in it is.
+    pub(super) fn is_fair(&self, model: &mut Model<'_>, members: &[u32]) -> Result<bool> {
+        let mut neglected = duties(model, self.state(members[0]))?;
+        for &node in members {
+            let (state, due) = (self.state(node), duties(model, self.state(node))?);
+            let is_done =
+                |duty: &_| self.inner_arcs(node).any(|(edge, _)| does(model, state, edge, duty));
+            neglected.retain(|duty| due.contains(duty) && !is_done(duty));
+            if neglected.is_empty() {
+                break;
+            }
+        }
+        Ok(neglected.is_empty())
+    }
+
+    /// Whether new work begins within the component, which then also has entries.
+    pub(super) fn has_new_work(&self, members: &[u32]) -> bool {
+        members
+            .iter()
+            .flat_map(|&node| self.inner_arcs(node))
+            .any(|(edge, _)| edge.need == Need::Optional)
+    }
+
+    /// A short fair loop from `start`, whose component is fair.
+    ///
+    /// Only what is due at `start` can be due all the way round. So the loop goes to the nearest
+    /// step that settles one of those, and so on, and then back.
+    pub(super) fn fair_loop(&self, model: &mut Model<'_>, start: u32) -> Result<Vec<Hop>> {
+        let mut neglected = duties(model, self.state(start))?;
+        let mut needs_work = matches!(self.wait, Wait::Process(_));
+        let (mut at, mut hops) = (start, Vec::new());
+        while hops.is_empty() || at != start || needs_work || !neglected.is_empty() {
+            let is_homeward = !needs_work && neglected.is_empty();
+            let way = self.way_from(at, |from, edge, to| {
+                let is_work = needs_work && edge.need == Need::Optional;
+                let settles =
+                    self.left_of(&neglected, model, from, edge, to)?.len() < neglected.len();
+                Ok(is_work || settles || (is_homeward && to == start))
+            })?;
+            for (edge, to) in way {
+                neglected = self.left_of(&neglected, model, at, &edge, to)?;
+                needs_work &= edge.need != Need::Optional;
+                hops.push(Hop::new(model, self.state(at), &edge));
+                at = to;
+            }
+        }
+        Ok(hops)
+    }
+
+    /// Those of `neglected` that an arc leaves so.
+    fn left_of(
+        &self,
+        neglected: &[Duty<MessageId>],
+        model: &mut Model<'_>,
+        from: u32,
+        edge: &Edge,
+        to: u32,
+    ) -> Result<Vec<Duty<MessageId>>> {
+        let due = duties(model, self.state(to))?;
+        let is_left = |duty: &&_| due.contains(duty) && !does(model, self.state(from), edge, duty);
+        Ok(neglected.iter().filter(is_left).cloned().collect())
+    }
+
+    /// The shortest way within the component whose last arc `is_wanted`.
+    fn way_from(
+        &self,
+        start: u32,
+        mut is_wanted: impl FnMut(u32, &Edge, u32) -> Result<bool>,
+    ) -> Result<Vec<(Edge, u32)>> {
+        let mut came_by: FxHashMap<u32, (u32, Edge)> = FxHashMap::default();
+        let mut open = VecDeque::from([start]);
+        loop {
+            let mut node =
+                open.pop_front().expect("a fair component has every arc that a loop needs");
+            for &(edge, to) in self.inner_arcs(node) {
+                if is_wanted(node, &edge, to)? {
+                    let mut way = vec![(edge, to)];
+                    while let Some(&(before, edge)) = came_by.get(&node) {
+                        way.push((edge, node));
+                        node = before;
+                    }
+                    way.reverse();
+                    return Ok(way);
+                }
+                if to != start && !came_by.contains_key(&to) {
+                    came_by.insert(to, (node, edge));
+                    open.push_back(to);
+                }
+            }
+        }
+    }
+
+    fn inner_arcs(&self, node: u32) -> impl Iterator<Item = &(Edge, u32)> + use<'_> {
+        let component = self.component[node as usize];
+        self.nodes[node as usize]
+            .arcs
+            .iter()
+            .filter(move |(_, to)| self.component[*to as usize] == component)
+    }
+}
+
+/// What is due in a state.
+fn duties(model: &mut Model<'_>, state: &State) -> Result<Vec<Duty<MessageId>>> {
+    let mut duties: Vec<_> = model.messages(state).iter().map(|&one| arrival(model, one)).collect();
+    for (process, &local) in model.processes(state).iter().enumerate() {
+        for transition in model.locals.own_transitions(local)? {
+            if let Cause::Own(step) = model.locals.details[transition as usize].cause {
+                duties.extend(step.duty(process));
+            }
+        }
+    }
+    Ok(duties)
+}
+
+fn arrival(model: &Model<'_>, message: MessageId) -> Duty<MessageId> {
+    let Link { from, to } = model.locals.link(message);
+    if model.bounds.reorder { Duty::Message(message) } else { Duty::Link(from.into(), to.into()) }
+}
+
+fn does(model: &Model<'_>, state: &State, edge: &Edge, duty: &Duty<MessageId>) -> bool {
+    let process = edge.process.into();
+    let arrives =
+        edge.message.is_some_and(|(place, _)| arrival(model, state[place as usize]) == *duty);
+    arrives
+        || edge.transition.map(|one| &model.locals.details[one as usize]).is_some_and(|details| {
+            matches!(details.cause, Cause::Own(step) if step.duty(process).as_ref() == Some(duty))
+                || details.timers.iter().any(|&timer| Duty::Timer(process, timer) == *duty)
+        })
+}

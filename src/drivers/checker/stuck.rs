@@ -1,0 +1,72 @@
+//! Tells a loop with no way out, as when a token circles past a waiter, from one that has one.
+
+use rustc_hash::FxHashSet;
+
+use super::model::{Edge, Model, State};
+use crate::drivers::choices::Need;
+use crate::error::Result;
+
+/// The most words of states that one look ahead may hold.
+const MAX_WORDS: usize = 1 << 22;
+
+/// Looks ahead from a state, depth first, along the inevitable steps alone.
+#[derive(Default)]
+pub(super) struct ProgressSearch {
+    /// States from which some process is known to get on.
+    hopeful: FxHashSet<u64>,
+}
+
+struct Frame {
+    state: Vec<u32>,
+    fingerprint: u64,
+    /// The inevitable steps that are yet to be tried, last first.
+    edges: Vec<Edge>,
+}
+
+impl ProgressSearch {
+    pub(super) fn bytes(&self) -> usize {
+        self.hopeful.capacity() * 2 * size_of::<u64>()
+    }
+
+    /// Whether no inevitable steps ever let a process in or out. `None` if there are too many.
+    pub(super) fn is_stuck(
+        &mut self,
+        model: &mut Model<'_>,
+        start: &State,
+    ) -> Result<Option<bool>> {
+        let origin = model.fingerprint(start);
+        let mut path = vec![Frame::new(model, start.to_vec(), origin)?];
+        let (mut seen, mut words) = (FxHashSet::from_iter([origin]), 0);
+        while let Some(frame) = path.last_mut() {
+            let Some(edge) = frame.edges.pop() else {
+                path.pop();
+                continue;
+            };
+            if !seen.insert(edge.after) {
+                continue;
+            }
+            let next = model.state_after(&frame.state, &edge)?;
+            if self.hopeful.contains(&edge.after)
+                || !model.standings(start).eq(model.standings(&next))
+            {
+                self.hopeful.extend(path.iter().map(|frame| frame.fingerprint));
+                return Ok(Some(false));
+            }
+            words += next.len();
+            if words > MAX_WORDS || model.bytes() as u64 > model.bounds.max_memory {
+                return Ok(None);
+            }
+            path.push(Frame::new(model, next, edge.after)?);
+        }
+        Ok(Some(true))
+    }
+}
+
+impl Frame {
+    fn new(model: &mut Model<'_>, state: Vec<u32>, fingerprint: u64) -> Result<Self> {
+        let mut edges = model.edges(&state)?;
+        edges.retain(|edge| edge.need == Need::Inevitable);
+        edges.reverse();
+        Ok(Self { state, fingerprint, edges })
+    }
+}

@@ -1,0 +1,136 @@
+//! Calls users' code for the checker and the stepper: a panic becomes an error, and a call that
+//! never returns can be named.
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use std::{fmt, panic, thread};
+
+use crossbeam_channel::RecvTimeoutError;
+use parking_lot::Mutex;
+
+use super::boxed::Boxed;
+use super::node::Node;
+use super::protocol::Input;
+use super::spec::{Options, Spec};
+use crate::actor::{BoxedMessage, Message, Outbox, ProcessId};
+use crate::error::{Error, Result, catch_panic, quietly};
+use crate::trace::Notice;
+
+const LOOK_EVERY: Duration = Duration::from_millis(50);
+/// A call that is seen so many times in a row hangs. Looks, unlike a clock, stand still while the
+/// whole program is suspended.
+const LOOKS_AT_A_HANG: u32 = 20;
+/// After so many looks past the deadline, the work hangs in code that has no name here.
+const LOOKS_OF_GRACE: u32 = 400;
+/// As much as a main thread has.
+const STACK_BYTES: usize = 8 << 20;
+
+/// One call of users' code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Call {
+    Method(&'static str, ProcessId),
+    Receive { process: ProcessId, kind: &'static str, from: ProcessId },
+    Property(&'static str),
+}
+
+/// What a process did in one step.
+pub(crate) struct Effects {
+    pub(crate) out: Outbox<BoxedMessage>,
+    pub(crate) notices: Vec<Notice>,
+}
+
+/// How many calls have begun, and the one that is under way.
+type Activity = Mutex<(u64, Option<Call>)>;
+
+thread_local! {
+    static WATCHED: OnceCell<Arc<Activity>> = const { OnceCell::new() };
+}
+
+impl Call {
+    pub(crate) fn of(process: ProcessId, input: &Input<BoxedMessage>) -> Self {
+        let method = match *input {
+            Input::Message(from, ref message) => {
+                return Self::Receive { process, kind: message.kind(), from };
+            }
+            Input::Start => "start",
+            Input::Crash => "after_crash",
+            Input::Timeout(_) => "timeout",
+            Input::Command(command) => command.method(),
+        };
+        Self::Method(method, process)
+    }
+
+    /// `work` must not unwind.
+    pub(crate) fn run<T>(self, work: impl FnOnce() -> T) -> T {
+        let Some(activity) = WATCHED.with(|watched| watched.get().cloned()) else { return work() };
+        let calls = activity.lock().0 + 1;
+        *activity.lock() = (calls, Some(self));
+        let result = work();
+        activity.lock().1 = None;
+        result
+    }
+}
+
+impl fmt::Display for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Method(name, process) => write!(f, "`{name}` at process {process}"),
+            Self::Receive { process, kind, from } => {
+                write!(f, "`receive` at process {process}, for {kind} from process {from},")
+            }
+            Self::Property(name) => write!(f, "the property `{}`", name.escape_debug()),
+        }
+    }
+}
+
+pub(crate) fn build(spec: &Spec, me: ProcessId, options: &Options) -> Result<Node<Boxed>> {
+    Call::Method("new", me).run(|| catch_panic(me, || Node::new((spec.build)(me, options))))
+}
+
+pub(crate) fn step(
+    node: &mut Node<Boxed>,
+    me: ProcessId,
+    processes: usize,
+    input: Input<BoxedMessage>,
+) -> Result<Effects> {
+    let (mut out, mut notices) = (Outbox::new(me, processes), Vec::new());
+    Call::of(me, &input)
+        .run(|| quietly(|| catch_panic(me, || node.step(input, &mut out, &mut notices))))?;
+    Ok(Effects { out, notices })
+}
+
+/// Does `work`, which must stop by itself at `deadline`, on a thread that can be left behind.
+pub(crate) fn until<T: Send + 'static>(
+    deadline: Option<Instant>,
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let Some(deadline) = deadline else { return work() };
+    let activity = Arc::new(Activity::default());
+    let (is_alive, has_ended) = crossbeam_channel::bounded::<()>(0);
+    let watched = Arc::clone(&activity);
+    let builder = thread::Builder::new().name("dimex-check".to_owned()).stack_size(STACK_BYTES);
+    let worker = builder.spawn(move || {
+        let _is_alive = is_alive;
+        WATCHED.with(|cell| _ = cell.set(watched));
+        work()
+    });
+    let worker = worker.map_err(Error::ThreadRefused)?;
+    let (mut latest, mut looks_at_it, mut late_looks) = ((0, None), 0, 0);
+    while has_ended.recv_timeout(LOOK_EVERY) == Err(RecvTimeoutError::Timeout) {
+        let seen = *activity.lock();
+        looks_at_it = if seen == latest { looks_at_it + 1 } else { 0 };
+        latest = seen;
+        late_looks += u32::from(Instant::now() >= deadline);
+        match seen.1 {
+            Some(call) if late_looks > 0 && looks_at_it >= LOOKS_AT_A_HANG => {
+                return Err(Error::Hung(call.to_string()));
+            }
+            None if late_looks.min(looks_at_it) >= LOOKS_OF_GRACE => {
+                return Err(Error::Hung("some method of a state or a message".to_owned()));
+            }
+            _ => {}
+        }
+    }
+    worker.join().unwrap_or_else(|panic| panic::resume_unwind(panic))
+}

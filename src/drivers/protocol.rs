@@ -1,0 +1,72 @@
+//! The one interface that drivers step. Actors, locks and two-phase commit all have it.
+
+use std::any::Any;
+use std::fmt::Debug;
+use std::hash::Hash;
+
+use crate::actor::{Message, Outbox, ProcessId, ProcessSet, Standing, Timer};
+use crate::trace::{Command, Notice};
+
+/// An actor as the drivers see it: it may also have an application on top, which gives it
+/// commands and takes its notices.
+pub(crate) trait Protocol: Observable + Clone + Eq + Hash + Debug {
+    type Message: Message;
+
+    fn step(
+        &mut self,
+        input: Input<Self::Message>,
+        out: &mut Outbox<Self::Message>,
+        notices: &mut Vec<Notice>,
+    );
+}
+
+/// What can be asked of a process between two steps.
+pub(crate) trait Observable: Send + 'static {
+    /// The state as its properties see it.
+    fn state(&self) -> &dyn Any;
+
+    fn state_mut(&mut self) -> &mut dyn Any;
+
+    fn standing(&self) -> Standing {
+        Standing::Idle
+    }
+
+    /// The processes that this one needs to hear from.
+    fn awaited(&self) -> ProcessSet {
+        ProcessSet::new()
+    }
+
+    /// The commands that its application may give now.
+    fn commands(&self) -> Vec<Command> {
+        Vec::new()
+    }
+
+    /// Those of its notices that still hold. A [`Monitor`](crate::trace::Monitor) that hears only
+    /// these comes to the same verdict, so the checker needs no history.
+    fn notices_in_force(&self) -> Vec<Notice> {
+        Vec::new()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Input<M> {
+    /// The first start, or a restart.
+    Start,
+    /// Forget all that is not on stable storage.
+    Crash,
+    Command(Command),
+    Message(ProcessId, M),
+    Timeout(Timer),
+}
+
+impl<M> Input<M> {
+    pub(crate) fn map<Other>(self, convert: impl FnOnce(M) -> Other) -> Input<Other> {
+        match self {
+            Self::Start => Input::Start,
+            Self::Crash => Input::Crash,
+            Self::Command(command) => Input::Command(command),
+            Self::Message(from, message) => Input::Message(from, convert(message)),
+            Self::Timeout(timer) => Input::Timeout(timer),
+        }
+    }
+}

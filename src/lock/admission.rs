@@ -1,0 +1,74 @@
+//! What every client of a lock does: it tells the resource of entries and exits, and counts them.
+
+use std::sync::Arc;
+
+use log::info;
+
+use crate::actor::ProcessId;
+use crate::drivers::network::{Time, When};
+use crate::drivers::process::Context;
+use crate::guard::{FencingToken, Gate, Holder, Pass};
+use crate::trace::{Command, Notice, Step};
+
+pub(crate) struct Admission {
+    pub(super) me: ProcessId,
+    gate: Arc<dyn Gate>,
+    requested_at: Time,
+    is_inside: bool,
+}
+
+impl Admission {
+    pub(crate) fn new(me: ProcessId, gate: Arc<dyn Gate>) -> Self {
+        Self { me, gate, requested_at: 0, is_inside: false }
+    }
+
+    /// `was_refused` says that the resource refused the entry that a release ends.
+    pub(super) fn commanded(
+        &mut self,
+        command: Command,
+        was_refused: bool,
+        context: &mut Context<'_>,
+    ) {
+        match command {
+            Command::Request => self.requested_at = context.now,
+            Command::Abandon => context.stats.abandoned += 1,
+            _ => {
+                info!("process {} leaves", self.me);
+                context.stats.latest_work = context.now;
+                context.note = was_refused.then_some(Step::Refused);
+            }
+        }
+    }
+
+    /// Returns the pass for an entry.
+    pub(super) fn noticed(&mut self, notice: &Notice, context: &mut Context<'_>) -> Option<Pass> {
+        match *notice {
+            Notice::Enter { epoch } => return Some(self.enter(epoch, context)),
+            Notice::Exit => context.passage = self.leave(),
+            Notice::View { epoch, ref members } => {
+                info!("process {} starts view {epoch} of {members:?}", self.me);
+                context.stats.views.push((epoch, context.now, members.clone()));
+            }
+            _ => {}
+        }
+        None
+    }
+
+    /// Returns the resource's number for the exit, if the process was inside.
+    pub(super) fn leave(&mut self) -> Option<u64> {
+        std::mem::take(&mut self.is_inside).then(|| self.gate.exit(self.me))
+    }
+
+    fn enter(&mut self, epoch: u64, context: &mut Context<'_>) -> Pass {
+        // Messages carry the count of entries, so each token is above all that could have caused it.
+        *context.carried += 1;
+        let token = FencingToken { epoch, sequence: *context.carried };
+        info!("process {} enters with token {token}", self.me);
+        let holder = Holder { process: self.me, token };
+        let pass = self.gate.enter(holder, self.requested_at, context.now);
+        self.is_inside = true;
+        context.stats.waited(context.now.saturating_sub(self.requested_at));
+        (context.passage, context.milestone) = (Some(pass.passage), Some(When::Holding));
+        pass
+    }
+}

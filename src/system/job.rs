@@ -1,0 +1,116 @@
+//! Gives actors their messages from outside at the start, and runs them until they are quiet.
+
+use std::time::Duration;
+
+use super::protocol::{spec_of, state_of};
+use crate::actor::{Actor, BoxedMessage, ProcessId};
+use crate::drivers::network::{Time, check_process};
+use crate::drivers::process::{Activity, Client, Context, Plan};
+use crate::drivers::protocol::Observable;
+use crate::drivers::report::{Ending, Report, Stop};
+use crate::drivers::setup::Setup;
+use crate::drivers::spec::Spec;
+use crate::drivers::{Drive, simulator};
+use crate::error::{Error, Result, catch_panic, require};
+use crate::guard::ResourceStats;
+use crate::trace::Command;
+
+/// They all wait in memory at the start.
+const MAX_INPUTS: u64 = 1_000_000;
+
+type Inputs = Vec<(ProcessId, BoxedMessage)>;
+
+impl Setup {
+    /// Runs actors of type `A` in virtual time until they are quiet. One seed gives one run.
+    ///
+    /// Each of `inputs` comes from outside at the start. It returns the final states.
+    ///
+    /// # Errors
+    ///
+    /// [`NotQuiet`](Error::NotQuiet) if the [patience](Self::patience) runs out, and
+    /// [`Panicked`](Error::Panicked) with the steps that lead to a panic.
+    pub fn simulate<A: Actor>(
+        &self,
+        inputs: impl IntoIterator<Item = (ProcessId, A::Message)>,
+    ) -> Result<(Vec<A>, Report)> {
+        let inputs = inputs.into_iter().map(|(to, message)| (to, BoxedMessage::new(message)));
+        let ending = until_quiet(self, spec_of::<A>(), inputs.collect(), &simulator::run)?;
+        conclude(self, ending)
+    }
+}
+
+/// Gives each active process each of its [inputs](Actor::inputs), so many `times`.
+pub(crate) fn run_inputs(
+    setup: &Setup,
+    spec: Spec,
+    active: &[ProcessId],
+    times: u64,
+    drive: Drive<'_>,
+) -> Result<Report> {
+    let mut once = Inputs::new();
+    for &process in active {
+        let own = catch_panic(process, || (spec.inputs)(process, setup.processes))?;
+        once.extend(own.into_iter().map(|message| (process, message)));
+    }
+    let total = times.saturating_mul(once.len() as u64);
+    require!(
+        total <= MAX_INPUTS,
+        "that is {total} messages from outside; the limit is {MAX_INPUTS}"
+    );
+    let inputs = once.iter().cycle().take(total as usize).cloned().collect();
+    report(setup, spec, until_quiet(setup, spec, inputs, drive)?)
+}
+
+fn until_quiet(setup: &Setup, spec: Spec, inputs: Inputs, drive: Drive<'_>) -> Result<Ending> {
+    // Chaos has no better guess at the length of the run than one lap of a ring.
+    let length = setup.delay.end.saturating_mul(u32::try_from(setup.processes).unwrap_or(0));
+    let ending = drive(plan(setup, spec, inputs, length)?)?;
+    if ending.stop == Stop::Stalled {
+        return Err(Error::NotQuiet(setup.patience_with(&spec)));
+    }
+    Ok(ending)
+}
+
+pub(super) fn plan(
+    setup: &Setup,
+    spec: Spec,
+    inputs: Inputs,
+    length: Duration,
+) -> Result<Plan<'_>> {
+    setup.validate(&spec)?;
+    inputs.iter().try_for_each(|(to, _)| check_process(*to, setup.processes))?;
+    let clients = (0..setup.processes).map(|_| Box::new(NoClient) as Box<dyn Client>).collect();
+    Ok(Plan { setup, spec, faults: setup.all_faults(&spec, length), inputs, clients })
+}
+
+pub(super) fn conclude<A: Actor>(setup: &Setup, ending: Ending) -> Result<(Vec<A>, Report)> {
+    let states = ending.processes.iter().map(|process| state_of(&*process.protocol)).collect();
+    Ok((states, report(setup, spec_of::<A>(), ending)?))
+}
+
+fn report(setup: &Setup, spec: Spec, ending: Ending) -> Result<Report> {
+    Report::new(setup, spec, ending, &ResourceStats::default(), &())
+}
+
+/// An actor has no application on top. Since this never finishes, a run lasts until it is quiet.
+struct NoClient;
+
+impl Client for NoClient {
+    fn due(&self) -> Option<Time> {
+        None
+    }
+
+    fn turn(&mut self, _process: &dyn Observable, _context: &mut Context<'_>) -> Option<Command> {
+        None
+    }
+
+    fn crashed(&mut self) {}
+
+    fn activity(&self, _is_gone: bool) -> Activity {
+        Activity::Waiting
+    }
+
+    fn completed(&self) -> u64 {
+        0
+    }
+}

@@ -1,0 +1,127 @@
+//! Actors on threads of their own, which any thread can talk to.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::time::Duration;
+
+use crossbeam_channel::RecvTimeoutError;
+
+use super::job::{conclude, plan};
+use super::protocol::{spec_of, state_of};
+use crate::actor::{Actor, BoxedMessage, ProcessId};
+use crate::drivers::boxed::Boxed;
+use crate::drivers::network::{CHAOS_HORIZON, Fault, check_process, nanos};
+use crate::drivers::process::{Process, StallDetector};
+use crate::drivers::report::{Report, Stop};
+use crate::drivers::setup::Setup;
+use crate::drivers::threads::{Order, ThreadGroup, launch_boxed};
+use crate::error::{Error, Result};
+
+/// Running [actors](Actor), each with an OS thread and a mailbox. Start one with [`Setup::spawn`].
+///
+/// Threads can share it by reference or in an `Arc`. Dropping it stops and joins every actor.
+///
+/// Once an actor has panicked, every method fails with [`Panicked`](Error::Panicked).
+/// That of [`shutdown`](Self::shutdown) has the steps that lead to it.
+pub struct System<A> {
+    group: ThreadGroup,
+    setup: Setup,
+    actors: PhantomData<fn() -> A>,
+}
+
+impl Setup {
+    /// Starts an actor of type `A` for each process.
+    pub fn spawn<A: Actor>(&self) -> Result<System<A>> {
+        let group = launch_boxed(plan(self, spec_of::<A>(), Vec::new(), CHAOS_HORIZON)?)?;
+        Ok(System { group, setup: self.clone(), actors: PhantomData })
+    }
+}
+
+impl<A: Actor> System<A> {
+    /// Puts a message into an actor's mailbox, with no delay and no loss. It does not wait.
+    ///
+    /// # Errors
+    ///
+    /// [`Crashed`](Error::Crashed) if the actor is down, and [`Invalid`](Error::Invalid) if there is
+    /// none of that id. A message that a crash overtakes counts as lost in the report.
+    pub fn send(&self, to: ProcessId, message: A::Message) -> Result<()> {
+        check_process(to, self.setup.processes)?;
+        self.check_panic()?;
+        if self.group.statuses.is_down(to) {
+            return Err(Error::Crashed(to));
+        }
+        self.visit(to, |process| process.tell(BoxedMessage::new(message)));
+        Ok(())
+    }
+
+    /// A copy of an actor's state between two of its steps. Unless it is paused, it has by then
+    /// taken all that this thread has [sent](Self::send) it.
+    ///
+    /// # Errors
+    ///
+    /// As for `send`, and [`Hung`](Error::Hung) if the actor does not answer within the patience.
+    pub fn state(&self, of: ProcessId) -> Result<A> {
+        check_process(of, self.setup.processes)?;
+        let (reply, answer) = crossbeam_channel::bounded(1);
+        self.visit(of, move |process| {
+            _ = reply.send((!process.is_down()).then(|| state_of(process.protocol())));
+        });
+        let answer = answer.recv_timeout(self.patience());
+        self.check_panic()?;
+        match answer {
+            Ok(state) => state.ok_or(Error::Crashed(of)),
+            Err(RecvTimeoutError::Timeout) => Err(Error::Hung(format!("a handler of actor {of}"))),
+            Err(RecvTimeoutError::Disconnected) => Err(Error::ShutDown),
+        }
+    }
+
+    /// Waits until no message is on its way, no timer runs and no planned fault is to come.
+    ///
+    /// # Errors
+    ///
+    /// [`NotQuiet`](Error::NotQuiet) after the [patience](Setup::patience). The actors run on.
+    pub fn wait_until_quiet(&self) -> Result<()> {
+        let detector = StallDetector::new(nanos(self.patience()));
+        match self.group.wait(detector, &self.setup.progress) {
+            Stop::Stalled => Err(Error::NotQuiet(self.patience())),
+            Stop::Quiet | Stop::Finished => self.check_panic(),
+        }
+    }
+
+    /// Causes a fault, and returns once it has struck.
+    pub fn inject(&self, fault: Fault) -> Result<()> {
+        self.group.inject(&fault)?;
+        self.check_panic()
+    }
+
+    /// Stops and joins every actor, whatever is still on its way, and returns the final states.
+    ///
+    /// The report's verdict is that of the actors' [properties](Actor::properties) on this run.
+    pub fn shutdown(self) -> Result<(Vec<A>, Report)> {
+        conclude(&self.setup, self.group.finish(Stop::Finished)?)
+    }
+
+    fn visit(&self, id: ProcessId, visit: impl FnOnce(&mut Process<Boxed>) + Send + 'static) {
+        self.group.remotes[id].order(Order::Visit(Box::new(|process| {
+            visit(process.downcast_mut().expect("actors run boxed"));
+        })));
+    }
+
+    fn check_panic(&self) -> Result<()> {
+        let panic = self.group.statuses.panic().cloned();
+        panic.map_or(Ok(()), |(process, message)| Err(Error::panicked(process, message)))
+    }
+
+    fn patience(&self) -> Duration {
+        self.setup.patience_with(&spec_of::<A>())
+    }
+}
+
+impl<A: Actor> fmt::Debug for System<A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("System")
+            .field("actor", &A::NAME)
+            .field("setup", &self.setup)
+            .finish_non_exhaustive()
+    }
+}

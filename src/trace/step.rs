@@ -1,0 +1,53 @@
+//! Steps, which a driver chooses. They determine all the other events of a trace.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+use super::Command;
+use crate::actor::{LossCause, ProcessId};
+
+/// The sides of a partition.
+pub(crate) type Groups = Vec<Vec<ProcessId>>;
+
+/// A choice of the driver or the network.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Step {
+    Command(Command),
+    /// A message from outside, by its number in the [`Inputs`](super::Inputs).
+    Tell(usize),
+    Deliver(u64),
+    Timeout(Cow<'static, str>),
+    Lose(u64, LossCause),
+    Duplicate(u64),
+    Crash,
+    Restart,
+    Pause,
+    Resume,
+    Partition(Groups),
+    Heal(Groups),
+    /// The resource's doing. It changes no state, and does not count as a step.
+    Refused,
+}
+
+/// Process p numbers its messages p, p + N, p + 2N and so on: unique, with no shared counter.
+#[derive(Clone, Debug)]
+pub(crate) struct MessageIds {
+    next: u64,
+    stride: u64,
+}
+
+impl MessageIds {
+    pub(crate) fn new(me: ProcessId, processes: usize) -> Self {
+        Self { next: me as u64, stride: processes as u64 }
+    }
+
+    pub(crate) fn take(&mut self) -> u64 {
+        self.next += self.stride;
+        self.next - self.stride
+    }
+
+    pub(crate) fn sender(id: u64, processes: usize) -> ProcessId {
+        (id % processes as u64) as ProcessId
+    }
+}
