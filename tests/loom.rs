@@ -15,6 +15,7 @@ mod trace;
 #[path = "../src/drivers"]
 mod drivers {
     pub(crate) mod boxed;
+    pub(crate) mod interrupt;
     pub(crate) mod network;
     pub(crate) mod node;
     pub(crate) mod process;

@@ -8,7 +8,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::output::{count, print, warn};
-use super::{bounds, failure, files, progress, values};
+use super::{bounds, failure, files, interrupt, progress, values};
 use crate::catalogue::Kind;
 use crate::drivers::properties::Properties;
 
@@ -50,6 +50,7 @@ impl Args {
             .safety(self.safety)
             .max_states(self.max_states)
             .max_memory(self.max_memory.saturating_mul(1 << 20))
+            .interrupt_on(interrupt::flag())
             .on_progress(progress::bar(None, "states"));
         self.time.into_iter().fold(bounds, Bounds::time)
     }
@@ -71,6 +72,7 @@ pub(super) fn main(args: &Args) -> Result<Verdict> {
             "algorithm": args.algorithm.name(),
             "processes": args.bounds().processes,
             "verdict": check.verdict,
+            "interrupted": interrupt::has_come(),
             "states": check.states,
             "property": check.property,
             "loop_after": check.counterexample.as_ref().and_then(Trace::loop_after),
@@ -105,6 +107,9 @@ fn to_text(args: &Args, check: &Check) -> Result<String> {
         }
         (None, Some(name)) => format!("`{}` holds in none of the {states}", name.escape_debug()),
         (None, None) if check.verdict == Verdict::Ok => what_holds(args, &states)?,
+        (None, None) if interrupt::has_come() => {
+            format!("no failure in the first {states}, and then the check was interrupted")
+        }
         (None, None) => format!(
             "no failure in the first {states}, and then a limit was reached.\n{}",
             remedy(args)

@@ -19,7 +19,9 @@ pub(super) fn of_run(algorithm: AnyAlgorithm, report: &Report) -> Result<Vec<Str
         report.property.map(|name| format!("Violated: `{}` does not hold.", name.escape_debug())),
     );
     sections.extend(report.caveats.iter().map(|caveat| format!("Not checked in full: {caveat}.")));
-    if let Some(recording) = report.recording.as_ref().filter(|_| report.verdict != Verdict::Ok) {
+    if let Some(recording) =
+        report.recording.as_ref().filter(|_| !report.interrupted && report.verdict != Verdict::Ok)
+    {
         sections.extend(in_short(algorithm, &recording.trace()?)?);
     }
     Ok(sections)

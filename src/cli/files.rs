@@ -1,11 +1,20 @@
 //! The files that commands read and write.
 
 use std::fs::{self, File};
-use std::path::Path;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
-use super::failure;
-use crate::Trace;
+use super::output::warn;
+use super::{failure, interrupt};
+use crate::{Error, Trace};
 use anyhow::{Context, Result, ensure};
+use same_file::Handle;
+use tempfile::NamedTempFile;
+
+/// What is in these directories names a file that is open already, such as `/dev/stderr`.
+const DESCRIPTORS: [&str; 3] = ["/dev", "/dev/fd", "/proc/self/fd"];
+/// Links that go on for longer than this form a loop.
+const MAX_LINKS: usize = 40;
 
 pub(super) fn read_trace(path: &Path) -> Result<Trace> {
     let read = || Trace::read(File::open(path)?);
@@ -15,12 +24,8 @@ pub(super) fn read_trace(path: &Path) -> Result<Trace> {
 /// Fails now if the file could not be written after the work, and leaves it as it is.
 pub(super) fn check_writable(path: Option<&Path>) -> Result<()> {
     let Some(path) = path else { return Ok(()) };
-    let probe = || match File::create_new(path) {
-        Ok(_) => fs::remove_file(path),
-        // Opening a named pipe would end its reader's input.
-        Err(_) if path.exists() && !path.is_file() && !path.is_dir() => Ok(()),
-        Err(_) => File::options().append(true).open(path).map(drop),
-    };
+    // Opening a named pipe would end its reader's input.
+    let probe = || if is_stream(path) { Ok(()) } else { draft(&follow_links(path)).map(drop) };
     probe().with_context(|| format!("cannot write {}", path.display()))
 }
 
@@ -37,13 +42,74 @@ pub(super) fn check_differs(output: Option<&Path>, trace: &Path) -> Result<()> {
 
 /// Passes a result on, but first saves the steps that led to a panic.
 pub(super) fn saving_panic<T>(path: Option<&Path>, result: Result<T>) -> Result<T> {
-    if let (Some(path), Some(trace)) = (path, result.as_ref().err().and_then(failure::trace_in)) {
-        write(path, |file| trace.write(file))?;
+    let (Some(path), Err(error)) = (path, &result) else { return result };
+    if let Some(trace) = failure::trace_in(error) {
+        // The panic is the graver news.
+        write(path, |file| trace.write(file)).unwrap_or_else(|error| warn(format!("{error:#}")));
+    } else if let Some(Error::Panicked { .. }) = error.downcast_ref() {
+        warn(format!(
+            "the steps to the panic are not known, so {} was not written",
+            path.display()
+        ));
     }
     result
 }
 
-pub(super) fn write(path: &Path, contents: impl FnOnce(File) -> crate::Result<()>) -> Result<()> {
-    let write = || contents(File::create(path)?);
+/// Replaces a file whole, or leaves it as it was. A pipe or a device gets the contents as they come.
+pub(super) fn write(
+    path: &Path,
+    contents: impl FnOnce(&mut dyn Write) -> crate::Result<()>,
+) -> Result<()> {
+    let write = || -> crate::Result<()> {
+        if is_stdout_file(path) {
+            // A handle of its own would write over what else is printed.
+            return contents(&mut io::stdout());
+        } else if is_stream(path) {
+            return contents(&mut File::options().append(true).open(path)?);
+        }
+        let target = follow_links(path);
+        let (mut file, draft) = draft(&target)?.into_parts();
+        interrupt::discarding(&draft, path, || -> crate::Result<()> {
+            contents(&mut file)?;
+            Ok(file.sync_all()?)
+        })?;
+        Ok(draft.persist(target).map_err(io::Error::from)?)
+    };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Whether it can only be written to, and not replaced.
+pub(super) fn is_stream(path: &Path) -> bool {
+    let is_descriptor = DESCRIPTORS.iter().any(|one| path.parent() == Some(Path::new(one)));
+    path.metadata().is_ok_and(|found| !found.is_dir() && (is_descriptor || !found.is_file()))
+}
+
+fn is_stdout_file(path: &Path) -> bool {
+    let is_same = || io::Result::Ok(Handle::from_path(path)? == Handle::stdout()?);
+    path.is_file() && is_same().unwrap_or(false)
+}
+
+/// A link stays, and the file behind it is replaced, or made.
+fn follow_links(path: &Path) -> PathBuf {
+    let follow = |link: &PathBuf| Some(link.with_file_name(fs::read_link(link).ok()?));
+    let chain = std::iter::successors(Some(path.to_owned()), follow);
+    chain.take(MAX_LINKS).last().unwrap_or_default()
+}
+
+/// An empty file that can take the place of `target`: beside it, and with its permissions.
+fn draft(target: &Path) -> io::Result<NamedTempFile> {
+    let permissions = match File::options().append(true).open(target) {
+        Ok(old) => Some(old.metadata()?.permissions()),
+        // Making it for a moment shows that the name is one that a file can have.
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            File::create_new(target).and_then(|_| fs::remove_file(target)).map(|()| None)?
+        }
+        Err(error) => return Err(error),
+    };
+    let directory = target.parent().unwrap_or(target);
+    let draft = tempfile::Builder::new()
+        .prefix(".dimex-")
+        .make_in(directory, |path| File::create_new(path))?;
+    permissions.map_or(Ok(()), |permissions| draft.as_file().set_permissions(permissions))?;
+    Ok(draft)
 }

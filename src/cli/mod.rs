@@ -15,6 +15,7 @@ mod commit;
 mod compare;
 mod failure;
 mod files;
+mod interrupt;
 mod known;
 mod list;
 mod network;
@@ -40,7 +41,7 @@ const BAD_INPUT: u8 = 2;
     version,
     max_term_width = 100,
     after_help = "Exit status: 0 all held; 1 a property failed; 2 bad usage or input; \
-                  3 a check reached its limit.\nSet RUST_LOG=debug to see every message."
+                  3 inconclusive; 130 interrupted.\nSet RUST_LOG=debug to see every message."
 )]
 enum Command {
     /// List the algorithms, with what each assumes and costs
@@ -79,6 +80,7 @@ pub fn main(own: &[AnyAlgorithm]) -> ExitCode {
         Command::Compare(args) => compare::main(&args),
     };
     ExitCode::from(match verdict {
+        Ok(_) if interrupt::has_come() => interrupt::STATUS,
         Ok(Verdict::Ok) => 0,
         Ok(Verdict::Inconclusive) => 3,
         Ok(_) => 1,

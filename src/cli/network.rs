@@ -8,7 +8,7 @@ use std::time::Duration;
 use crate::{Fault, Report, Setup, Trace, When};
 use anyhow::Result;
 
-use super::{files, output, values};
+use super::{files, interrupt, output, values};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -94,6 +94,7 @@ impl Args {
             .seed(self.seed)
             .loss(*loss)
             .duplication(*duplicate)
+            .interrupt_on(interrupt::flag())
             .chaos(*chaos);
         if self.trace.is_some() {
             setup = setup.record(Trace::MAX_EVENTS);

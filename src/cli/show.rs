@@ -1,6 +1,5 @@
 //! `dimex show`
 
-use std::io::Write;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
@@ -88,7 +87,7 @@ pub(super) fn main(args: &Args) -> Result<Verdict> {
     let contents = render(args.diagram(&trace), &trace, format)
         .with_context(|| format!("cannot show {}", args.trace.display()))?;
     match &args.output {
-        Some(path) => files::write(path, |mut file| Ok(file.write_all(contents.as_bytes())?))?,
+        Some(path) => files::write(path, |file| Ok(file.write_all(contents.as_bytes())?))?,
         None => print(contents.trim_end())?,
     }
     // Showing a failure is no failure.

@@ -1,8 +1,11 @@
 //! The system that a check explores, and its limits.
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use crate::actor::ProcessId;
+use crate::drivers::interrupt::Interrupt;
 use crate::drivers::network::check_active;
 use crate::drivers::setup::Progress;
 use crate::drivers::spec::Spec;
@@ -31,6 +34,7 @@ pub struct Bounds {
     pub(crate) max_states: u64,
     pub(crate) max_memory: u64,
     pub(crate) progress: Progress,
+    pub(crate) interrupt: Interrupt,
 }
 
 impl Default for Bounds {
@@ -52,6 +56,7 @@ impl Default for Bounds {
             max_states: 50_000_000,
             max_memory: 2 << 30,
             progress: Progress::default(),
+            interrupt: Interrupt::default(),
         }
     }
 }
@@ -151,6 +156,11 @@ impl Bounds {
     /// Calls `report` now and then with the number of states so far.
     pub fn on_progress(self, report: impl Fn(u64) + Send + Sync + 'static) -> Self {
         Self { progress: Progress::new(report), ..self }
+    }
+
+    /// Gives up, as inconclusive, once another thread sets `flag`.
+    pub fn interrupt_on(self, flag: Arc<AtomicBool>) -> Self {
+        Self { interrupt: Interrupt::new(flag), ..self }
     }
 
     pub(crate) fn deadline(&self) -> Option<Instant> {

@@ -19,6 +19,7 @@ pub(crate) mod setup;
 pub(crate) mod bounds;
 pub(crate) mod choices;
 pub(crate) mod handler;
+pub(crate) mod interrupt;
 
 pub(crate) mod checker;
 pub(crate) mod simulator;

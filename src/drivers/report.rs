@@ -68,6 +68,9 @@ pub struct Report {
     pub property: Option<&'static str>,
     /// Each way in which the verdict rests on less than the whole run, in words for people.
     pub caveats: Vec<String>,
+    /// Whether the run was [ended early](Setup::interrupt_on). If nothing had failed by then, the
+    /// verdict is inconclusive.
+    pub interrupted: bool,
 }
 
 /// A distribution of times, to two significant digits. All are zero if nothing was measured.
@@ -139,6 +142,8 @@ pub(crate) enum Stop {
     Quiet,
     /// Its patience ran out.
     Stalled,
+    /// The user asked it to.
+    Interrupted,
 }
 
 impl Report {
@@ -156,11 +161,12 @@ impl Report {
         monitor: &dyn Monitor,
     ) -> Result<Self> {
         let ending = without_panic(setup, spec, ending)?;
-        let stuck = (ending.stop != Stop::Finished)
+        let stuck = matches!(ending.stop, Stop::Quiet | Stop::Stalled)
             .then(|| diagnose(&ending.processes))
             .filter(|stuck| !stuck.waiters.is_empty());
-        let verdict =
-            monitor.failure().or(stuck.as_ref().map(|_| Verdict::Stuck)).unwrap_or(Verdict::Ok);
+        let interrupted = ending.stop == Stop::Interrupted;
+        let verdict = (monitor.failure().or(stuck.as_ref().map(|_| Verdict::Stuck)))
+            .unwrap_or(if interrupted { Verdict::Inconclusive } else { Verdict::Ok });
         let stats: Vec<&Stats> = ending.processes.iter().map(|process| &process.stats).collect();
         let sum = |count: fn(&Stats) -> u64| stats.iter().map(|stats| count(stats)).sum::<u64>();
         let per_process: Vec<ProcessReport> =
@@ -195,7 +201,8 @@ impl Report {
             views: views(&stats, seen),
             recording: None,
             property: None,
-            caveats: Vec::new(),
+            caveats: Vec::from_iter(interrupted.then(|| "the run was interrupted".to_owned())),
+            interrupted,
         };
         let recording = recording(setup, spec, ending, verdict);
         report.judge_properties(&spec, setup, recording.as_ref())?;

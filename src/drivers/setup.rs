@@ -3,8 +3,10 @@
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+use crate::drivers::interrupt::Interrupt;
 use crate::drivers::network::{
     self, Change, Fault, LinkPolicy, When, check_duration, check_probability, nanos,
 };
@@ -36,6 +38,7 @@ pub struct Setup {
     patience: Option<Duration>,
     pub(crate) recorded_events: Option<usize>,
     pub(crate) progress: Progress,
+    pub(crate) interrupt: Interrupt,
 }
 
 impl Default for Setup {
@@ -56,6 +59,7 @@ impl Default for Setup {
             patience: None,
             recorded_events: None,
             progress: Progress::default(),
+            interrupt: Interrupt::default(),
         }
     }
 }
@@ -154,6 +158,13 @@ impl Setup {
     /// Calls `report` now and then with the number of entries or transactions that are complete.
     pub fn on_progress(self, report: impl Fn(u64) + Send + Sync + 'static) -> Self {
         Self { progress: Progress::new(report), ..self }
+    }
+
+    /// Ends a run early once another thread sets `flag`. The report then says that it was
+    /// [interrupted](crate::Report::interrupted), and is never `Ok`. A [`Cluster`](crate::Cluster)
+    /// or a [`System`](crate::System) goes on until it is shut down.
+    pub fn interrupt_on(self, flag: Arc<AtomicBool>) -> Self {
+        Self { interrupt: Interrupt::new(flag), ..self }
     }
 
     pub(crate) fn validate(&self, spec: &Spec) -> Result<()> {

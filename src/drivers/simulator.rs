@@ -54,6 +54,7 @@ struct Simulator {
 
 pub(crate) fn run(plan: Plan<'_>) -> Result<Ending> {
     let (mut detector, progress) = (plan.stall_detector(), plan.setup.progress.clone());
+    let interrupt = plan.setup.interrupt.clone();
     let policy = plan.setup.link_policy();
     let (shortest, longest) =
         (policy.shortest.max(SHORTEST_DELAY), policy.longest.max(SHORTEST_DELAY));
@@ -72,6 +73,9 @@ pub(crate) fn run(plan: Plan<'_>) -> Result<Ending> {
             simulator.processes[finished..].iter().position(|one| one.status().is_unfinished);
         let Some(offset) = unfinished else { break Stop::Finished };
         finished += offset;
+        if interrupt.is_set() {
+            break Stop::Interrupted;
+        }
         let Some(((time, _), process)) = simulator.calendar.pop_first() else { break Stop::Quiet };
         if time - latest_look >= detector.patience / LOOKS_PER_PATIENCE {
             if detector.is_stuck(total(&simulator), time - latest_look) {

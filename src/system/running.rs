@@ -10,6 +10,7 @@ use super::job::{conclude, plan};
 use super::protocol::{spec_of, state_of};
 use crate::actor::{Actor, BoxedMessage, ProcessId};
 use crate::drivers::boxed::Boxed;
+use crate::drivers::interrupt::Interrupt;
 use crate::drivers::network::{CHAOS_HORIZON, Fault, check_process, nanos};
 use crate::drivers::process::{Process, StallDetector};
 use crate::drivers::report::{Report, Stop};
@@ -82,9 +83,9 @@ impl<A: Actor> System<A> {
     /// [`NotQuiet`](Error::NotQuiet) after the [patience](Setup::patience). The actors run on.
     pub fn wait_until_quiet(&self) -> Result<()> {
         let detector = StallDetector::new(nanos(self.patience()));
-        match self.group.wait(detector, &self.setup.progress) {
+        match self.group.wait(detector, &self.setup.progress, &Interrupt::default()) {
             Stop::Stalled => Err(Error::NotQuiet(self.patience())),
-            Stop::Quiet | Stop::Finished => self.check_panic(),
+            Stop::Quiet | Stop::Finished | Stop::Interrupted => self.check_panic(),
         }
     }
 

@@ -19,7 +19,6 @@ mod sheets;
 mod spreadsheet;
 mod text;
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use crate::{AnyAlgorithm, Claims, Verdict, catalogue};
@@ -100,7 +99,7 @@ pub fn main(args: &Args) -> Result<Verdict> {
     };
     if let Some((path, format)) = args.output.as_ref().zip(format) {
         let contents = format.render(&comparison)?;
-        files::write(path, |mut file| Ok(file.write_all(contents.as_bytes())?))?;
+        files::write(path, |file| Ok(file.write_all(contents.as_bytes())?))?;
     }
     print(if args.json { Format::Json } else { Format::Text }.render(&comparison)?.trim_end())?;
     Ok(Verdict::Ok)

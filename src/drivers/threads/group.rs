@@ -10,6 +10,7 @@ use super::mailbox::mailbox;
 use super::status_table::StatusTable;
 use super::throttle::Throttle;
 use super::worker::{Addresses, Order, Remote, Worker};
+use crate::drivers::interrupt::Interrupt;
 use crate::drivers::network::{Fault, nanos};
 use crate::drivers::process::{Plan, Process, ProcessEnd, StallDetector};
 use crate::drivers::protocol::Protocol;
@@ -41,9 +42,9 @@ pub(crate) fn launch_boxed(plan: Plan<'_>) -> Result<ThreadGroup> {
 
 /// Runs a plan until its clients have finished, or never will.
 pub(crate) fn run(launch: Launch, plan: Plan<'_>) -> Result<Ending> {
-    let (detector, progress) = (plan.stall_detector(), plan.setup.progress.clone());
+    let (detector, setup) = (plan.stall_detector(), plan.setup);
     let group = launch(plan)?;
-    let stop = group.wait(detector, &progress);
+    let stop = group.wait(detector, &setup.progress, &setup.interrupt);
     group.finish(stop)
 }
 
@@ -81,7 +82,12 @@ impl ThreadGroup {
     }
 
     /// Waits until the clients have finished, nothing is left to happen, or patience runs out.
-    pub(crate) fn wait(&self, mut detector: StallDetector, progress: &Progress) -> Stop {
+    pub(crate) fn wait(
+        &self,
+        mut detector: StallDetector,
+        progress: &Progress,
+        interrupt: &Interrupt,
+    ) -> Stop {
         // A short run is noticed to be over soon, and a long one is seldom disturbed.
         let mut pause = LOOK_EVERY / 64;
         loop {
@@ -94,6 +100,8 @@ impl ThreadGroup {
                 return Stop::Finished;
             } else if is_quiet {
                 return Stop::Quiet;
+            } else if interrupt.is_set() {
+                return Stop::Interrupted;
             } else if detector.is_stuck(total, nanos(pause)) {
                 return Stop::Stalled;
             }
