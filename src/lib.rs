@@ -31,6 +31,7 @@
 //! | choose each step yourself | [`Stepper`] |
 //! | run transactions | [`commit`] |
 //! | check your own critical sections under loom | `dimex::loom`, with the feature `loom` |
+//! | study a race between threads | `dimex::races`, with the feature `loom` |
 
 // The layers, from the bottom up. No group imports from a later one.
 mod actor;
@@ -51,6 +52,9 @@ mod catalogue;
 #[cfg(feature = "loom")]
 pub mod loom;
 pub mod render;
+
+#[cfg(feature = "loom")]
+pub mod races;
 
 #[cfg(feature = "cli")]
 pub mod cli;
@@ -85,4 +89,6 @@ mod manual {
     struct Diagrams;
     #[doc = include_str!("../docs/loom.md")]
     struct Loom;
+    #[doc = include_str!("../docs/races.md")]
+    struct Races;
 }

@@ -21,6 +21,7 @@ mod list;
 mod network;
 mod output;
 mod progress;
+mod races;
 mod replay;
 mod run;
 mod show;
@@ -58,6 +59,8 @@ enum Command {
     Show(show::Args),
     /// Measure the algorithms side by side
     Compare(compare::Args),
+    /// Run classic races between threads, on real threads and under loom
+    Races(races::Args),
 }
 
 /// Runs the program's command line, with `own` beside the built-in algorithms.
@@ -66,7 +69,9 @@ enum Command {
 pub fn main(own: &[AnyAlgorithm]) -> ExitCode {
     known::register(own);
     // The caller may have a logger of its own.
-    _ = env_logger::Builder::from_default_env()
+    _ = env_logger::Builder::from_env(env_logger::Env::default().default_filter_or("error"))
+        // loom's coroutines log each failed execution as an error of their own.
+        .filter_module("generator", log::LevelFilter::Off)
         .format_timestamp_micros()
         .format_target(false)
         .try_init();
@@ -78,6 +83,7 @@ pub fn main(own: &[AnyAlgorithm]) -> ExitCode {
         Command::Commit(args) => commit::main(&args),
         Command::Show(args) => show::main(&args),
         Command::Compare(args) => compare::main(&args),
+        Command::Races(args) => races::main(&args),
     };
     ExitCode::from(match verdict {
         Ok(_) if interrupt::has_come() => interrupt::STATUS,

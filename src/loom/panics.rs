@@ -17,10 +17,10 @@ thread_local! {
 }
 
 /// While it lives, this thread's panics are noted and not printed.
-pub(super) struct Watch(());
+pub(crate) struct Watch(());
 
 impl Watch {
-    pub(super) fn start() -> Self {
+    pub(crate) fn start() -> Self {
         install_hook();
         HELD_BACK.set(Some(Vec::new()));
         Self(())
@@ -40,7 +40,7 @@ impl Drop for Watch {
 }
 
 /// Forgets the panics that earlier executions have caught.
-pub(super) fn forget() {
+pub(crate) fn forget() {
     HELD_BACK.with_borrow_mut(|panics| panics.iter_mut().for_each(Vec::clear));
 }
 

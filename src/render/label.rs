@@ -2,7 +2,7 @@
 
 /// Spells out, as `\n` or `\u{1b}`, each character that a terminal, an XML parser or a reader of
 /// lines would act on.
-pub(super) fn printable(text: &str) -> String {
+pub(crate) fn printable(text: &str) -> String {
     let mut printable = String::with_capacity(text.len());
     for character in text.chars() {
         if character.is_control() || steers_layout(character) {

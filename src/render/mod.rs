@@ -17,7 +17,7 @@ mod arrows;
 mod bars;
 mod clocks;
 mod excerpt;
-mod label;
+pub(crate) mod label;
 mod moments;
 mod sides;
 mod timeline;
@@ -25,7 +25,7 @@ mod timeline;
 mod html;
 mod perfetto;
 mod shiviz;
-mod svg;
+pub(crate) mod svg;
 mod text;
 
 mod diagram;

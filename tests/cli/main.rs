@@ -4,6 +4,7 @@ mod bad_input;
 mod commands;
 mod compare;
 mod manual;
+mod races;
 
 use std::path::Path;
 use std::time::Duration;

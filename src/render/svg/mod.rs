@@ -6,7 +6,7 @@ mod labels;
 mod layout;
 mod legend;
 mod picture;
-mod shapes;
+pub(crate) mod shapes;
 
 use maud::html;
 
@@ -40,7 +40,7 @@ const LABELS_PER_CROSSING: usize = 6;
 const MARGIN: f64 = 24.0;
 const TITLE_SIZE: f64 = 20.0;
 const LINE_HEIGHT: f64 = 18.0;
-const FONTS: &str = "'DejaVu Sans Mono', Menlo, Consolas, monospace";
+pub(crate) const FONTS: &str = "'DejaVu Sans Mono', Menlo, Consolas, monospace";
 
 pub(super) fn render(excerpt: &Excerpt, axis: Axis) -> Result<String> {
     check_size(excerpt)?;

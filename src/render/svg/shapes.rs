@@ -7,10 +7,10 @@ use maud::{Markup, html};
 use super::geometry::{Point, Segment};
 use crate::render::bars::Activity;
 
-pub(super) const PAPER: &str = "#ffffff";
-pub(super) const INK: &str = "#1f2937";
-pub(super) const GREY: &str = "#6b7280";
-pub(super) const RED: &str = "#d01c1c";
+pub(crate) const PAPER: &str = "#ffffff";
+pub(crate) const INK: &str = "#1f2937";
+pub(crate) const GREY: &str = "#6b7280";
+pub(crate) const RED: &str = "#d01c1c";
 pub(super) const PURPLE: &str = "#7e22ce";
 const TEAL: &str = "#0f766e";
 const BLUE: &str = "#2563eb";
@@ -33,7 +33,7 @@ pub(super) fn side_colour(side: usize) -> &'static str {
 }
 
 /// An upper bound in a monospace font, where a character outside ASCII may take two cells.
-pub(super) fn text_width(text: &str, size: f64) -> f64 {
+pub(crate) fn text_width(text: &str, size: f64) -> f64 {
     let cells: usize = text.chars().map(|character| if character.is_ascii() { 1 } else { 2 }).sum();
     cells as f64 * 0.61 * size + 4.0
 }
