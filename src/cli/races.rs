@@ -1,6 +1,5 @@
 //! `dimex races`
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -62,7 +61,7 @@ pub(super) fn main(args: &Args) -> Result<Verdict> {
     }
     if let Some(path) = &args.svg {
         let failure = studies[0].broken.loom.failure().context("no failure was found to draw")?;
-        files::write(path, |mut file| Ok(file.write_all(failure.to_svg().as_bytes())?))?;
+        files::write(path, |file| Ok(file.write_all(failure.to_svg().as_bytes())?))?;
     }
     // The broken forms fail on purpose.
     Ok(if studies.iter().all(Study::is_as_told) { Verdict::Ok } else { Verdict::Inconclusive })

@@ -47,24 +47,33 @@ fn a_load_stays_behind_a_store_only_if_both_threads_ask_for_that() {
     }
 }
 
+fn peterson_fails(store: Ordering, load: Ordering, fences: [bool; 2]) -> bool {
+    let setup = || {
+        let wants = [(); 2].map(|()| AtomicBool::new("wants", false));
+        (wants, AtomicUsize::new("turn", 0), Cell::new("inside", 0))
+    };
+    fails(explore(Race::builder(setup).threads(2, move |(wants, turn, inside), me| {
+        wants[me].store(true, store);
+        fences[0].then(|| fence(SeqCst));
+        turn.store(1 - me, store);
+        fences[1].then(|| fence(SeqCst));
+        spin_until(|| !wants[1 - me].load(load) || turn.load(load) == me);
+        inside.set(me);
+        wants[me].store(false, store);
+    })))
+}
+
 #[test]
 fn peterson_on_acquire_and_release_needs_both_fences() {
-    let peterson = |fences: [bool; 2]| {
-        let setup = || {
-            let wants = [(); 2].map(|()| AtomicBool::new("wants", false));
-            (wants, AtomicUsize::new("turn", 0), Cell::new("inside", 0))
-        };
-        fails(explore(Race::builder(setup).threads(2, move |(wants, turn, inside), me| {
-            wants[me].store(true, Release);
-            fences[0].then(|| fence(SeqCst));
-            turn.store(1 - me, Release);
-            fences[1].then(|| fence(SeqCst));
-            spin_until(|| !wants[1 - me].load(Acquire) || turn.load(Acquire) == me);
-            inside.set(me);
-            wants[me].store(false, Release);
-        })))
-    };
-    assert_eq!([[true, true], [true, false], [false, true]].map(peterson), [false, true, true]);
+    let fails = |fences| peterson_fails(Release, Acquire, fences);
+    assert_eq!([[true, true], [true, false], [false, true]].map(fails), [false, true, true]);
+}
+
+#[test]
+fn peterson_without_fences_needs_seq_cst_on_both_stores_and_loads() {
+    let fails = |(store, load)| peterson_fails(store, load, [false; 2]);
+    let orders = [(SeqCst, SeqCst), (SeqCst, Acquire), (Release, SeqCst)];
+    assert_eq!(orders.map(fails), [false, true, true]);
 }
 
 fn publishes(before_flag: fn(&AtomicBool), load: Ordering, after_flag: fn()) -> bool {
