@@ -165,7 +165,7 @@ fn with_seq_cst_the_executions_are_exactly_the_interleavings() {
 
 #[test]
 fn relaxed_accesses_to_one_variable_still_have_one_order() {
-    for program in seeds().map(|seed| random_program(seed, 1, false)) {
+    for program in seeds().map(|seed| random_program(seed, 1, seed % 2 == 1)) {
         assert_same(&program, Relaxed);
     }
 }
