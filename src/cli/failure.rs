@@ -1,6 +1,6 @@
 //! Explains a failure in words, beside a lane for each process.
 
-use crate::render::Diagram;
+use crate::render::{Diagram, Evidence};
 use crate::{AnyAlgorithm, Error, Replay, Report, Stuck, Trace, Verdict};
 use anyhow::Result;
 
@@ -49,7 +49,6 @@ fn in_short(algorithm: AnyAlgorithm, trace: &Trace) -> Result<Option<String>> {
 /// What went wrong in a trace, its steps, and the processes' final states.
 pub(super) fn of_trace(trace: &Trace, replay: &Replay) -> Vec<String> {
     let mut sections = vec![steps(trace)];
-    sections.extend(finding(trace, replay));
     if replay.states.len() <= FEW_PROCESSES {
         let states = replay
             .states
@@ -62,32 +61,7 @@ pub(super) fn of_trace(trace: &Trace, replay: &Replay) -> Vec<String> {
 }
 
 pub(super) fn finding(trace: &Trace, replay: &Replay) -> Option<String> {
-    let round = trace.loop_after().map(|way_in| match (way_in + 1, trace.steps()) {
-        (first, last) if first == last => format!("step {last} can repeat for ever"),
-        (first, last) => format!("steps {first} to {last} can repeat for ever"),
-    });
-    let waiters = replay.stuck.iter().flat_map(|stuck| &stuck.waiters);
-    let waiters = waiters.map(|waiter| format!("\n  {waiter}")).collect::<String>();
-    let property = replay.property.unwrap_or_default().escape_debug();
-    Some(match (replay.verdict, round) {
-        (Verdict::Overlap, _) => format!("Overlap: {}.", replay.overlap?),
-        (Verdict::Stuck, _) => diagnosis(replay.stuck.as_ref()?),
-        (Verdict::Inconsistent, _) => {
-            "Inconsistent: one transaction was both committed and aborted.".to_owned()
-        }
-        (Verdict::Livelock, Some(round)) => {
-            format!("Livelock: {round}, and nobody enters.{waiters}")
-        }
-        (Verdict::Starvation, Some(round)) => {
-            format!("Starvation: {round}, and others enter each time.{waiters}")
-        }
-        (Verdict::Violated, Some(round)) => {
-            format!("Violated: `{property}` gets no response, as {round}.")
-        }
-        (Verdict::Violated, None) => format!("Violated: `{property}` does not hold."),
-        (Verdict::Panicked, _) => format!("Panicked in the last step: {}", replay.panic.as_ref()?),
-        _ => return None,
-    })
+    Some(Evidence::of(replay).finding(trace).join("\n  ")).filter(|finding| !finding.is_empty())
 }
 
 /// The trace that comes with a panic.
@@ -107,7 +81,8 @@ pub(super) fn of_error(error: &anyhow::Error) -> String {
 }
 
 fn steps(trace: &Trace) -> String {
-    Diagram::new(trace).upkeep(true).to_string()
+    let algorithm = super::known::find(&trace.header().algorithm);
+    algorithm.into_iter().fold(Diagram::new(trace).control(true), Diagram::states).to_string()
 }
 
 fn diagnosis(stuck: &Stuck) -> String {

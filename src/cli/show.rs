@@ -94,14 +94,14 @@ pub(super) fn main(args: &Args) -> Result<Verdict> {
     Ok(Verdict::Ok)
 }
 
-/// Adds states if the trace replays with a built-in algorithm. Any other trace is still shown.
+/// Adds what a replay tells, if the algorithm is known and agrees. Any other trace is still shown.
 fn render(diagram: Diagram, trace: &Trace, format: Format) -> crate::Result<String> {
     let Ok(algorithm) = super::known::find(&trace.header().algorithm) else {
         return diagram.render(format);
     };
     diagram.clone().states(algorithm).render(format).or_else(|error| {
         let page = diagram.render(format)?;
-        warn(format_args!("the page will have no states: {error}"));
+        warn(format_args!("there will be no states, waits or suspicions: {error}"));
         Ok(page)
     })
 }

@@ -44,6 +44,10 @@ impl Observable for Boxed {
         self.0.awaited()
     }
 
+    fn suspected(&self) -> ProcessSet {
+        self.0.suspected()
+    }
+
     fn commands(&self) -> Vec<Command> {
         self.0.commands()
     }

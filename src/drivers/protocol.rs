@@ -36,6 +36,11 @@ pub(crate) trait Observable: Send + 'static {
         ProcessSet::new()
     }
 
+    /// The processes that its failure detector takes for dead.
+    fn suspected(&self) -> ProcessSet {
+        ProcessSet::new()
+    }
+
     /// The commands that its application may give now.
     fn commands(&self) -> Vec<Command> {
         Vec::new()

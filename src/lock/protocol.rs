@@ -19,6 +19,11 @@ pub(crate) trait Lock: Clone + Eq + Hash + Debug + Send + 'static {
     /// The processes that this one needs to hear from.
     fn awaited(&self) -> ProcessSet;
 
+    /// The processes that its failure detector takes for dead.
+    fn suspected(&self) -> ProcessSet {
+        ProcessSet::new()
+    }
+
     /// Under recovery, the epoch and the members of the view in which the algorithm now runs.
     fn view(&self) -> Option<(u64, &ProcessSet)> {
         None
@@ -141,6 +146,10 @@ impl<L: Lock> Observable for LockProcess<L> {
 
     fn awaited(&self) -> ProcessSet {
         self.lock.awaited()
+    }
+
+    fn suspected(&self) -> ProcessSet {
+        self.lock.suspected()
     }
 
     fn commands(&self) -> Vec<Command> {

@@ -4,7 +4,6 @@ use rustc_hash::FxHashMap;
 
 use super::label::printable;
 use super::moments::Moment;
-use super::timeline::Timeline;
 use crate::actor::ProcessId;
 use crate::trace::EventKind;
 
@@ -16,9 +15,21 @@ pub(super) struct Arrow<'a> {
     /// The moment of the send.
     pub(super) sent: usize,
     pub(super) fate: Fate,
-    pub(super) is_upkeep: bool,
+    pub(super) is_control: bool,
+    pub(super) origin: Origin,
+    /// The arrow that this one is a copy of, or else itself.
+    pub(super) original: usize,
     kind: &'a str,
     message: &'a str,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Origin {
+    New,
+    /// By the network.
+    Duplicated,
+    /// A control message that repeats, word for word, an ordinary one on its link.
+    Resent,
 }
 
 /// How an arrow ends, and at which moment.
@@ -37,6 +48,15 @@ impl Arrow<'_> {
     pub(super) fn message(&self) -> String {
         printable(self.message)
     }
+
+    /// What tells a copy from a new message, after its kind or its contents.
+    pub(super) fn suffix(&self) -> &'static str {
+        match self.origin {
+            Origin::New => "",
+            Origin::Duplicated => " copy",
+            Origin::Resent => " again",
+        }
+    }
 }
 
 impl Fate {
@@ -49,16 +69,39 @@ impl Fate {
 }
 
 /// Makes an arrow for each copy of each message, and tells each moment which one concerns it.
-pub(super) fn of<'a>(moments: &mut [Moment<'a>]) -> Vec<Arrow<'a>> {
+pub(super) fn of<'a>(moments: &mut [Moment<'a>], has_resends: bool) -> Vec<Arrow<'a>> {
     let mut arrows: Vec<Arrow> = Vec::new();
     let mut copies: FxHashMap<u64, Vec<usize>> = FxHashMap::default();
+    // The latest ordinary message with each link and label, in a trace that may have resends.
+    let mut ordinary = FxHashMap::default();
     for (now, moment) in moments.iter_mut().enumerate() {
         for event in moment.events {
             let (id, fate) = match event.kind {
-                EventKind::Send { to, id, ref kind, ref message, control: is_upkeep } => {
+                EventKind::Send { to, id, ref kind, ref message, control: is_control } => {
                     let (from, fate) = (event.process, Fate::InFlight);
+                    let mut arrow = Arrow {
+                        from,
+                        to,
+                        sent: now,
+                        fate,
+                        is_control,
+                        origin: Origin::New,
+                        original: arrows.len(),
+                        kind,
+                        message,
+                    };
+                    if has_resends && !is_control {
+                        ordinary.insert((from, to, message), arrows.len());
+                    } else if let Some(&original) = ordinary.get(&(from, to, message)) {
+                        arrow = Arrow {
+                            origin: Origin::Resent,
+                            original,
+                            kind: arrows[original].kind,
+                            ..arrow
+                        };
+                    }
                     copies.insert(id, vec![arrows.len()]);
-                    arrows.push(Arrow { from, to, sent: now, fate, is_upkeep, kind, message });
+                    arrows.push(arrow);
                     continue;
                 }
                 EventKind::Receive { id, .. } => (id, Fate::Received(now)),
@@ -72,7 +115,11 @@ pub(super) fn of<'a>(moments: &mut [Moment<'a>]) -> Vec<Arrow<'a>> {
                 Some(&copy) if fate != Fate::InFlight => copy,
                 _ => {
                     copies.push(arrows.len());
-                    arrows.push(arrows[copies[0]].clone());
+                    let mut copy = arrows[copies[0]].clone();
+                    if copy.origin == Origin::New {
+                        copy.origin = Origin::Duplicated;
+                    }
+                    arrows.push(copy);
                     arrows.len() - 1
                 }
             };
@@ -81,13 +128,4 @@ pub(super) fn of<'a>(moments: &mut [Moment<'a>]) -> Vec<Arrow<'a>> {
         }
     }
     arrows
-}
-
-impl<'a> Timeline<'a> {
-    /// The arrows, with each copy beside its original.
-    pub(super) fn arrows_by_send(&self) -> Vec<&Arrow<'a>> {
-        let mut arrows: Vec<&Arrow> = self.arrows.iter().collect();
-        arrows.sort_by_key(|arrow| arrow.sent);
-        arrows
-    }
 }

@@ -1,5 +1,6 @@
 //! What each process is doing between its moments.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::moments::Moment;
@@ -46,18 +47,23 @@ impl Activity {
 pub(super) fn of(moments: &[Moment], header: &Header) -> Vec<Vec<Bar>> {
     let (bars, occupancy) = (vec![Vec::new(); header.processes], Occupancy::new(header.fencing));
     let mut lanes = Lanes { bars, now: 0, occupancy, can_share: false };
+    let mut transactions: BTreeMap<ProcessId, Transactions> = BTreeMap::new();
     for (now, moment) in moments.iter().enumerate() {
         lanes.now = now;
         for event in moment.events {
             let process = event.process;
             match event.kind {
-                EventKind::Request | EventKind::Begin | EventKind::Vote { yes: true, .. } => {
-                    lanes.turn_to(process, Activity::Waiting);
+                EventKind::Request => lanes.turn_to(process, Activity::Waiting),
+                EventKind::Abandon | EventKind::Exit => lanes.turn_to(process, Activity::Idle),
+                EventKind::Begin
+                | EventKind::Vote { .. }
+                | EventKind::Decide { .. }
+                | EventKind::Restart => {
+                    lanes.turn_to(
+                        process,
+                        transactions.entry(process).or_default().after(&event.kind),
+                    );
                 }
-                EventKind::Abandon
-                | EventKind::Exit
-                | EventKind::Restart
-                | EventKind::Decide { .. } => lanes.turn_to(process, Activity::Idle),
                 EventKind::Crash => lanes.turn_to(process, Activity::Down),
                 EventKind::Enter { epoch, shared } => lanes.enter(process, epoch, shared),
                 EventKind::Pause => lanes.bar_from_now(process).is_paused = true,
@@ -72,6 +78,37 @@ pub(super) fn of(moments: &[Moment], header: &Header) -> Vec<Vec<Bar>> {
 /// The bar that a lane has just after `moment`.
 pub(super) fn after(lane: &[Bar], moment: usize) -> Option<&Bar> {
     lane[..lane.partition_point(|bar| bar.moments.start <= moment)].last()
+}
+
+/// What one process knows of its transactions. A crash takes none of it.
+#[derive(Default)]
+struct Transactions {
+    has_begun_one: bool,
+    in_doubt: BTreeSet<u64>,
+    decided: BTreeSet<u64>,
+}
+
+impl Transactions {
+    fn after(&mut self, event: &EventKind) -> Activity {
+        match *event {
+            EventKind::Begin => self.has_begun_one = true,
+            // An abort can come before the vote.
+            EventKind::Vote { transaction, yes: true } if !self.decided.contains(&transaction) => {
+                self.in_doubt.insert(transaction);
+            }
+            EventKind::Decide { transaction, .. } => {
+                self.has_begun_one = false;
+                self.in_doubt.remove(&transaction);
+                self.decided.insert(transaction);
+            }
+            _ => {}
+        }
+        if self.has_begun_one || !self.in_doubt.is_empty() {
+            Activity::Waiting
+        } else {
+            Activity::Idle
+        }
+    }
 }
 
 struct Lanes {

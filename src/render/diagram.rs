@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::RangeInclusive;
 
 use super::excerpt::Excerpt;
+use super::replayed::Replayed;
 use super::timeline::{Axis, Timeline};
 use super::{html, perfetto, shiviz, svg, text};
 use crate::catalogue::AnyAlgorithm;
@@ -30,7 +31,8 @@ pub enum Format {
     ShiViz,
 }
 
-/// A trace, and how to draw it. It displays as [`Format::Text`].
+/// A trace, and how to draw it. It displays as [`Format::Text`], and does without a replay that
+/// fails.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Diagram<'a> {
@@ -71,7 +73,9 @@ impl<'a> Diagram<'a> {
         self.control(upkeep)
     }
 
-    /// Replays the trace with `algorithm`, so that the HTML page has each process's state.
+    /// Replays the trace with `algorithm`. Every format can then say for whom a process waits and
+    /// whom it suspects, and has the algorithm's present wording of its messages. The HTML page also
+    /// has each process's state.
     pub fn states(self, algorithm: AnyAlgorithm) -> Self {
         Self { algorithm: Some(algorithm), ..self }
     }
@@ -93,20 +97,27 @@ impl<'a> Diagram<'a> {
             );
             check_events(self.trace.events().len())?;
         }
-        let timeline = Timeline::new(self.trace);
+        let replayed = self.replay(format == Format::Html)?;
+        let timeline = Timeline::new(self.trace, replayed.as_ref());
         let (picture, export) =
             (self.excerpt(&timeline, self.control), self.excerpt(&timeline, true));
         match format {
             Format::Text => Ok(text::render(&picture) + "\n"),
             Format::Svg if self.steps.is_some() => svg::render(&picture, self.axis),
             Format::Svg => svg::render(&svg::glance(picture, self.axis), self.axis),
-            Format::Html => html::render(&timeline, self.axis, self.control, self.algorithm),
+            Format::Html => Ok(html::render(&timeline, self.axis, self.control, replayed.as_ref())),
             Format::Perfetto => {
                 check_events(export.moments().map(|(_, moment)| moment.events.len()).sum())?;
                 perfetto::render(&export)
             }
             Format::ShiViz => shiviz::render(&export),
         }
+    }
+
+    fn replay(&self, with_states: bool) -> Result<Option<Replayed<'a>>> {
+        self.algorithm
+            .map(|algorithm| Replayed::new(algorithm, self.trace, with_states))
+            .transpose()
     }
 
     fn excerpt<'t>(&self, timeline: &'t Timeline, has_control: bool) -> Excerpt<'t> {
@@ -136,6 +147,8 @@ fn check_events(events: usize) -> Result<()> {
 
 impl fmt::Display for Diagram<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&text::render(&self.excerpt(&Timeline::new(self.trace), self.control)))
+        let replayed = self.replay(false).ok().flatten();
+        let timeline = Timeline::new(self.trace, replayed.as_ref());
+        f.write_str(&text::render(&self.excerpt(&timeline, self.control)))
     }
 }

@@ -2,14 +2,19 @@
 
 use std::collections::BTreeSet;
 use std::ops::{Range, RangeInclusive};
+use std::time::Duration;
 
 use super::arrows::Arrow;
+use super::bars::Activity;
 use super::moments::Moment;
 use super::timeline::Timeline;
+use super::waits::Wait;
 use crate::actor::{ProcessId, Verdict};
 
 /// With more processes than this, one that has no part in the excerpt gets no lane.
 const FEW_PROCESSES: usize = 8;
+/// This many hidden moments in a row are a lull.
+pub(super) const LULL: usize = 20;
 
 #[derive(Clone)]
 pub(super) struct Excerpt<'a> {
@@ -53,13 +58,16 @@ impl<'a> Excerpt<'a> {
         Self { span: shown[start]..shown[start + limit - 1] + 1, is_cut: true, ..*self }
     }
 
-    /// A violation, or the fault that left everyone stuck. If all went well, the first fault.
+    /// A loop, a violation, or the fault that left everyone stuck. If all went well, the first fault.
     fn focus(&self, shown: &[usize]) -> Focus {
-        let Timeline { moments, violation, trace, .. } = self.timeline;
+        let Timeline { moments, trace, loop_start, .. } = self.timeline;
+        if let Some(start) = *loop_start {
+            return Focus::Cause(start);
+        }
         let those = |test: fn(&Moment<'a>) -> bool| {
             shown.iter().copied().filter(move |&index| test(&moments[index]))
         };
-        match *violation {
+        match self.timeline.violation() {
             Some(end) if trace.verdict() == Verdict::Stuck => {
                 let cause = those(Moment::is_outage).next_back();
                 let cause = cause.or_else(|| those(Moment::is_fault).next_back());
@@ -74,7 +82,7 @@ impl<'a> Excerpt<'a> {
 
     pub(super) fn shows(&self, moment: usize) -> bool {
         self.span.contains(&moment)
-            && (self.has_control || !self.timeline.moments[moment].is_upkeep)
+            && (self.has_control || !self.timeline.moments[moment].is_control)
     }
 
     /// Whether any of that stretch of moments is in it.
@@ -93,19 +101,36 @@ impl<'a> Excerpt<'a> {
         self.moments().filter_map(|(_, moment)| moment.number()).count()
     }
 
-    /// The moment at which a property first fails, if it is shown.
-    pub(super) fn violation(&self) -> Option<usize> {
-        self.timeline.violation.filter(|&moment| self.shows(moment))
+    /// The moments at which a property fails, as far as they are shown.
+    pub(super) fn violations(&self) -> impl Iterator<Item = usize> {
+        self.timeline.violations.iter().copied().filter(|&moment| self.shows(moment))
+    }
+
+    /// The long runs of hidden moments between two that are shown, such as the wait for a failure
+    /// detector, each with the time between those two.
+    pub(super) fn lulls(&self) -> Vec<(Range<usize>, Duration)> {
+        let pairs = self.moments().zip(self.moments().skip(1));
+        let lulls = pairs.filter(|((before, _), (after, _))| after - before > LULL);
+        let lulls = lulls.map(|((before, one), (after, other))| {
+            (before + 1..after, Duration::from_nanos(other.time_ns - one.time_ns))
+        });
+        lulls.collect()
     }
 
     /// An arrow is shown if it starts or ends in the excerpt.
     pub(super) fn shows_arrow(&self, arrow: &Arrow) -> bool {
         let mut ends = arrow.fate.moment().into_iter().chain([arrow.sent]);
-        (self.has_control || !arrow.is_upkeep) && ends.any(|end| self.span.contains(&end))
+        (self.has_control || !arrow.is_control) && ends.any(|end| self.span.contains(&end))
     }
 
     pub(super) fn arrows(&self) -> impl Iterator<Item = &'a Arrow<'a>> {
         self.timeline.arrows.iter().filter(|arrow| self.shows_arrow(arrow))
+    }
+
+    /// Who waits for whom in the end, unless steps were chosen that stop short of it.
+    pub(super) fn waits(&self) -> &'a [Wait] {
+        let has_end = self.is_cut || self.violations().next().is_some();
+        if has_end { &self.timeline.waits.arrows } else { &[] }
     }
 
     /// The processes that get a lane, in order.
@@ -116,7 +141,13 @@ impl<'a> Excerpt<'a> {
         }
         let actors = self.moments().filter_map(|(_, moment)| moment.process());
         let correspondents = self.arrows().flat_map(|arrow| [arrow.from, arrow.to]);
-        BTreeSet::from_iter(actors.chain(correspondents)).into_iter().collect()
+        let waiters = self.waits().iter().flat_map(|wait| [wait.from, wait.to]);
+        let holders = self.violations().flat_map(|moment| {
+            (0..processes)
+                .filter(move |&id| self.timeline.activity(id, moment) == Activity::Overlapping)
+        });
+        let all = actors.chain(correspondents).chain(waiters).chain(holders);
+        BTreeSet::from_iter(all).into_iter().collect()
     }
 
     /// Sentences that own up to what is left out.

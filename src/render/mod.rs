@@ -17,10 +17,14 @@ mod arrows;
 mod bars;
 mod clocks;
 mod excerpt;
+mod finding;
 pub(crate) mod label;
 mod moments;
+mod reasons;
+mod replayed;
 mod sides;
 mod timeline;
+mod waits;
 
 mod html;
 mod perfetto;
@@ -31,4 +35,6 @@ mod text;
 mod diagram;
 
 pub use diagram::{Diagram, Format};
+#[cfg(feature = "cli")]
+pub(crate) use finding::Evidence;
 pub use timeline::Axis;

@@ -11,10 +11,14 @@ pub(super) struct Moment<'a> {
     pub(super) steps_so_far: usize,
     pub(super) time_ns: u64,
     pub(super) sentence: String,
+    /// Why it happens or matters, if the sentence leaves that out.
+    pub(super) reason: Option<String>,
+    /// The reason in a word or two.
+    pub(super) tag: Option<String>,
     /// The arrow that ends here.
     pub(super) arrow: Option<usize>,
-    /// Whether a reader can do without it.
-    pub(super) is_upkeep: bool,
+    /// Whether it has only to do with control messages that lead to nothing.
+    pub(super) is_control: bool,
 }
 
 impl<'a> Moment<'a> {
@@ -30,6 +34,19 @@ impl<'a> Moment<'a> {
     /// Its number in the trace's story, if it is a step.
     pub(super) fn number(&self) -> Option<usize> {
         self.kind().is_step().then_some(self.steps_so_far)
+    }
+
+    /// The sentence with its reason.
+    pub(super) fn caption(&self) -> String {
+        match &self.reason {
+            Some(reason) => format!("{} -- {reason}", self.sentence),
+            None => self.sentence.clone(),
+        }
+    }
+
+    pub(super) fn explain(&mut self, reason: Option<String>) {
+        self.reason =
+            self.reason.take().into_iter().chain(reason).reduce(|all, next| all + "; " + &next);
     }
 
     /// Whether something goes wrong here, or is mended. What only follows from a fault is none.
@@ -49,6 +66,9 @@ impl<'a> Moment<'a> {
 
     /// A word or two for what neither an arrow nor a bar shows.
     pub(super) fn note(&self) -> Option<String> {
+        if self.tag.is_some() {
+            return self.tag.clone();
+        }
         self.events.iter().rev().find_map(|event| {
             Some(match &event.kind {
                 EventKind::Abandon => "gives up".to_owned(),
@@ -60,6 +80,7 @@ impl<'a> Moment<'a> {
                 EventKind::Resume => "resume".to_owned(),
                 EventKind::Partition { groups } => format!("partition {}", name_groups(groups)),
                 EventKind::Heal { .. } => "heal".to_owned(),
+                EventKind::Tell { kind, .. } => printable(kind),
                 EventKind::View { epoch, .. } => format!("view {epoch}"),
                 EventKind::Vote { yes: true, .. } => "yes".to_owned(),
                 EventKind::Vote { yes: false, .. } => "no".to_owned(),
@@ -90,7 +111,16 @@ pub(super) fn of(trace: &Trace) -> Vec<Moment<'_>> {
             EventKind::Refused => format!("process {process} is refused by the fence"),
             _ => format!("process {process} starts"),
         };
-        Moment { events, steps_so_far, time_ns, sentence, arrow: None, is_upkeep: false }
+        Moment {
+            events,
+            steps_so_far,
+            time_ns,
+            sentence,
+            reason: None,
+            tag: None,
+            arrow: None,
+            is_control: false,
+        }
     });
     moments.collect()
 }

@@ -88,7 +88,7 @@ impl Export<'_> {
         for (now, moment) in self.excerpt.moments() {
             let start = self.start_ns(now);
             let end = self.start_ns(now + 1).min(start + MAX_STEP_NS);
-            let mut slice = slice("step", &moment.sentence, start, end);
+            let mut slice = slice("step", &moment.caption(), start, end);
             slice["args"] = json!({ "step": moment.number(), "time_ns": moment.time_ns });
             self.add(moment.process().map_or(Track::Network, Track::Steps), slice);
         }

@@ -33,7 +33,7 @@ pub(super) fn render(excerpt: &Excerpt) -> Result<String> {
         let mishaps = mishaps.get(&now).map_or("", String::as_str);
         let known = vector.iter().enumerate().filter(|&(_, &count)| count > 0);
         let entries: Vec<_> = known.map(|(id, count)| format!("\"P{id}\":{count}")).collect();
-        log += &format!("{number}{}{mishaps}\n", moment.sentence);
+        log += &format!("{number}{}{mishaps}\n", moment.caption());
         log += &format!("P{process} {{{}}}\n", entries.join(","));
     }
     Ok(log)

@@ -37,23 +37,39 @@ pub(super) fn render(excerpt: &Excerpt) -> String {
 
     let mut lines = Vec::new();
     let mut used = [false; LEGEND.len()];
+    let mut lulls = excerpt.lulls().into_iter().peekable();
     for (now, moment) in excerpt.moments() {
+        if let Some((hidden, time)) = lulls.next_if(|(hidden, _)| hidden.end == now) {
+            let (gap, count) = (lanes.gap(now - 1), hidden.len());
+            lines.push(format!(
+                "  {gap}{:number_width$} ({time:.1?} pass, with {count} control steps)",
+                ""
+            ));
+        }
         let row = lanes.row(now);
         for (is_used, (symbol, _)) in used.iter_mut().zip(LEGEND) {
             *is_used |= row.contains(symbol);
         }
         let number = moment.number().map(|number| format!("{number}.")).unwrap_or_default();
-        lines.push(format!("  {row}{number:>number_width$} {}", moment.sentence));
+        lines.push(format!("  {row}{number:>number_width$} {}", moment.caption()));
     }
     if lines.is_empty() {
         lines.push("  (no steps)".to_owned());
     } else if !lanes.processes.is_empty() {
         let legend = LEGEND.iter().zip(used).filter(|&(_, is_used)| is_used);
-        let legend: Vec<_> = legend.map(|((symbol, name), _)| format!("{symbol} {name}")).collect();
+        let legend = legend.map(|((symbol, name), _)| format!("{symbol} {name}"));
+        let roles = lanes
+            .processes
+            .iter()
+            .filter_map(|&id| Some(format!("P{id} {}", excerpt.timeline.role(id)?)));
+        let legend: Vec<_> = legend.chain(roles).collect();
         lines.insert(0, format!("  {}", lanes.heading()));
         lines.push(format!("\n  {}", legend.join("   ")));
     }
     lines.extend(excerpt.omissions().iter().map(|omission| format!("  {omission}")));
+    if !excerpt.timeline.finding.is_empty() {
+        lines.push(format!("\n{}", excerpt.timeline.finding.join("\n  ")));
+    }
     lines.join("\n")
 }
 
@@ -68,6 +84,12 @@ impl<'a> Lanes<'a> {
         names.collect::<String>().trim_end().to_owned()
     }
 
+    /// A row in which nobody acts.
+    fn gap(&self, now: usize) -> String {
+        let symbols = self.processes.iter().map(|&process| self.symbol(process, now, false));
+        symbols.map(|symbol| format!("{symbol:0$}", self.pitch)).collect()
+    }
+
     fn row(&self, now: usize) -> String {
         let moment = &self.timeline.moments[now];
         let is_split =
@@ -78,7 +100,8 @@ impl<'a> Lanes<'a> {
         }
         self.draw_arrow(now, &mut cells);
         for (lane, &process) in self.processes.iter().enumerate() {
-            let (cell, symbol) = (&mut cells[lane * self.pitch], self.symbol(process, now));
+            let symbol = self.symbol(process, now, moment.process() == Some(process));
+            let cell = &mut cells[lane * self.pitch];
             // An arrow passes over an idle lane, and under any other.
             if *cell != '-' || !matches!(symbol, '|' | ' ') {
                 *cell = symbol;
@@ -100,8 +123,7 @@ impl<'a> Lanes<'a> {
         Some(())
     }
 
-    fn symbol(&self, process: ProcessId, now: usize) -> char {
-        let acts = self.timeline.moments[now].process() == Some(process);
+    fn symbol(&self, process: ProcessId, now: usize, acts: bool) -> char {
         let bar = bars::after(&self.timeline.bars[process], now);
         match bar.map_or(Activity::Idle, |bar| bar.activity) {
             Activity::Down if acts => 'X',

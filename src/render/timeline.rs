@@ -4,9 +4,12 @@ use std::ops::Range;
 
 use super::arrows::{self, Arrow};
 use super::bars::{self, Activity, Bar};
+use super::finding::{self, Evidence};
 use super::label::{abridge, printable};
 use super::moments::{self, Moment};
-use crate::actor::{ProcessId, Verdict};
+use super::replayed::Replayed;
+use super::waits::Waits;
+use crate::actor::{Overlap, ProcessId, Stuck, Verdict, Waiter};
 use crate::commit::Ledger;
 use crate::trace::{EventKind, Monitor, Trace};
 
@@ -28,8 +31,15 @@ pub(super) struct Timeline<'a> {
     pub(super) arrows: Vec<Arrow<'a>>,
     /// Each process's bars, in order.
     pub(super) bars: Vec<Vec<Bar>>,
-    /// The moment at which a property first fails.
-    pub(super) violation: Option<usize>,
+    /// The moments at which a property fails, in order.
+    pub(super) violations: Vec<usize>,
+    /// The first moment of the loop that ends the trace.
+    pub(super) loop_start: Option<usize>,
+    /// What went wrong: a headline, and then its details.
+    pub(super) finding: Vec<String>,
+    /// Those that last for ever.
+    pub(super) waits: Waits,
+    pub(super) coordinator: Option<ProcessId>,
 }
 
 /// A partition, from the moment of the split to that of the heal.
@@ -39,13 +49,39 @@ pub(super) struct Split<'a> {
 }
 
 impl<'a> Timeline<'a> {
-    pub(super) fn new(trace: &'a Trace) -> Self {
+    pub(super) fn new(trace: &'a Trace, replayed: Option<&'a Replayed>) -> Self {
+        let trace = replayed.map_or(trace, |replayed| &replayed.trace);
         let mut moments = moments::of(trace);
-        let arrows = arrows::of(&mut moments);
-        let bars = bars::of(&moments, trace.header());
-        let mut timeline = Self { trace, moments, arrows, bars, violation: None };
-        timeline.find_upkeep();
-        timeline.violation = timeline.find_violation();
+        let is_in_loop =
+            |it: &Moment| trace.loop_after().is_some_and(|way_in| it.steps_so_far > way_in);
+        let mut timeline = Self {
+            trace,
+            arrows: arrows::of(&mut moments, trace.header().recover),
+            bars: bars::of(&moments, trace.header()),
+            loop_start: moments.iter().position(is_in_loop),
+            moments,
+            violations: Vec::new(),
+            finding: Vec::new(),
+            waits: Waits::default(),
+            coordinator: finding::coordinator(trace),
+        };
+        timeline.find_control();
+        timeline.explain_suspicions(replayed.map_or(&[], |replayed| &replayed.suspicions));
+        timeline.explain_copies();
+        let overlaps = timeline.explain_entries();
+        timeline.violations = timeline.find_violations(&overlaps);
+        timeline.explain_end();
+        timeline.keep_causes();
+
+        let evidence =
+            replayed.map_or_else(|| timeline.evidence(&overlaps), |it| Evidence::of(&it.outcome));
+        timeline.finding = evidence.finding(trace);
+        if let (Verdict::Overlap, [_, more @ ..]) = (trace.verdict(), &overlaps[..])
+            && !more.is_empty()
+        {
+            timeline.finding.push(format!("{} entries overlap in all", 1 + more.len()));
+        }
+        timeline.waits = evidence.stuck.as_ref().map(Waits::of).unwrap_or_default();
         timeline
     }
 
@@ -55,6 +91,27 @@ impl<'a> Timeline<'a> {
         let name = abridge(&printable(&header.algorithm), MAX_NAME_CHARS);
         let noun = if header.processes == 1 { "process" } else { "processes" };
         format!("{name}, {} {noun}: {}", header.processes, self.trace.verdict())
+    }
+
+    /// The moment at which a property first fails.
+    pub(super) fn violation(&self) -> Option<usize> {
+        self.violations.first().copied()
+    }
+
+    /// What a process is doing just after `moment`.
+    pub(super) fn activity(&self, process: ProcessId, moment: usize) -> Activity {
+        bars::after(&self.bars[process], moment).map_or(Activity::Idle, |bar| bar.activity)
+    }
+
+    pub(super) fn role(&self, process: ProcessId) -> Option<&'static str> {
+        (self.coordinator == Some(process)).then_some("coordinator")
+    }
+
+    /// The arrows, with each duplicate beside its original.
+    pub(super) fn arrows_by_send(&self) -> Vec<&Arrow<'a>> {
+        let mut arrows: Vec<&Arrow> = self.arrows.iter().collect();
+        arrows.sort_by_key(|arrow| arrow.sent);
+        arrows
     }
 
     pub(super) fn arrow_into(&self, moment: usize) -> Option<&Arrow<'a>> {
@@ -81,40 +138,45 @@ impl<'a> Timeline<'a> {
         splits
     }
 
-    /// An upkeep message stays in the picture, with its sender, if its arrival has an effect.
-    fn find_upkeep(&mut self) {
-        for now in 0..self.moments.len() {
+    /// Every step of a loop matters, since it shows what goes round.
+    fn find_control(&mut self) {
+        for now in 0..self.loop_start.unwrap_or(self.moments.len()) {
             let events = self.moments[now].events;
-            self.moments[now].is_upkeep = events.iter().all(|event| match event.kind {
+            self.moments[now].is_control = events.iter().all(|event| match event.kind {
                 EventKind::Send { control, .. } => control,
                 EventKind::Timer { .. } => self.trace.header().recover || events.len() > 1,
                 EventKind::Receive { .. }
                 | EventKind::Lose { .. }
                 | EventKind::Duplicate { .. } => {
-                    self.arrow_into(now).is_some_and(|arrow| arrow.is_upkeep)
+                    self.arrow_into(now).is_some_and(|arrow| arrow.is_control)
                 }
                 _ => false,
             });
         }
-        for arrow in &mut self.arrows {
-            arrow.is_upkeep &= arrow.fate.moment().is_none_or(|end| self.moments[end].is_upkeep);
+    }
+
+    /// A control message stays in the picture, with the chain that led to it, if its arrival does.
+    fn keep_causes(&mut self) {
+        for &violation in &self.violations {
+            self.moments[violation].is_control = false;
         }
-        for arrow in self.arrows.iter().filter(|arrow| !arrow.is_upkeep) {
-            self.moments[arrow.sent].is_upkeep = false;
+        for now in (0..self.moments.len()).rev() {
+            if let Moment { is_control: false, arrow: Some(arrow), .. } = self.moments[now] {
+                self.arrows[arrow].is_control = false;
+                self.moments[self.arrows[arrow].sent].is_control = false;
+            }
         }
     }
 
-    fn find_violation(&self) -> Option<usize> {
-        let EventKind::End { verdict, broken_after, .. } = self.trace.events().last()?.kind else {
-            return None;
+    fn find_violations(&self, overlaps: &[(usize, ProcessId)]) -> Vec<usize> {
+        let Some(&EventKind::End { verdict, broken_after, .. }) =
+            self.trace.events().last().map(|end| &end.kind)
+        else {
+            unreachable!("every trace has an end")
         };
-        match (verdict, broken_after) {
+        Vec::from_iter(match (verdict, broken_after) {
             (Verdict::Ok | Verdict::Inconclusive, _) => None,
-            (Verdict::Overlap, _) => {
-                let overlaps =
-                    self.bars.iter().flatten().filter(|bar| bar.activity == Activity::Overlapping);
-                overlaps.map(|bar| bar.moments.start).min()
-            }
+            (Verdict::Overlap, _) => return overlaps.iter().map(|&(moment, _)| moment).collect(),
             (Verdict::Inconsistent, _) => {
                 let mut ledger = Ledger::default();
                 self.moments.iter().position(|moment| {
@@ -124,8 +186,38 @@ impl<'a> Timeline<'a> {
                     ledger.failure().is_some()
                 })
             }
+            (Verdict::Panicked, _) => self.moments.len().checked_sub(1),
             (_, Some(steps)) => self.moments.iter().position(|moment| moment.steps_so_far >= steps),
-            (_, None) => self.moments.iter().rposition(|moment| !moment.is_upkeep),
-        }
+            (_, None) => self.moments.iter().rposition(|moment| !moment.is_control),
+        })
+    }
+
+    /// As much as can be told without the algorithm, which alone knows for whom a process waits.
+    fn evidence(&self, overlaps: &[(usize, ProcessId)]) -> Evidence {
+        let overlap = overlaps.first().and_then(|&(moment, inside)| {
+            Some(Overlap { inside, entering: self.moments[moment].process()? })
+        });
+        let end = self.moments.len();
+        // In a loop, only one that never stops waiting is at fault.
+        let stays = |process, activity| {
+            (self.loop_start.unwrap_or(end)..=end)
+                .all(|now| self.activity(process, now) == activity)
+        };
+        let those =
+            |activity| (0..self.bars.len()).filter(move |&process| stays(process, activity));
+        let unhealed = self.splits().into_iter().filter(|split| split.moments.contains(&end));
+        let has_waiters = matches!(
+            self.trace.verdict(),
+            Verdict::Stuck | Verdict::Livelock | Verdict::Starvation
+        );
+        let stuck = has_waiters.then(|| Stuck {
+            waiters: those(Activity::Waiting)
+                .map(|process| Waiter { process, waiting_for: Vec::new() })
+                .collect(),
+            crashed: those(Activity::Down).collect(),
+            partitions: unhealed.map(|split| split.groups.to_vec()).collect(),
+            lost: Vec::new(),
+        });
+        Evidence { overlap, stuck, ..Evidence::default() }
     }
 }

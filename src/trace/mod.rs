@@ -23,7 +23,7 @@ use crate::actor::Verdict;
 #[derive(Clone, Debug)]
 pub struct Trace {
     header: Header,
-    events: Vec<Event>,
+    pub(crate) events: Vec<Event>,
     /// Each event's line in the file that it was read from, if any.
     lines: Vec<usize>,
     /// A file has only their labels.

@@ -269,6 +269,10 @@ impl<A: Algorithm> Lock for Recovering<A> {
         }
     }
 
+    fn suspected(&self) -> ProcessSet {
+        self.detector.suspected()
+    }
+
     fn view(&self) -> Option<(Epoch, &ProcessSet)> {
         matches!(self.stage, Stage::Running(_)).then_some((self.stable.installed, &self.members))
     }
@@ -283,6 +287,19 @@ impl<M: Message> Message for Envelope<M> {
             Self::Install(..) => "INSTALL",
             Self::Ready(_) => "READY",
             Self::InEpoch(_, packet) => packet.kind(),
+        }
+    }
+
+    fn label(&self) -> String {
+        match self {
+            Self::Heartbeat { standing: Standing::Outside, .. } => "a heartbeat of no view".into(),
+            Self::Heartbeat { installed, .. } => format!("a heartbeat of view {installed}"),
+            Self::Propose(epoch) => format!("a proposal of view {epoch}"),
+            Self::Promise(epoch) => format!("a promise for view {epoch}"),
+            Self::Install(epoch, members) => format!("view {epoch} with members {members:?}"),
+            Self::Ready(epoch) => format!("a ready signal for view {epoch}"),
+            Self::InEpoch(0, packet) => packet.label(),
+            Self::InEpoch(epoch, packet) => format!("{} of view {epoch}", packet.label()),
         }
     }
 

@@ -178,6 +178,16 @@ impl<M: Message> Message for Packet<M> {
         }
     }
 
+    /// Counts from 1. A resend reads like its original, which is how a diagram pairs the two.
+    fn label(&self) -> String {
+        match self {
+            Self::Data(number, message) | Self::Resent(number, message) => {
+                format!("{} #{}", message.label(), number + 1)
+            }
+            Self::Receipt(below) => format!("a receipt up to #{below}"),
+        }
+    }
+
     fn is_control(&self) -> bool {
         !matches!(self, Self::Data(_, message) if !message.is_control())
     }

@@ -5,10 +5,11 @@ use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::kinds::Kinds;
-use super::states::States;
-use crate::actor::ProcessId;
+use crate::actor::{ProcessId, Stuck};
 use crate::render::arrows::Fate;
+use crate::render::replayed::Replayed;
 use crate::render::timeline::Timeline;
+use crate::render::waits::Wait;
 use crate::render::{clocks, sides};
 
 /// An index into [`Data::texts`].
@@ -52,11 +53,10 @@ struct Split(usize, Option<usize>, Vec<usize>);
 pub(super) struct Data<'a> {
     steps: usize,
     verdict: String,
-    violations: Vec<usize>,
+    violations: &'a [usize],
     faults: Vec<usize>,
     loop_start: Option<usize>,
-    /// Waiter, awaited, is on a cycle.
-    waits: Vec<(ProcessId, ProcessId, bool)>,
+    waits: &'a [Wait],
     kinds: Vec<&'a str>,
     kind_sets: Vec<&'a Vec<usize>>,
     moments: Vec<Moment>,
@@ -70,36 +70,48 @@ pub(super) struct Data<'a> {
 }
 
 impl<'a> Data<'a> {
-    pub(super) fn new(timeline: &Timeline, kinds: &'a Kinds, states: Option<&States>) -> Self {
+    pub(super) fn new(
+        timeline: &'a Timeline,
+        kinds: &'a Kinds,
+        replayed: Option<&Replayed>,
+    ) -> Self {
         let mut texts = IndexSet::new();
         let mut store = |text: String| texts.insert_full(text).0;
         let moments = timeline.moments.iter().zip(clocks::lamport(timeline)).zip(&kinds.of_moment);
         let moments = moments.map(|((moment, lamport), &kinds)| {
-            let state = states.zip(moment.number());
+            let state = replayed.zip(moment.number()).map(|(it, step)| &it.after_step[step - 1]);
             Moment(
                 moment.process(),
                 moment.number(),
                 moment.time_ns,
                 lamport,
-                moment.is_upkeep,
+                moment.is_control,
                 kinds,
                 store(moment.sentence.clone()),
-                None,
+                moment.reason.clone().map(&mut store),
                 moment.note().map(&mut store),
-                state.map(|(states, number)| store(states.after_step[number - 1].clone())),
-                None,
+                state.map(|state| store(state.text.clone())),
+                state.and_then(|state| list(&state.awaited)).map(&mut store),
             )
         });
         let moments = moments.collect();
         let arrows = timeline.arrows_by_send().into_iter().map(|arrow| {
             let (end, is_lost) = (arrow.fate.moment(), matches!(arrow.fate, Fate::Lost(_)));
-            Arrow(arrow.to, arrow.sent, end, is_lost, arrow.is_upkeep, store(arrow.kind()))
+            Arrow(
+                arrow.to,
+                arrow.sent,
+                end,
+                is_lost,
+                arrow.is_control,
+                store(arrow.kind() + arrow.suffix()),
+            )
         });
         let arrows = arrows.collect();
         let lanes = timeline.bars.iter().enumerate().map(|(process, lane)| {
             let bars =
                 lane.iter().map(|bar| Bar(bar.moments.start, bar.activity.name(), bar.is_paused));
-            Lane(None, states.map(|states| store(states.initial[process].clone())), bars.collect())
+            let state = replayed.map(|replayed| store(replayed.initial[process].text.clone()));
+            Lane(timeline.role(process), state, bars.collect())
         });
         let (splits, processes) = (timeline.splits(), timeline.trace.header().processes);
         let mut order: Vec<ProcessId> = (0..processes).collect();
@@ -111,12 +123,12 @@ impl<'a> Data<'a> {
         Self {
             steps: timeline.trace.steps(),
             verdict: timeline.trace.verdict().to_string().to_uppercase(),
-            violations: Vec::from_iter(timeline.violation),
+            violations: &timeline.violations,
             faults: (0..timeline.moments.len())
                 .filter(|&now| timeline.moments[now].is_fault())
                 .collect(),
-            loop_start: None,
-            waits: Vec::new(),
+            loop_start: timeline.loop_start,
+            waits: &timeline.waits.arrows,
             kinds: kinds.all.iter().map(|kind| kind.name()).collect(),
             kind_sets: kinds.sets.iter().collect(),
             moments,
@@ -132,4 +144,14 @@ impl<'a> Data<'a> {
     pub(super) fn to_inert_json(&self) -> String {
         serde_json::to_string(self).expect("it is plain data").replace('<', "\\u003c")
     }
+}
+
+/// Such as `P1, P2`, unless there are none.
+fn list(processes: &[ProcessId]) -> Option<String> {
+    let mut names: Vec<_> =
+        processes.iter().take(Stuck::SHOWN).map(|id| format!("P{id}")).collect();
+    names.extend(
+        (processes.len() > names.len()).then(|| format!("{} more", processes.len() - Stuck::SHOWN)),
+    );
+    (!names.is_empty()).then(|| names.join(", "))
 }

@@ -3,15 +3,14 @@
 mod data;
 mod kinds;
 mod parts;
-mod states;
 
 use maud::{DOCTYPE, PreEscaped, html};
 
 use self::data::Data;
 use self::kinds::Kinds;
+use super::finding;
+use super::replayed::Replayed;
 use super::timeline::{Axis, Timeline};
-use crate::catalogue::AnyAlgorithm;
-use crate::error::Result;
 
 const STYLE: &str = include_str!("viewer/viewer.css");
 /// Each uses only the ones before it.
@@ -25,10 +24,10 @@ const SCRIPTS: &[&str] = &[
     include_str!("viewer/shaft.js"),
     include_str!("viewer/labeller.js"),
     include_str!("viewer/frame.js"),
+    include_str!("viewer/axes.js"),
     include_str!("viewer/backdrop.js"),
     include_str!("viewer/bars.js"),
     include_str!("viewer/messages.js"),
-    include_str!("viewer/axes.js"),
     include_str!("viewer/painter.js"),
     include_str!("viewer/panel.js"),
     include_str!("viewer/list.js"),
@@ -43,12 +42,10 @@ pub(super) fn render(
     timeline: &Timeline,
     axis: Axis,
     control: bool,
-    algorithm: Option<AnyAlgorithm>,
-) -> Result<String> {
-    let states =
-        algorithm.map(|algorithm| states::replay(algorithm, timeline.trace)).transpose()?;
+    replayed: Option<&Replayed>,
+) -> String {
     let (kinds, processes) = (Kinds::of(timeline), timeline.trace.header().processes);
-    let data = Data::new(timeline, &kinds, states.as_ref());
+    let data = Data::new(timeline, &kinds, replayed);
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -60,16 +57,21 @@ pub(super) fn render(
                 style { (PreEscaped(STYLE)) }
             }
             body style={ "--lanes: " (processes) } {
-                header { h1 { (timeline.title()) } (parts::controls(timeline, axis, control)) }
+                header {
+                    div #findings {
+                        h1 { (timeline.title()) } " " span { (finding::in_one_line(&timeline.finding)) }
+                    }
+                    (parts::controls(timeline, axis, control))
+                }
                 noscript { "This page needs JavaScript. The text and SVG formats do not." }
                 main { canvas #diagram role="img" aria-label="Space-time diagram" {} }
                 (parts::steps(processes, &kinds))
                 (parts::legend(timeline))
-                (parts::panel(processes, states.is_some()))
+                (parts::panel(processes, replayed.is_some()))
                 script #trace type="application/json" { (PreEscaped(data.to_inert_json())) }
                 @for script in SCRIPTS { script { (PreEscaped(script)) } }
             }
         }
     };
-    Ok(page.into_string() + "\n")
+    page.into_string() + "\n"
 }

@@ -15,8 +15,8 @@ const MAX_KIND_CHARS: usize = 40;
 // A browser that restored the fields by itself would put them at odds with the address, hence
 // `autocomplete="off"`.
 pub(super) fn controls(timeline: &Timeline, axis: Axis, control: bool) -> Markup {
-    let has_control = timeline.arrows.iter().any(|arrow| arrow.is_upkeep)
-        || timeline.moments.iter().any(|moment| moment.is_upkeep);
+    let has_control = timeline.arrows.iter().any(|arrow| arrow.is_control)
+        || timeline.moments.iter().any(|moment| moment.is_control);
     let has_fault = timeline.moments.iter().any(Moment::is_fault);
     let switch = |id: &str, name: &str, key: &str, is_on: bool, is_of_use: bool| {
         html! {
@@ -35,7 +35,7 @@ pub(super) fn controls(timeline: &Timeline, axis: Axis, control: bool) -> Markup
             button #fault disabled[!has_fault] title="With Shift, the one before" {
                 "Next fault " kbd { "X" }
             }
-            button #violation disabled[timeline.violation.is_none()]
+            button #violation disabled[timeline.violations.is_empty()]
                 title="With Shift, the one before" { "Next violation " kbd { "V" } }
             button #zoom-in aria-label="Zoom in" { "Zoom " kbd { "+" } }
             button #zoom-out aria-label="Zoom out" { kbd { "-" } }

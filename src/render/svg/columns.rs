@@ -2,11 +2,11 @@
 //!
 //! As with Lamport time, a moment comes after its process's last one and after the send that it
 //! receives. Entries and exits also keep their order, so that bars overlap only if their holders
-//! did. A fault, a lull or the violation parts all that came before it from all that comes after.
+//! did. A fault, a lull, a loop or the violation parts all that came before it from all that comes after.
 
 use crate::actor::ProcessId;
 use crate::render::arrows::Fate;
-use crate::render::excerpt::Excerpt;
+use crate::render::excerpt::{Excerpt, LULL};
 use crate::render::moments::Moment;
 use crate::trace::EventKind;
 
@@ -17,8 +17,6 @@ const MAX_SLANT: usize = 3;
 const TOUCH: f64 = 0.3;
 /// How many columns a step may give way so as not to touch an arrow.
 const MAX_DODGE: u64 = 3;
-/// This many hidden moments in a row are a lull, such as the wait for a failure detector.
-const LULL: usize = 20;
 
 #[derive(Clone, Copy)]
 struct Cell {
@@ -56,11 +54,14 @@ pub(super) fn assign(excerpt: &Excerpt, lanes: &[ProcessId]) -> Vec<u64> {
             is_passage(moment).then_some(&mut latest_passage),
         ];
         hidden_in_a_row = if excerpt.shows(now) { 0 } else { hidden_in_a_row + 1 };
-        let is_divide =
-            moment.is_outage() || timeline.violation == Some(now) || hidden_in_a_row == LULL;
+        let is_divide = moment.is_outage()
+            || timeline.violation() == Some(now)
+            || timeline.loop_start == Some(now)
+            || hidden_in_a_row == LULL;
         let mut column = if is_divide { latest } else { floor };
         column = orders.iter().flatten().fold(column, |column, last| column.max(**last));
         column = column.max(send.map_or(0, |send| send.column));
+        column += u64::from(hidden_in_a_row == LULL);
         // A hidden moment takes no room, but still passes on what it comes after.
         if excerpt.shows(now) {
             column += 1;

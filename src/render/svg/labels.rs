@@ -77,20 +77,32 @@ impl Labels {
     fn place_notes(&mut self, layout: &Layout) {
         let timeline = layout.excerpt.timeline;
         let verdict = timeline.trace.verdict().to_string().to_uppercase();
-        let violation = layout.excerpt.violation().map(|moment| (moment, verdict, Role::Violation));
-        let notes = layout.excerpt.moments();
-        let notes = notes.filter_map(|(index, moment)| Some((index, moment.note()?, Role::Note)));
-        for (moment, text, role) in violation.into_iter().chain(notes) {
+        // Each has its x and, unless it concerns all, its lane.
+        let violation = layout
+            .excerpt
+            .violations()
+            .next()
+            .map(|at| (layout.x(at), None, verdict, Role::Violation));
+        let round =
+            layout.loop_left().map(|x| (x, None, "the loop begins".to_owned(), Role::Violation));
+        let notes = layout.excerpt.moments().filter_map(|(index, moment)| {
+            Some((layout.x(index), moment.process(), moment.note()?, Role::Note))
+        });
+        let lulls = layout
+            .lulls()
+            .into_iter()
+            .map(|(x, time)| (x, None, format!("{time:.1?} pass"), Role::Message));
+        for (x, process, text, role) in round.into_iter().chain(violation).chain(notes).chain(lulls)
+        {
             let text = abridge(&text, MAX_NOTE_CHARS);
             let width = text_width(&text, LABEL_SIZE);
             let offset = (BAR_HEIGHT + LABEL_HEIGHT) / 2.0 + 3.0;
-            let rows = match timeline.moments[moment].process().map(|id| layout.y(id)) {
-                Some(y) if role == Role::Note => [y - offset, y + offset],
-                _ => [TOP - LABEL_HEIGHT / 2.0, TOP + LABEL_HEIGHT],
+            let rows = match process.map(|id| layout.y(id)) {
+                Some(y) => [y - offset, y + offset],
+                None => [TOP - LABEL_HEIGHT / 2.0, TOP + LABEL_HEIGHT],
             };
             let places = [0.0, 0.6, -0.6].into_iter().flat_map(|shift| {
-                let x = layout.x(moment) + shift * width;
-                let x = x.clamp(LEFT + width / 2.0, layout.right - width / 2.0);
+                let x = (x + shift * width).clamp(LEFT + width / 2.0, layout.right - width / 2.0);
                 rows.map(|y| Segment::level(x, y, width))
             });
             self.choose(text, role, places.collect(), None);
@@ -118,7 +130,7 @@ impl Labels {
         order.sort_by(|&a, &b| self.shafts[a].length().total_cmp(&self.shafts[b].length()));
         for index in order {
             let text = if has_contents { arrows[index].message() } else { arrows[index].kind() };
-            let text = abridge(&text, MAX_LABEL_CHARS);
+            let text = abridge(&text, MAX_LABEL_CHARS) + arrows[index].suffix();
             let places = along(self.shafts[index], text_width(&text, LABEL_SIZE));
             self.choose(text, Role::Message, places, Some(index));
         }

@@ -8,9 +8,10 @@ use super::geometry::Segment;
 use super::shapes::DOT_RADIUS;
 use crate::actor::ProcessId;
 use crate::render::arrows::{Arrow, Fate};
-use crate::render::excerpt::Excerpt;
+use crate::render::excerpt::{Excerpt, LULL};
 use crate::render::sides;
 use crate::render::timeline::{Axis, Split};
+use crate::render::waits::Wait;
 
 pub(super) const LEFT: f64 = 76.0;
 /// Where the space for lanes begins, below the title and the names of partitions.
@@ -23,6 +24,8 @@ const TIME_MARGIN: (f64, f64) = (44.0, 96.0);
 const MIN_COLUMNS: u64 = 10;
 /// How far from a lane an arrow ends, or starts, if it has no step there.
 const SHORTFALL: f64 = 30.0;
+/// After the end, each arrow from a waiter to whom it waits for has a column this wide.
+const WAIT_WIDTH: f64 = 22.0;
 const MIN_TICK_SPACING: f64 = 110.0;
 
 /// Pixels from one column to the next, and from one lane to the next.
@@ -47,6 +50,8 @@ pub(super) struct Layout<'a> {
     /// From top to bottom.
     pub(super) lanes: Vec<ProcessId>,
     pub(super) right: f64,
+    /// The right end of the whole, with the arrows of those who wait for ever.
+    pub(super) far_right: f64,
     pub(super) lane_spacing: f64,
     /// The column or the time of each moment in the excerpt's span.
     places: Vec<u64>,
@@ -69,11 +74,14 @@ impl<'a> Layout<'a> {
         };
         let shown = || excerpt.moments().map(|(index, _)| places[index - excerpt.span.start]);
         let (first_place, last_place) = (shown().min().unwrap_or(0), shown().max().unwrap_or(0));
+        let right = LEFT + TIME_MARGIN.0 + width + TIME_MARGIN.1;
+        let waits = excerpt.waits().len();
         Self {
             excerpt,
             axis,
             lanes,
-            right: LEFT + TIME_MARGIN.0 + width + TIME_MARGIN.1,
+            right,
+            far_right: right + if waits > 0 { (waits + 1).max(4) as f64 * WAIT_WIDTH } else { 0.0 },
             lane_spacing: spacing.lane,
             places,
             first_place,
@@ -128,6 +136,25 @@ impl<'a> Layout<'a> {
         let whole = Segment::new((self.x(arrow.sent), from), (end, to));
         let clearance = if self.axis == Axis::Logical { DOT_RADIUS + 2.0 } else { 5.0 };
         whole.part(0.0, whole.length() - clearance)
+    }
+
+    /// The arrow of the wait in that column.
+    pub(super) fn wait(&self, column: usize, wait: &Wait) -> Segment {
+        let x = self.right + (column + 1) as f64 * WAIT_WIDTH;
+        Segment::new((x, self.y(wait.from)), (x, self.y(wait.to)))
+    }
+
+    /// Where the loop begins, if that is in the excerpt or before it.
+    pub(super) fn loop_left(&self) -> Option<f64> {
+        let start =
+            self.excerpt.timeline.loop_start.filter(|&start| start < self.excerpt.span.end)?;
+        Some((self.x(start) - 2.0 * DOT_RADIUS).max(LEFT))
+    }
+
+    /// The middle of each lull, with its length. On a real axis a lull shows by itself.
+    pub(super) fn lulls(&self) -> Vec<(f64, Duration)> {
+        let lulls = self.excerpt.lulls().into_iter().filter(|_| self.axis == Axis::Logical);
+        lulls.map(|(hidden, time)| (self.x(hidden.start + LULL - 1), time)).collect()
     }
 
     /// Round times for the real axis, each with its x.

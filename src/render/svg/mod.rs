@@ -12,8 +12,9 @@ use maud::html;
 
 use self::labels::Labels;
 use self::layout::{LEFT, Layout, Spacing};
-use self::shapes::{GREY, INK, LABEL_SIZE, PAPER, px, text_width};
+use self::shapes::{GREY, INK, LABEL_SIZE, PAPER, RED, px, text_width};
 use super::excerpt::Excerpt;
+use super::finding;
 use super::timeline::Axis;
 use crate::error::{Result, require};
 
@@ -26,8 +27,8 @@ const CUTS: [usize; 5] = [48, 40, 32, 24, 18];
 const SCREEN: (f64, f64) = (1366.0, 768.0);
 /// An excerpt is scaled down to fit the screen, but no further than its text can be read.
 const MIN_SCALE: f64 = 0.75;
-/// What the title, the axis and the legend take of the height.
-const FRAME_HEIGHT: f64 = 370.0;
+/// What the title, the finding, the axis and the legend take of the height.
+const FRAME_HEIGHT: f64 = 420.0;
 const MIN_LANE_SPACING: f64 = 40.0;
 
 const SPACINGS: [Spacing; 4] = [
@@ -39,6 +40,7 @@ const SPACINGS: [Spacing; 4] = [
 const LABELS_PER_CROSSING: usize = 6;
 const MARGIN: f64 = 24.0;
 const TITLE_SIZE: f64 = 20.0;
+const FINDING_SIZE: f64 = 14.0;
 const LINE_HEIGHT: f64 = 18.0;
 pub(crate) const FONTS: &str = "'DejaVu Sans Mono', Menlo, Consolas, monospace";
 
@@ -51,8 +53,10 @@ pub(super) fn render(excerpt: &Excerpt, axis: Axis) -> Result<String> {
     if labels.left_out > 0 {
         footnotes.push(format!("Labels left out for lack of room: {}.", labels.left_out));
     }
-    let width = px(layout.right.max(LEFT + text_width(&title, TITLE_SIZE)) + MARGIN);
-    let height = px(legend_bottom + footnotes.len() as f64 * LINE_HEIGHT + MARGIN);
+    let width = px(layout.far_right.max(LEFT + text_width(&title, TITLE_SIZE)) + MARGIN);
+    let finding = wrap(&finding::in_one_line(&excerpt.timeline.finding), width - LEFT - MARGIN);
+    let drop = finding.len() as f64 * LINE_HEIGHT;
+    let height = px(drop + legend_bottom + footnotes.len() as f64 * LINE_HEIGHT + MARGIN);
     let fitting = (SCREEN.0 / width).min(SCREEN.1 / height).clamp(MIN_SCALE, 1.0);
     let scale = if excerpt.is_cut { fitting } else { 1.0 };
     let picture = html! {
@@ -65,16 +69,38 @@ pub(super) fn render(excerpt: &Excerpt, axis: Axis) -> Result<String> {
             text x=(LEFT) y=(MARGIN + TITLE_SIZE) font-size=(TITLE_SIZE) font-weight="bold" {
                 (title)
             }
-            (picture::draw(&layout, &labels.placed))
-            (legend)
-            @for (line, footnote) in (1..).zip(&footnotes) {
-                text x=(LEFT) y=(px(legend_bottom + f64::from(line) * LINE_HEIGHT)) fill=(GREY) {
-                    (footnote)
+            @for (line, text) in (1..).zip(&finding) {
+                text x=(LEFT) y=(MARGIN + TITLE_SIZE + 4.0 + f64::from(line) * LINE_HEIGHT)
+                    font-size=(FINDING_SIZE) fill=(RED) { (text) }
+            }
+            g transform={ "translate(0 " (drop) ")" } {
+                (picture::draw(&layout, &labels.placed))
+                (legend)
+                @for (line, footnote) in (1..).zip(&footnotes) {
+                    text x=(LEFT) y=(px(legend_bottom + f64::from(line) * LINE_HEIGHT)) fill=(GREY) {
+                        (footnote)
+                    }
                 }
             }
         }
     };
     Ok(picture.into_string() + "\n")
+}
+
+/// Breaks a finding into lines, between its clauses if they fit and else between words.
+fn wrap(text: &str, width: f64) -> Vec<String> {
+    let fits = |text: &str| text_width(text, FINDING_SIZE) <= width;
+    let clauses = text.split_inclusive("; ");
+    let pieces =
+        clauses.flat_map(|it| if fits(it) { vec![it] } else { it.split_inclusive(' ').collect() });
+    let mut lines: Vec<String> = Vec::new();
+    for piece in pieces {
+        match lines.last_mut() {
+            Some(line) if fits(&format!("{line}{piece}")) => *line += piece,
+            _ => lines.push(piece.to_owned()),
+        }
+    }
+    lines
 }
 
 /// As much of a long trace as can be read at one look.
@@ -83,7 +109,7 @@ pub(super) fn glance(whole: Excerpt<'_>, axis: Axis) -> Excerpt<'_> {
         return whole;
     }
     let fits = |cut: &Excerpt| {
-        check_size(cut).is_ok() && arrange(cut, axis).0.right + MARGIN <= SCREEN.0 / MIN_SCALE
+        check_size(cut).is_ok() && arrange(cut, axis).0.far_right + MARGIN <= SCREEN.0 / MIN_SCALE
     };
     let cuts = CUTS.map(|limit| whole.cut_to(limit));
     cuts.iter().find(|cut| fits(cut)).unwrap_or(&cuts[CUTS.len() - 1]).clone()

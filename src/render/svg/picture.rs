@@ -18,7 +18,9 @@ pub(super) fn draw(layout: &Layout, labels: &[Label]) -> Markup {
         @for split in excerpt.timeline.splits() {
             @if excerpt.touches(&split.moments) { (partition(layout, &split)) }
         }
-        @if let Some(moment) = excerpt.violation() { (violation(layout, moment)) }
+        @for (x, _) in layout.lulls() { (shapes::shade((x - 5.0, x + 5.0), (TOP, layout.bottom()), GREY)) }
+        @if let Some(left) = layout.loop_left() { (round(layout, left)) }
+        @else { @for moment in excerpt.violations() { (violation(layout, moment)) } }
         @for &process in &layout.lanes { (lane(layout, process)) }
         @for arrow in excerpt.arrows() { (message(layout, arrow)) }
         @for (index, moment) in excerpt.moments() { (step(layout, index, moment)) }
@@ -30,6 +32,7 @@ pub(super) fn draw(layout: &Layout, labels: &[Label]) -> Markup {
                 Role::Side(side) => (shapes::label(text, *place, shapes::side_colour(*side), "bold")),
             }
         }
+        @if !excerpt.waits().is_empty() { (waits(layout)) }
         (axis(layout))
     }
 }
@@ -64,11 +67,42 @@ fn violation(layout: &Layout, moment: usize) -> Markup {
     }
 }
 
+fn round(layout: &Layout, left: f64) -> Markup {
+    html! {
+        g class="loop" {
+            (shapes::shade((left, layout.right), (TOP, layout.bottom()), RED))
+            (shapes::line(Segment::new((left, TOP), (left, layout.bottom())), RED, "none"))
+        }
+    }
+}
+
+/// After the end, an arrow from each waiter to whom it waits for. Those of a cycle are red.
+fn waits(layout: &Layout) -> Markup {
+    html! {
+        text x=(px(layout.right + 12.0)) y=(TOP) font-weight="bold" { "waits for" }
+        @for &process in &layout.lanes {
+            @let y = layout.y(process);
+            (shapes::line(Segment::new((layout.right, y), (layout.far_right, y)), GREY, "1 4"))
+        }
+        @for (column, wait) in layout.excerpt.waits().iter().enumerate() {
+            @let shaft = layout.wait(column, wait);
+            g class="wait" {
+                title { "process " (wait.from) " waits for process " (wait.to) }
+                (shapes::dot(shaft.start, None))
+                (shapes::arrow(shaft, Stroke::Arrives, if wait.is_in_cycle { RED } else { INK }))
+            }
+        }
+    }
+}
+
 fn lane(layout: &Layout, process: ProcessId) -> Markup {
     let y = layout.y(process);
     html! {
         text x=(LEFT - 10.0) y=(px(y + 5.0)) font-size="16" font-weight="bold" text-anchor="end" {
             "P" (process)
+        }
+        @if let Some(role) = layout.excerpt.timeline.role(process) {
+            text x="6" y=(px(y + 24.0)) fill=(GREY) { (role) }
         }
         (shapes::line(Segment::new((LEFT, y), (layout.right, y)), GREY, "none"))
         @for bar in &layout.excerpt.timeline.bars[process] {
@@ -81,10 +115,10 @@ fn lane(layout: &Layout, process: ProcessId) -> Markup {
 }
 
 fn message(layout: &Layout, arrow: &Arrow) -> Markup {
-    let colour = if arrow.is_upkeep { GREY } else { INK };
+    let colour = if arrow.is_control { GREY } else { INK };
     html! {
         g class="message" {
-            title { (arrow.message()) }
+            title { (arrow.message()) (arrow.suffix()) }
             (shapes::arrow(layout.shaft(arrow), stroke_of(layout, arrow), colour))
         }
     }
@@ -97,7 +131,7 @@ fn step(layout: &Layout, index: usize, moment: &Moment) -> Markup {
     let number = moment.number().filter(|_| layout.axis == Axis::Logical);
     html! {
         g class="step" {
-            title { (moment.sentence) }
+            title { (moment.caption()) }
             @if *moment.kind() == EventKind::Crash { (shapes::crash(at)) }
             @else { (shapes::dot(at, number)) }
         }

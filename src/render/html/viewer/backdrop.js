@@ -1,6 +1,9 @@
-/* global Camera, Lanes */
+/* global Camera, Lanes, formatTime */
 /* exported paintBackdrop, paintWaits */
 "use strict";
+
+/** This many hidden moments in a row are a lull. */
+const LULL = 20;
 
 /** What lies behind the lanes: the causal past, partitions, a loop, violations and the chosen step. */
 function paintBackdrop(frame) {
@@ -14,12 +17,25 @@ function paintBackdrop(frame) {
     frame.rule(moment, "red", [5, 3]);
     frame.heading(history.verdict, camera.x(moment), "red");
   }
+  if (frame.hasDetail && !camera.isRealTime) paintLulls(frame);
   if (history.loopStart) {
     const left = camera.x(history.loopStart) - 12;
     pen.box(left, camera.x(null), Lanes.TOP, lanes.bottom - Lanes.TOP, "red", 0.07);
     pen.line(left, Lanes.TOP, left, lanes.bottom, "red");
     frame.heading("the loop begins", left, "red");
   }
+}
+
+/** Where many control steps are hidden, such as while a failure detector waits, it says for how long. */
+function paintLulls(frame) {
+  const { camera, lanes, pen } = frame;
+  frame.moments.forEach((after, place) => {
+    const before = frame.moments[place - 1];
+    if (!(after.index - before?.index > LULL)) return;
+    const x = (camera.x(before) + camera.x(after)) / 2;
+    pen.box(x - 4, x + 4, Lanes.TOP, lanes.bottom - Lanes.TOP, "faint", 0.4);
+    frame.heading(`${formatTime(Number((after.time - before.time).toPrecision(3)))} pass`, x, "grey");
+  });
 }
 
 function paintPast({ history, camera, lanes, pen, past }, process) {
@@ -54,7 +70,7 @@ function paintWaits(frame) {
   const { history, camera, lanes, pen } = frame;
   const right = camera.x(null) - Camera.WAIT_WIDTH;
   const left = right - (history.waits.length - 1) * Camera.WAIT_WIDTH;
-  history.waits.forEach(([from, to, isInCycle], column) => {
+  history.waits.forEach(({ from, to, isInCycle }, column) => {
     const [x, colour] = [left + column * Camera.WAIT_WIDTH, isInCycle ? "red" : "ink"];
     const [start, end] = [lanes.y(from), lanes.y(to)];
     pen.circle(x, start, 3, colour, colour);
