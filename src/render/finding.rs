@@ -4,16 +4,18 @@ use std::collections::HashMap;
 
 use super::label::{abridge, printable};
 use super::waits::Waits;
-use crate::actor::{Overlap, ProcessId, Stuck, Verdict, name_processes};
+use crate::actor::{LossCause, Overlap, ProcessId, Stuck, Verdict, name_processes};
 use crate::drivers::stepper::Replay;
 use crate::trace::{EventKind, Trace};
 
 const MAX_QUOTE_CHARS: usize = 500;
 
 /// What a trace's last line does not say about its failure.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Evidence {
     pub(super) overlap: Option<Overlap>,
+    /// How many entries overlap, if they were counted.
+    pub(super) overlaps: usize,
     pub(super) stuck: Option<Stuck>,
     pub(super) panic: Option<String>,
     /// A property that the replay found broken, which may be newer than the trace.
@@ -23,7 +25,13 @@ pub(crate) struct Evidence {
 impl Evidence {
     pub(crate) fn of(replay: &Replay) -> Self {
         let Replay { overlap, stuck, panic, property, .. } = replay;
-        Self { overlap: *overlap, stuck: stuck.clone(), panic: panic.clone(), property: *property }
+        Self {
+            overlap: *overlap,
+            overlaps: 0,
+            stuck: stuck.clone(),
+            panic: panic.clone(),
+            property: *property,
+        }
     }
 
     /// A headline and then its details, or nothing if all went well.
@@ -34,9 +42,10 @@ impl Evidence {
                 (first, last) => format!("steps {first} to {last} can repeat for ever"),
             });
         let property = trace.property().or(self.property).map(quote);
+        let details = self.details(trace);
         let headline = match (trace.verdict(), property, round) {
             (Verdict::Overlap, ..) => self.overlap.map(|overlap| format!("Overlap: {overlap}.")),
-            (Verdict::Stuck, ..) => Some("Stuck:".to_owned()),
+            (Verdict::Stuck, ..) => (!details.is_empty()).then(|| "Stuck:".to_owned()),
             (Verdict::Inconsistent, ..) => split_decision(trace),
             (Verdict::Livelock, _, Some(round)) => {
                 Some(format!("Livelock: {round}, and nobody enters."))
@@ -54,11 +63,29 @@ impl Evidence {
             (_, Some(name), None) => Some(format!("Violated: `{name}` does not hold.")),
             _ => None,
         };
-        headline.into_iter().chain(self.details(trace)).collect()
+        headline.into_iter().chain(details).collect()
+    }
+
+    /// The finding as a heading, without the losses that a crash explains.
+    pub(super) fn in_one_line(&self, trace: &Trace) -> String {
+        let mut brief = self.clone();
+        if let Some(stuck) = &mut brief.stuck {
+            stuck.lost.retain(|lost| lost.cause != LossCause::ReceiverCrashed);
+        }
+        match &brief.finding(trace)[..] {
+            [headline, details @ ..] if !details.is_empty() => {
+                format!("{headline} {}.", details.join("; "))
+            }
+            short => short.concat(),
+        }
     }
 
     fn details(&self, trace: &Trace) -> Vec<String> {
-        let Some(stuck) = &self.stuck else { return Vec::new() };
+        let Some(stuck) = &self.stuck else {
+            let count =
+                (self.overlaps > 1).then(|| format!("{} entries overlap in all", self.overlaps));
+            return Vec::from_iter(count);
+        };
         let cycle = Waits::of(stuck).cycle;
         let cycle = cycle.first().map(|first| {
             let names: Vec<_> = cycle.iter().chain([first]).map(|id| format!("P{id}")).collect();
@@ -68,15 +95,6 @@ impl Evidence {
             coordinator(trace).map(|id| format!("{} is the coordinator", name_processes(&[id])));
         let findings = stuck.to_string();
         cycle.into_iter().chain(role).chain(findings.lines().map(printable)).collect()
-    }
-}
-
-pub(super) fn in_one_line(finding: &[String]) -> String {
-    match finding {
-        [headline, details @ ..] if !details.is_empty() => {
-            format!("{headline} {}.", details.join("; "))
-        }
-        _ => finding.concat(),
     }
 }
 

@@ -67,8 +67,9 @@ pub(super) fn render(excerpt: &Excerpt) -> String {
         lines.push(format!("\n  {}", legend.join("   ")));
     }
     lines.extend(excerpt.omissions().iter().map(|omission| format!("  {omission}")));
-    if !excerpt.timeline.finding.is_empty() {
-        lines.push(format!("\n{}", excerpt.timeline.finding.join("\n  ")));
+    let finding = excerpt.timeline.evidence.finding(excerpt.timeline.trace);
+    if !finding.is_empty() {
+        lines.push(format!("\n{}", finding.join("\n  ")));
     }
     lines.join("\n")
 }

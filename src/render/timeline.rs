@@ -35,8 +35,7 @@ pub(super) struct Timeline<'a> {
     pub(super) violations: Vec<usize>,
     /// The first moment of the loop that ends the trace.
     pub(super) loop_start: Option<usize>,
-    /// What went wrong: a headline, and then its details.
-    pub(super) finding: Vec<String>,
+    pub(super) evidence: Evidence,
     /// Those that last for ever.
     pub(super) waits: Waits,
     pub(super) coordinator: Option<ProcessId>,
@@ -61,7 +60,7 @@ impl<'a> Timeline<'a> {
             loop_start: moments.iter().position(is_in_loop),
             moments,
             violations: Vec::new(),
-            finding: Vec::new(),
+            evidence: Evidence::default(),
             waits: Waits::default(),
             coordinator: finding::coordinator(trace),
         };
@@ -73,15 +72,12 @@ impl<'a> Timeline<'a> {
         timeline.explain_end();
         timeline.keep_causes();
 
-        let evidence =
-            replayed.map_or_else(|| timeline.evidence(&overlaps), |it| Evidence::of(&it.outcome));
-        timeline.finding = evidence.finding(trace);
-        if let (Verdict::Overlap, [_, more @ ..]) = (trace.verdict(), &overlaps[..])
-            && !more.is_empty()
-        {
-            timeline.finding.push(format!("{} entries overlap in all", 1 + more.len()));
-        }
-        timeline.waits = evidence.stuck.as_ref().map(Waits::of).unwrap_or_default();
+        timeline.evidence = match replayed {
+            Some(replayed) => Evidence::of(&replayed.outcome),
+            None => timeline.find_evidence(&overlaps),
+        };
+        timeline.evidence.overlaps = overlaps.len();
+        timeline.waits = timeline.evidence.stuck.as_ref().map(Waits::of).unwrap_or_default();
         timeline
     }
 
@@ -193,7 +189,7 @@ impl<'a> Timeline<'a> {
     }
 
     /// As much as can be told without the algorithm, which alone knows for whom a process waits.
-    fn evidence(&self, overlaps: &[(usize, ProcessId)]) -> Evidence {
+    fn find_evidence(&self, overlaps: &[(usize, ProcessId)]) -> Evidence {
         let overlap = overlaps.first().and_then(|&(moment, inside)| {
             Some(Overlap { inside, entering: self.moments[moment].process()? })
         });

@@ -99,3 +99,32 @@ fn the_svg_of_a_long_run_has_its_crash_fits_a_screen_and_says_how_to_see_more() 
         assert!(svg.contains("--steps"));
     }
 }
+
+#[test]
+fn show_replays_a_trace_for_its_reasons_and_does_without_if_it_cannot() {
+    assert!(shown("check maekawa-no-inquire", "").contains("process 0 waits for process 1"));
+
+    let folder = folder_with(&six_steps());
+    let foreign = file_of(&six_steps()).replace("ricart-agrawala-no-tiebreak", "central");
+    fs::write(folder.path().join("trace"), foreign).unwrap();
+    let output = dimex(&folder, "show trace --upkeep").assert().success().get_output().clone();
+    assert!(String::from_utf8_lossy(&output.stdout).contains("process 1 is inside too"));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("no states, waits or suspicions"));
+}
+
+#[test]
+fn a_participant_waits_for_as_long_as_any_transaction_is_in_doubt() {
+    let symbol = |text: &str, step: &str, lane: usize| {
+        let row = text.lines().find(|row| row.contains(step)).unwrap_or_else(|| panic!("{text}"));
+        row.as_bytes()[2 + 4 * lane] as char
+    };
+    // Process 1 has settled transaction 3, and has still not heard of 1 and 2.
+    let lossy = shown("commit --transactions 6 --loss 0.2 --vote-no 0.2 --simulate --seed 2", "");
+    assert!(lossy.contains(" 47. process 1 votes no on transaction 3"));
+    assert_eq!([" 48. ", " 110. "].map(|step| symbol(&lossy, step, 1)), [':', '|']);
+
+    let restart = "commit --transactions 1 --crash 1@voted+10ms --delay 1ms --simulate --seed 1";
+    let text = shown(restart, "");
+    let after_restart = text.lines().skip_while(|row| !row.contains("restarts")).nth(1).unwrap();
+    assert_eq!(symbol(after_restart, "", 1), ':', "{text}");
+}

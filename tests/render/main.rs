@@ -4,6 +4,7 @@
 mod command_line;
 mod every_format;
 mod exports;
+mod reasons;
 mod svg;
 mod text;
 

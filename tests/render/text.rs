@@ -9,9 +9,13 @@ fn text_has_lanes_beside_the_numbered_steps() {
     let steps = (1..).zip(lanes).zip(trace.story());
     let steps: String =
         steps.map(|((n, lanes), step)| format!("  {lanes}   {n}. {step}\n")).collect();
+    let steps = steps.trim_end().to_owned() + " -- process 1 is inside too";
     assert_eq!(
         render(&trace, Format::Text),
-        format!("  P0  P1\n{steps}\n  o step   : waiting   # holding   ! overlap\n")
+        format!(
+            "  P0  P1\n{steps}\n\n  o step   : waiting   # holding   ! overlap\n\n\
+             Overlap: process 0 entered while process 1 was inside.\n"
+        )
     );
 }
 

@@ -40,7 +40,7 @@ export async function open(browser, file, use) {
   const problems = [];
   page.on("pageerror", (error) => problems.push(error));
   page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
-  page.on("request", (request) => request.url().startsWith(urlOf(file)) || problems.push(request.url()));
+  page.on("request", (request) => request.isNavigationRequest() || problems.push(request.url()));
   try {
     await page.goto(urlOf(file));
     await use(page);

@@ -110,12 +110,16 @@ test("the address has the step and the settings, and leads back to them", () => 
     assert.ok((await paintedTexts(page)).some((text) => /^[\d.]+ [mµ]s$/.test(text)), "the axis has times");
     assert.equal((await textsOf(page, "#steps li")).length, 6);
   };
-  await page.goto("about:blank");
-  // Firefox reports no load for a page that it has kept in memory.
-  await page.evaluate(() => { setTimeout(() => history.back()); });
-  await page.waitForSelector("#caption");
+  // Firefox reports no load for a page that it has kept in memory, so this waits for the page itself.
+  const navigate = async (script, selector) => {
+    await page.evaluate(`document.body.className = "left"; setTimeout(() => { ${script}; })`);
+    await page.waitForSelector(selector);
+  };
+  await navigate("location.reload()", "body:not(.left) #steps li");
   await assertRestored();
-  await page.reload();
+  writeFileSync(join(folder, "elsewhere.html"), "<p id=elsewhere>");
+  await navigate('location.href = "elsewhere.html"', "#elsewhere");
+  await navigate("history.back()", "#steps li");
   await assertRestored();
 
   await page.evaluate((url) => { location.href = url; }, `${start}#step=7&kind=nonsense&process=99`);

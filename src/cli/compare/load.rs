@@ -28,16 +28,19 @@ pub struct Cost {
 }
 
 /// One random process asks at a time.
-pub fn light(bench: &Bench, claims: &Claims) -> Result<Cost> {
+pub fn light(bench: &Bench, claims: Option<&Claims>) -> Result<Cost> {
     let (cost, _) = measure(bench, Workload::new().hold(HOLD).one_at_a_time(T * SPACING))?;
-    Ok(Cost { theory: claims.messages_under_light_load(bench.processes), ..cost })
+    Ok(Cost {
+        theory: claims.and_then(|claims| claims.messages_under_light_load(bench.processes)),
+        ..cost
+    })
 }
 
 /// Every process asks again as soon as it leaves.
-pub fn saturated(bench: &Bench, claims: &Claims) -> Result<Cost> {
+pub fn saturated(bench: &Bench, claims: Option<&Claims>) -> Result<Cost> {
     let (cost, visits) = measure(bench, Workload::new().hold(HOLD))?;
     Ok(Cost {
-        theory: claims.messages_when_saturated(bench.processes),
+        theory: claims.and_then(|claims| claims.messages_when_saturated(bench.processes)),
         hand_over: Some(visits.mean_time_since(|visit| visit.lock_freed)),
         ..cost
     })

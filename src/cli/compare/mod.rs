@@ -30,7 +30,7 @@ use self::bench::{Bench, Violation};
 use self::format::Format;
 use self::row::Row;
 use crate::cli::output::{print, warn};
-use crate::cli::{files, progress, values};
+use crate::cli::{files, known, progress, values};
 
 /// The crash experiments take about N³ messages.
 const MOST_PROCESSES: u64 = 64;
@@ -40,7 +40,7 @@ const MOST_ENTRIES: u64 = 5000;
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
 pub struct Args {
-    /// The algorithms to measure; see `dimex list` [default: all correct ones]
+    /// The algorithms to measure; see `dimex list` [default: all correct ones, and your own]
     #[arg(value_name = "ALGORITHM", value_delimiter = ',', value_parser = values::algorithm)]
     algorithms: Vec<AnyAlgorithm>,
     /// The numbers of processes, each from 2 to 64
@@ -115,27 +115,29 @@ fn measure(args: &Args) -> Result<Comparison> {
     for &processes in &sizes {
         for &(algorithm, claims) in &algorithms {
             let bench = Bench { algorithm, processes, samples: args.samples, seed: args.seed };
-            rows.push(Row::measure(&bench, &claims, !args.simulate)?);
+            rows.push(Row::measure(&bench, claims.as_ref(), !args.simulate)?);
             show_progress(rows.len() as u64);
         }
     }
     Ok(Comparison { seed: args.seed, samples: args.samples, processes: sizes, rows })
 }
 
-/// The correct algorithms that are named, or all of them.
-fn choose(named: &[AnyAlgorithm]) -> Result<Vec<(AnyAlgorithm, Claims)>> {
-    let mut correct: Vec<_> = catalogue()
-        .iter()
-        .filter_map(|listing| Some((listing.algorithm, listing.claims?)))
-        .collect();
+/// The locks that are named, or else the correct built-in ones and the caller's own. Those make no
+/// claims, and come last.
+fn choose(named: &[AnyAlgorithm]) -> Result<Vec<(AnyAlgorithm, Option<Claims>)>> {
+    let is_hidden = |algorithm| known::listing(algorithm).is_none();
+    let built_in = catalogue().iter().filter(|it| it.claims.is_some() && !is_hidden(it.algorithm));
+    let own = known::own().iter().filter(|own| own.lock().is_ok()).map(|&own| (own, None));
+    let mut locks: Vec<_> = built_in.map(|it| (it.algorithm, it.claims)).chain(own).collect();
     for name in named.iter().map(AnyAlgorithm::name) {
         ensure!(
-            correct.iter().any(|(algorithm, _)| algorithm.name() == name),
-            "{name} is not a correct lock, so it has no cost to compare; try `dimex check {name}`"
+            locks.iter().any(|(algorithm, _)| algorithm.name() == name),
+            "{name} is not a correct lock, so it has no cost to compare; try `{} check {name}`",
+            known::program()
         );
     }
     if !named.is_empty() {
-        correct.retain(|(algorithm, _)| named.iter().any(|one| one.name() == algorithm.name()));
+        locks.retain(|(algorithm, _)| named.iter().any(|one| one.name() == algorithm.name()));
     }
-    Ok(correct)
+    Ok(locks)
 }

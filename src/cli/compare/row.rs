@@ -13,7 +13,8 @@ use super::{pairs, throughput};
 #[derive(Serialize)]
 pub struct Row {
     pub algorithm: &'static str,
-    pub family: &'static str,
+    /// A user's own algorithm has none.
+    pub family: Option<&'static str>,
     pub processes: usize,
     pub light: Cost,
     pub saturated: Cost,
@@ -26,10 +27,10 @@ pub struct Row {
 }
 
 impl Row {
-    pub fn measure(bench: &Bench, claims: &Claims, with_threads: bool) -> Result<Self> {
+    pub fn measure(bench: &Bench, claims: Option<&Claims>, with_threads: bool) -> Result<Self> {
         Ok(Self {
             algorithm: bench.algorithm.name(),
-            family: claims.family,
+            family: claims.map(|claims| claims.family),
             processes: bench.processes,
             light: load::light(bench, claims)?,
             saturated: load::saturated(bench, claims)?,

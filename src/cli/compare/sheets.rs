@@ -91,9 +91,10 @@ pub const HAND_OVERS: [Surprise; 3] = [
     ("majority", "hands over in T at N = 3, where the holder's vote and one's own are enough."),
 ];
 
-/// Those of `all` that concern an algorithm in `rows`.
+/// Those of `all` that concern a built-in algorithm in `rows`.
 pub fn surprises(rows: &[Row], all: &[Surprise]) -> Vec<Surprise> {
-    all.iter().copied().filter(|(name, _)| rows.iter().any(|row| row.algorithm == *name)).collect()
+    let is_there = |name| rows.iter().any(|row| row.algorithm == name && row.family.is_some());
+    all.iter().copied().filter(|&(name, _)| is_there(name)).collect()
 }
 
 /// How the figures were obtained, a sentence to a line.

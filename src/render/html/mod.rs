@@ -8,7 +8,6 @@ use maud::{DOCTYPE, PreEscaped, html};
 
 use self::data::Data;
 use self::kinds::Kinds;
-use super::finding;
 use super::replayed::Replayed;
 use super::timeline::{Axis, Timeline};
 
@@ -59,7 +58,7 @@ pub(super) fn render(
             body style={ "--lanes: " (processes) } {
                 header {
                     div #findings {
-                        h1 { (timeline.title()) } " " span { (finding::in_one_line(&timeline.finding)) }
+                        h1 { (timeline.title()) } " " span { (timeline.evidence.in_one_line(timeline.trace)) }
                     }
                     (parts::controls(timeline, axis, control))
                 }

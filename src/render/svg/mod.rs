@@ -14,18 +14,17 @@ use self::labels::Labels;
 use self::layout::{LEFT, Layout, Spacing};
 use self::shapes::{GREY, INK, LABEL_SIZE, PAPER, RED, px, text_width};
 use super::excerpt::Excerpt;
-use super::finding;
 use super::timeline::Axis;
 use crate::error::{Result, require};
 
 const MAX_STEPS: usize = 500;
 const MAX_LANES: usize = 64;
-/// Unless steps are chosen, a trace with more moments than this is cut.
-const MAX_UNCUT: usize = 60;
-/// It then keeps the first of these numbers of moments that makes a picture fit for a projector.
-const CUTS: [usize; 5] = [48, 40, 32, 24, 18];
+/// Unless steps are chosen, a trace with more moments than this is cut if it would not fit a screen.
+const MAX_UNCUT: usize = 40;
+/// It keeps the first of these numbers of moments that does fit.
+const CUTS: [usize; 6] = [64, 48, 40, 32, 24, 18];
 const SCREEN: (f64, f64) = (1366.0, 768.0);
-/// An excerpt is scaled down to fit the screen, but no further than its text can be read.
+/// A picture is scaled down to fit the screen, but no further than its text can be read.
 const MIN_SCALE: f64 = 0.75;
 /// What the title, the finding, the axis and the legend take of the height.
 const FRAME_HEIGHT: f64 = 420.0;
@@ -54,11 +53,11 @@ pub(super) fn render(excerpt: &Excerpt, axis: Axis) -> Result<String> {
         footnotes.push(format!("Labels left out for lack of room: {}.", labels.left_out));
     }
     let width = px(layout.far_right.max(LEFT + text_width(&title, TITLE_SIZE)) + MARGIN);
-    let finding = wrap(&finding::in_one_line(&excerpt.timeline.finding), width - LEFT - MARGIN);
+    let finding = excerpt.timeline.evidence.in_one_line(excerpt.timeline.trace);
+    let finding = wrap(&finding, width - LEFT - MARGIN);
     let drop = finding.len() as f64 * LINE_HEIGHT;
     let height = px(drop + legend_bottom + footnotes.len() as f64 * LINE_HEIGHT + MARGIN);
-    let fitting = (SCREEN.0 / width).min(SCREEN.1 / height).clamp(MIN_SCALE, 1.0);
-    let scale = if excerpt.is_cut { fitting } else { 1.0 };
+    let scale = (SCREEN.0 / width).min(SCREEN.1 / height).clamp(MIN_SCALE, 1.0);
     let picture = html! {
         svg xmlns="http://www.w3.org/2000/svg" width=(px(width * scale)) height=(px(height * scale))
             viewBox={ "0 0 " (width) " " (height) }

@@ -72,6 +72,8 @@ class StepList {
     const { texts } = this.history;
     const whole = [texts[moment.sentence], texts[moment.reason]].filter(Boolean).join(" — ");
     Object.assign(row, { moment, title: whole, className: this.marks.get(moment) ?? "" });
-    row.textContent = `${moment.number === null ? "" : `${moment.number}. `}${whole.replace(/\bprocess (?=\d)/g, "P")}`;
+    // A row is short, so a reason's gist goes first.
+    const [number, gist] = [moment.number && `${moment.number}.`, moment.reason !== null && moment.note && `[${moment.note}]`];
+    row.textContent = [number, gist, whole.replace(/\bprocess (?=\d)/g, "P")].filter(Boolean).join(" ");
   }
 }
