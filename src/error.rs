@@ -85,6 +85,18 @@ pub enum Error {
     )]
     NotQuiet(Duration),
 
+    /// More messages were on their way than the [limit](crate::Setup::message_limit) allows.
+    #[error(
+        "the run was stopped with over {0} messages on their way; look for messages that multiply, \
+         or raise the message limit"
+    )]
+    Storm(usize),
+
+    /// So many messages have waited for the whole [patience](crate::Setup::patience) that a
+    /// [`System`](crate::System) takes no more from outside.
+    #[error("{0} messages still wait for the actors; send fewer, or raise the message limit")]
+    Backlog(usize),
+
     /// A holder at this process panicked. See [`Handle::repair`](crate::Handle::repair).
     #[error("a holder at process {0} panicked, so the resource may be half updated; repair it")]
     Poisoned(ProcessId),

@@ -60,8 +60,8 @@ pub mod races;
 pub mod cli;
 
 pub use actor::{
-    Actor, Effect, LamportClock, LossCause, LostMessage, MAX_PROCESSES, Message, Outbox, Overlap,
-    ProcessId, ProcessSet, Property, Stuck, Timer, Timestamp, Verdict, Waiter, World,
+    Actor, Cut, Effect, LamportClock, LossCause, LostMessage, MAX_PROCESSES, Message, Outbox,
+    Overlap, ProcessId, ProcessSet, Property, Stuck, Timer, Timestamp, Verdict, Waiter, World,
 };
 pub use catalogue::{AnyAlgorithm, Claims, Listing, catalogue};
 pub use drivers::bounds::Bounds;

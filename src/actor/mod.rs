@@ -21,7 +21,7 @@ pub use property::Property;
 pub(crate) use property::{AnyProperty, Claim};
 pub use state_machine::Actor;
 pub use timer::Timer;
-pub use verdict::{LossCause, LostMessage, Overlap, Stuck, Verdict, Waiter};
+pub use verdict::{Cut, LossCause, LostMessage, Overlap, Stuck, Verdict, Waiter};
 pub(crate) use verdict::{name_groups, name_processes};
 pub use world::World;
 pub(crate) use world::{Snapshot, Standing};

@@ -67,8 +67,22 @@ pub struct Stuck {
     pub crashed: Vec<ProcessId>,
     /// The groups of each partition that is still in force.
     pub partitions: Vec<Vec<Vec<ProcessId>>>,
+    /// The links that are still cut.
+    pub cuts: Vec<Cut>,
     /// Some of the last messages that were lost, oldest first.
     pub lost: Vec<LostMessage>,
+}
+
+/// One link that is down. It prints as the command line takes it: `0-1`, or `0to1` for one way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Cut {
+    /// One end.
+    pub from: ProcessId,
+    /// The other end.
+    pub to: ProcessId,
+    /// Whether messages still get back from `to` to `from`.
+    pub one_way: bool,
 }
 
 /// A process that waits.
@@ -108,6 +122,23 @@ pub enum LossCause {
     ReceiverCrashed,
     /// Its sender crashed before it was out.
     SenderCrashed,
+    /// Its link was cut.
+    Cut,
+    /// Its receiver was paused, and had a full mailbox.
+    Overflow,
+}
+
+impl Cut {
+    pub(crate) fn blocks(&self, from: ProcessId, to: ProcessId) -> bool {
+        let ends = (self.from, self.to);
+        ends == (from, to) || (!self.one_way && ends == (to, from))
+    }
+}
+
+impl fmt::Display for Cut {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}{}", self.from, if self.one_way { "to" } else { "-" }, self.to)
+    }
 }
 
 impl Stuck {
@@ -164,6 +195,8 @@ impl fmt::Display for LossCause {
             Self::Partition => "to a partition",
             Self::ReceiverCrashed => "because its receiver had crashed",
             Self::SenderCrashed => "because its sender crashed",
+            Self::Cut => "to a cut",
+            Self::Overflow => "because its receiver's mailbox was full",
         })
     }
 }
@@ -181,6 +214,7 @@ impl fmt::Display for Stuck {
         }
         let unhealed = self.partitions.iter().map(|groups| name_groups(groups));
         lines.extend(unhealed.map(|groups| format!("the partition {groups} did not heal")));
+        lines.extend(self.cuts.iter().map(|cut| format!("the link {cut} is still cut")));
         for lost in self.lost.iter().map(ToString::to_string) {
             if !lines.contains(&lost) {
                 lines.push(lost);

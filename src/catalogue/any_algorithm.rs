@@ -133,7 +133,8 @@ impl AnyAlgorithm {
         }
         setup.validate(&self.spec)?;
         let active = workload.validate(setup.processes)?;
-        let report = system::run_inputs(setup, self.spec, &active, workload.entries, drive)?;
+        let mut report = system::run_inputs(setup, self.spec, &active, workload.entries, drive)?;
+        report.ignored.extend(workload.ignored_by_actors());
         Ok(Run { counter: 0, report })
     }
 }

@@ -48,6 +48,7 @@ impl Participant for Gambler {
 
 pub(super) fn main(args: &Args) -> Result<Verdict> {
     let outcome = transact(args)?;
+    network::warn_of_ignored(&outcome.report);
     args.network.save_trace(&outcome.report)?;
     if args.network.json {
         let own = json!({

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::{Fault, Report, Setup, Trace, When};
+use crate::{Fault, ProcessId, Report, Setup, Trace, When};
 use anyhow::Result;
 
 use super::{files, interrupt, output, values};
@@ -58,15 +58,27 @@ struct Faults {
     /// Split the network, as in 0,1/2,3,4@20ms; with +D it heals after D
     #[arg(long, value_name = "GROUPS@WHEN[+D]", value_parser = values::partition)]
     partition: Vec<(When, Fault)>,
+    /// Cut one link, as in 0-1@20ms, or 0to1@20ms for one way; with +D it is mended after D
+    #[arg(long, value_name = "LINK@WHEN[+D]", value_parser = values::cut)]
+    cut: Vec<(When, Fault)>,
+    /// Add D to the delay of every message to or from a process
+    #[arg(long, value_name = "ID=D", value_parser = values::slow)]
+    slow: Vec<(ProcessId, Duration)>,
     /// Draw a schedule of faults from the seed, all healed in the end
     #[arg(long)]
     chaos: bool,
+    /// Like --chaos, and also cuts, and links and processes that fail again and again
+    #[arg(long)]
+    wide_chaos: bool,
     /// Silence after which a process is suspected [default: 120ms, more with delays or a large N]
     #[arg(long, value_name = "D", value_parser = values::duration)]
     suspect_after: Option<Duration>,
     /// Time without progress after which the run is stuck [default: a few seconds]
     #[arg(long, value_name = "D", value_parser = values::duration)]
     patience: Option<Duration>,
+    /// Messages on their way at which the run is stopped [default: a million, more with a large N]
+    #[arg(long, value_name = "K")]
+    message_limit: Option<usize>,
 }
 
 /// Short enough to type again.
@@ -84,7 +96,11 @@ impl Args {
             restart,
             pause,
             partition,
+            cut,
+            slow,
             chaos,
+            wide_chaos,
+            message_limit,
             suspect_after,
             patience,
         } = &self.faults;
@@ -95,13 +111,16 @@ impl Args {
             .loss(*loss)
             .duplication(*duplicate)
             .interrupt_on(interrupt::flag())
-            .chaos(*chaos);
+            .chaos(*chaos)
+            .wide_chaos(*wide_chaos);
         if self.trace.is_some() {
             setup = setup.record(Trace::MAX_EVENTS);
         }
-        for (when, fault) in [crash, restart, pause, partition].into_iter().flatten() {
+        for (when, fault) in [crash, restart, pause, partition, cut].into_iter().flatten() {
             setup = setup.fault(*when, fault.clone());
         }
+        setup = slow.iter().fold(setup, |setup, &(process, extra)| setup.slow(process, extra));
+        setup = message_limit.iter().copied().fold(setup, Setup::message_limit);
         setup = suspect_after.iter().copied().fold(setup, Setup::suspect_after);
         Ok(patience.iter().copied().fold(setup, Setup::patience))
     }
@@ -130,8 +149,16 @@ impl Args {
             Range { start, end } if start == end => format!("delay {end:?}"),
             Range { start, end } => format!("delay {start:?}..{end:?}"),
         };
+        let slow =
+            self.faults.slow.iter().map(|(id, extra)| format!(", process {id} slow by {extra:?}"));
+        let delay = delay + &slow.collect::<String>();
         format!("{driver}, {delay}, {}, seed {}", describe_links(self.reorder), self.seed)
     }
+}
+
+/// Tells of each flag that had no effect.
+pub(super) fn warn_of_ignored(report: &Report) {
+    report.ignored.iter().for_each(output::warn);
 }
 
 pub(super) fn describe_links(reorder: bool) -> &'static str {

@@ -58,6 +58,7 @@ struct Recovery {
 
 pub(super) fn main(args: &Args) -> Result<Verdict> {
     let run = files::saving_panic(args.network.trace_path(), hammer(args))?;
+    network::warn_of_ignored(&run.report);
     args.network.save_trace(&run.report)?;
     print(if args.network.json { to_json(args, &run).to_string() } else { to_text(args, &run)? })?;
     Ok(run.report.verdict)

@@ -94,6 +94,7 @@ pub(super) fn json(args: &network::Args, report: &Report, mut own: Value) -> Val
         ("verdict", json!(report.verdict)),
         ("property", json!(report.property)),
         ("caveats", json!(report.caveats)),
+        ("ignored", json!(report.ignored)),
         ("stuck", json!(report.stuck)),
         ("processes", json!(report.per_process.len())),
         ("seed", json!(args.seed)),

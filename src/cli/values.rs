@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::time::Duration;
 
+use crate::error::{catch_message, quietly};
 use crate::{AnyAlgorithm, Fault, ProcessId, When};
 
 type Parsed<T> = Result<T, String>;
@@ -12,7 +13,9 @@ pub(super) fn algorithm(name: &str) -> Parsed<AnyAlgorithm> {
 }
 
 pub(super) fn duration(text: &str) -> Parsed<Duration> {
-    humantime::parse_duration(text.trim()).map_err(|error| {
+    // humantime panics where the parts add up to exactly 2^64 seconds.
+    let parsed = quietly(|| catch_message(|| humantime::parse_duration(text.trim())));
+    parsed.unwrap_or(Err(humantime::DurationError::NumberOverflow)).map_err(|error| {
         format!("`{text}` is not a duration ({error}); write one such as 0, 100us, 2ms or 1s")
     })
 }
@@ -55,6 +58,23 @@ pub(super) fn partition(text: &str) -> Parsed<(When, Fault)> {
         let group = |ids: &str| ids.split(',').map(process).collect::<Parsed<Vec<_>>>();
         Ok(Fault::partition(groups.split('/').map(group).collect::<Parsed<Vec<_>>>()?))
     })
+}
+
+/// `A-B@WHEN` for both ways or `AtoB@WHEN` for one, with `+D` if it is mended.
+pub(super) fn cut(text: &str) -> Parsed<(When, Fault)> {
+    timed(text, "0-1@20ms+500ms", |link, _| {
+        match (link.split_once('-'), link.to_lowercase().split_once("to")) {
+            (Some((one, other)), _) => Ok(Fault::cut(process(one)?, process(other)?)),
+            (_, Some((from, to))) => Ok(Fault::cut_one_way(process(from)?, process(to)?)),
+            _ => Err("name a link as 0-1 for both ways, or 0to1 for one way".to_owned()),
+        }
+    })
+}
+
+/// `ID=D`.
+pub(super) fn slow(text: &str) -> Parsed<(ProcessId, Duration)> {
+    let (who, extra) = text.split_once('=').ok_or("say by how much with `=`, as in 1=5ms")?;
+    Ok((process(who)?, duration(extra)?))
 }
 
 /// `WHAT@WHEN` or `WHAT@WHEN+D`.

@@ -71,7 +71,14 @@ fn transact<P: Participant>(
     }
     let length = (setup.delay.end * 2).saturating_mul(transactions.try_into().unwrap_or(u32::MAX));
     let faults = setup.all_faults(&spec, length);
-    let ending = drive(Plan { setup, spec, faults, inputs: Vec::new(), clients })?;
+    let ending = drive(Plan {
+        setup,
+        spec,
+        faults,
+        inputs: Vec::new(),
+        backlog: setup.backlog(0),
+        clients,
+    })?;
 
     let ledger = ledger.lock();
     let report = Report::new(setup, spec, ending, &ResourceStats::default(), &*ledger)?;

@@ -68,6 +68,8 @@ pub struct Report {
     pub property: Option<&'static str>,
     /// Each way in which the verdict rests on less than the whole run, in words for people.
     pub caveats: Vec<String>,
+    /// Each setting or fault that had no effect, and why, in words for people.
+    pub ignored: Vec<String>,
     /// Whether the run was [ended early](Setup::interrupt_on). If nothing had failed by then, the
     /// verdict is inconclusive.
     pub interrupted: bool,
@@ -161,12 +163,15 @@ impl Report {
         monitor: &dyn Monitor,
     ) -> Result<Self> {
         let ending = without_panic(setup, spec, ending)?;
-        let stuck = matches!(ending.stop, Stop::Quiet | Stop::Stalled)
+        let storm = ending.processes[0].backlog.storm();
+        let stuck = (matches!(ending.stop, Stop::Quiet | Stop::Stalled) && storm.is_none())
             .then(|| diagnose(&ending.processes))
             .filter(|stuck| !stuck.waiters.is_empty());
         let interrupted = ending.stop == Stop::Interrupted;
+        let cut_short = (storm.map(|storm| storm.to_string()))
+            .or(interrupted.then(|| "the run was interrupted".to_owned()));
         let verdict = (monitor.failure().or(stuck.as_ref().map(|_| Verdict::Stuck)))
-            .unwrap_or(if interrupted { Verdict::Inconclusive } else { Verdict::Ok });
+            .unwrap_or(if cut_short.is_some() { Verdict::Inconclusive } else { Verdict::Ok });
         let stats: Vec<&Stats> = ending.processes.iter().map(|process| &process.stats).collect();
         let sum = |count: fn(&Stats) -> u64| stats.iter().map(|stats| count(stats)).sum::<u64>();
         let per_process: Vec<ProcessReport> =
@@ -201,7 +206,10 @@ impl Report {
             views: views(&stats, seen),
             recording: None,
             property: None,
-            caveats: Vec::from_iter(interrupted.then(|| "the run was interrupted".to_owned())),
+            caveats: Vec::from_iter(cut_short),
+            ignored: (setup.ignored(&spec).into_iter())
+                .chain(stats.iter().flat_map(|stats| stats.ignored.clone()))
+                .collect(),
             interrupted,
         };
         let recording = recording(setup, spec, ending, verdict);
@@ -229,7 +237,8 @@ impl Report {
             Some((_, Err(Error::Io(error)))) => format!("the properties were not judged: {error}"),
             Some((recording, judgement)) => match *judgement? {
                 Judgement { property: Some(name), .. } => {
-                    if matches!(self.verdict, Verdict::Ok | Verdict::Stuck) {
+                    if matches!(self.verdict, Verdict::Ok | Verdict::Stuck | Verdict::Inconclusive)
+                    {
                         (self.verdict, self.property) = (Verdict::Violated, Some(name));
                     }
                     return Ok(());
@@ -310,6 +319,7 @@ fn diagnose(processes: &[ProcessEnd]) -> Stuck {
         waiters: processes.iter().filter_map(|process| process.waiter.clone()).collect(),
         crashed: (0..processes.len()).filter(|&id| processes[id].is_down).collect(),
         partitions: processes[0].partitions.clone(),
+        cuts: processes[0].cuts.clone(),
         lost: latest.iter().map(|(_, message)| message.clone()).collect(),
     }
 }
@@ -337,6 +347,7 @@ fn recording(setup: &Setup, spec: Spec, ending: Ending, verdict: Verdict) -> Opt
         recover: setup.recover,
         fencing: setup.fencing,
         seed: Some(setup.seed),
+        slow_ns: setup.link_policy().slow,
     };
     Some(Recording::new(spec, header, journals, verdict))
 }

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::mem;
+use std::time::Duration;
 
 use crate::actor::{BoxedMessage, ProcessId};
 use crate::drivers::boxed::Boxed;
-use crate::drivers::network::{Fault, LinkPolicy, Time};
+use crate::drivers::network::{Fault, LinkPolicy, Time, check_run_length};
 use crate::drivers::process::{Driver, Envelope, Plan, Process, Status};
 use crate::drivers::report::{Ending, Stop};
 use crate::error::{Result, catch_message};
@@ -81,6 +82,7 @@ pub(crate) fn run(plan: Plan<'_>) -> Result<Ending> {
             if detector.is_stuck(total(&simulator), time - latest_look) {
                 break Stop::Stalled;
             }
+            check_run_length(Duration::from_nanos(time))?;
             latest_look = time;
         }
         simulator.act(process, time);

@@ -55,6 +55,7 @@ impl<T: Send + 'static> Cluster<T> {
             spec,
             faults: setup.all_faults(&spec, CHAOS_HORIZON),
             inputs: Vec::new(),
+            backlog: setup.backlog(0),
             clients: (0..setup.processes)
                 .map(|me| {
                     Box::new(Callers::new(Admission::new(me, resource.clone()))) as Box<dyn Client>

@@ -7,7 +7,7 @@ use super::LockSpec;
 use super::hammer::Hammer;
 use crate::actor::ProcessId;
 use crate::drivers::Drive;
-use crate::drivers::network::{check_active, check_duration};
+use crate::drivers::network::{check_active, check_duration, check_run_length};
 use crate::drivers::process::{Client, Plan};
 use crate::drivers::report::Report;
 use crate::drivers::setup::Setup;
@@ -113,10 +113,29 @@ impl Workload {
             spec,
             faults: setup.all_faults(&spec, length),
             inputs: Vec::new(),
+            backlog: setup.backlog(0),
             clients: (0..setup.processes).map(hammer).collect(),
         })?;
         let (counter, seen) = counter.close()?;
-        Ok(Run { counter, report: Report::new(setup, spec, ending, &seen, &seen.occupancy)? })
+        let mut report = Report::new(setup, spec, ending, &seen, &seen.occupancy)?;
+        let never_thinks = self.timeout.is_none() && (self.entries == 1 || self.spacing.is_some());
+        if never_thinks && !self.think.is_zero() {
+            let why = "the think time has no effect with one entry each, or one at a time";
+            report.ignored.push(why.to_owned());
+        }
+        Ok(Run { counter, report })
+    }
+
+    /// The settings that only a lock has a use for, in words for people.
+    pub(crate) fn ignored_by_actors(&self) -> impl Iterator<Item = String> {
+        let settings = [
+            ("hold time", !self.hold.is_zero()),
+            ("think time", !self.think.is_zero()),
+            ("timeout", self.timeout.is_some()),
+            ("spacing", self.spacing.is_some()),
+        ];
+        let given = settings.into_iter().filter(|(_, is_given)| *is_given);
+        given.map(|(what, _)| format!("the {what} has no effect on actors, which hold no lock"))
     }
 
     /// Returns the active processes, in order.
@@ -138,6 +157,10 @@ impl Workload {
         check_active(&active, processes)?;
         active.sort_unstable();
         active.dedup();
+        let round = self.spacing.map_or(self.think, |spacing| spacing * active.len() as u32);
+        let round = round.max(self.hold * active.len() as u32).as_secs_f64();
+        let length = Duration::try_from_secs_f64(round * entries as f64);
+        check_run_length(length.unwrap_or(Duration::MAX))?;
         Ok(active)
     }
 }

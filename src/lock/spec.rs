@@ -4,7 +4,7 @@ use std::any::Any;
 
 use super::Algorithm;
 use super::protocol::LockProcess;
-use super::recovery::Recovering;
+use super::recovery::Routing;
 use crate::actor::{BoxedMessage, ProcessId, Property};
 use crate::drivers::boxed::Boxed;
 use crate::drivers::network::When;
@@ -59,7 +59,7 @@ fn occupancy(may_share: MayShare, options: &Options) -> Occupancy {
 fn build<A: Algorithm>(me: ProcessId, options: &Options) -> Boxed {
     let Options { processes, recover, timeouts, .. } = *options;
     if recover {
-        Boxed::new(LockProcess::new(Recovering::<A>::new(me, processes, timeouts)))
+        Boxed::new(LockProcess::new(Routing::<A>::new(me, processes, timeouts)))
     } else {
         Boxed::new(LockProcess::new(A::new(me, processes)))
     }

@@ -60,8 +60,11 @@ impl<'a> Moment<'a> {
 
     /// Whether a process or the network fails here, or comes back.
     pub(super) fn is_outage(&self) -> bool {
-        use EventKind::{Crash, Heal, Partition, Pause, Restart, Resume};
-        matches!(self.kind(), Crash | Restart | Pause | Resume | Partition { .. } | Heal { .. })
+        use EventKind::{Crash, Cut, Heal, Mend, Partition, Pause, Restart, Resume};
+        matches!(
+            self.kind(),
+            Crash | Restart | Pause | Resume | Partition { .. } | Heal { .. } | Cut(_) | Mend(_)
+        )
     }
 
     /// A word or two for what neither an arrow nor a bar shows.
@@ -81,6 +84,8 @@ impl<'a> Moment<'a> {
                 EventKind::Partition { groups } => format!("partition {}", name_groups(groups)),
                 EventKind::Heal { .. } => "heal".to_owned(),
                 EventKind::Tell { kind, .. } => printable(kind),
+                EventKind::Cut(cut) => format!("cut {cut}"),
+                EventKind::Mend(cut) => format!("mend {cut}"),
                 EventKind::View { epoch, .. } => format!("view {epoch}"),
                 EventKind::Vote { yes: true, .. } => "yes".to_owned(),
                 EventKind::Vote { yes: false, .. } => "no".to_owned(),

@@ -10,7 +10,7 @@ use crate::trace::EventKind;
 /// With more lanes than this a terminal has no room for the steps, which then stand alone.
 const MAX_LANES: usize = 16;
 
-const LEGEND: [(char, &str); 9] = [
+const LEGEND: [(char, &str); 10] = [
     ('o', "step"),
     (':', "waiting"),
     ('#', "holding"),
@@ -20,6 +20,7 @@ const LEGEND: [(char, &str); 9] = [
     ('X', "crash"),
     ('x', "lost"),
     ('~', "partition or heal"),
+    ('/', "cut or mend"),
 ];
 
 struct Lanes<'a> {
@@ -98,6 +99,12 @@ impl<'a> Lanes<'a> {
         let mut cells = vec![' '; self.processes.len() * self.pitch];
         if is_split {
             cells.iter_mut().rev().skip(self.pitch - 1).for_each(|cell| *cell = '~');
+        }
+        if let EventKind::Cut(cut) | EventKind::Mend(cut) = moment.kind() {
+            let between = cut.from.min(cut.to)..cut.from.max(cut.to);
+            for (lane, process) in cells.chunks_mut(self.pitch).zip(&self.processes) {
+                lane.fill(if between.contains(process) { '/' } else { ' ' });
+            }
         }
         self.draw_arrow(now, &mut cells);
         for (lane, &process) in self.processes.iter().enumerate() {

@@ -1,6 +1,7 @@
 //! A trace as a diagram sees it: moments on lanes, and arrows between them.
 
 use std::ops::Range;
+use std::time::Duration;
 
 use super::arrows::{self, Arrow};
 use super::bars::{self, Activity, Bar};
@@ -9,9 +10,9 @@ use super::label::{abridge, printable};
 use super::moments::{self, Moment};
 use super::replayed::Replayed;
 use super::waits::Waits;
-use crate::actor::{Overlap, ProcessId, Stuck, Verdict, Waiter};
+use crate::actor::{Cut, Overlap, ProcessId, Stuck, Verdict, Waiter};
 use crate::commit::Ledger;
-use crate::trace::{EventKind, Monitor, Trace};
+use crate::trace::{EventKind, Monitor, Source, Trace};
 
 const MAX_NAME_CHARS: usize = 60;
 
@@ -86,7 +87,11 @@ impl<'a> Timeline<'a> {
         let header = self.trace.header();
         let name = abridge(&printable(&header.algorithm), MAX_NAME_CHARS);
         let noun = if header.processes == 1 { "process" } else { "processes" };
-        format!("{name}, {} {noun}: {}", header.processes, self.trace.verdict())
+        // A shrunk trace has nominal times, in which nobody is slow.
+        let slow = header.slow_ns.iter().filter(|_| header.source != Source::Shrinker);
+        let slow = slow.map(|(id, &ns)| format!(", P{id} slow by {:?}", Duration::from_nanos(ns)));
+        let slow = abridge(&slow.collect::<String>(), MAX_NAME_CHARS);
+        format!("{name}, {} {noun}{slow}: {}", header.processes, self.trace.verdict())
     }
 
     /// The moment at which a property first fails.
@@ -132,6 +137,18 @@ impl<'a> Timeline<'a> {
             }
         }
         splits
+    }
+
+    fn unmended_cuts(&self) -> Vec<Cut> {
+        let mut cuts = Vec::new();
+        for moment in &self.moments {
+            match *moment.kind() {
+                EventKind::Cut(cut) => cuts.push(cut),
+                EventKind::Mend(cut) => _ = cuts.extract_if(.., |one| *one == cut).next(),
+                _ => {}
+            }
+        }
+        cuts
     }
 
     /// Every step of a loop matters, since it shows what goes round.
@@ -212,6 +229,7 @@ impl<'a> Timeline<'a> {
                 .collect(),
             crashed: those(Activity::Down).collect(),
             partitions: unhealed.map(|split| split.groups.to_vec()).collect(),
+            cuts: self.unmended_cuts(),
             lost: Vec::new(),
         });
         Evidence { overlap, stuck, ..Evidence::default() }

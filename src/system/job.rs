@@ -80,7 +80,8 @@ pub(super) fn plan(
     setup.validate(&spec)?;
     inputs.iter().try_for_each(|(to, _)| check_process(*to, setup.processes))?;
     let clients = (0..setup.processes).map(|_| Box::new(NoClient) as Box<dyn Client>).collect();
-    Ok(Plan { setup, spec, faults: setup.all_faults(&spec, length), inputs, clients })
+    let backlog = setup.backlog(inputs.len());
+    Ok(Plan { setup, spec, faults: setup.all_faults(&spec, length), inputs, backlog, clients })
 }
 
 pub(super) fn conclude<A: Actor>(setup: &Setup, ending: Ending) -> Result<(Vec<A>, Report)> {

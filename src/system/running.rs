@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::sync::Arc;
 use std::time::Duration;
 
 use crossbeam_channel::RecvTimeoutError;
@@ -12,7 +13,7 @@ use crate::actor::{Actor, BoxedMessage, ProcessId};
 use crate::drivers::boxed::Boxed;
 use crate::drivers::interrupt::Interrupt;
 use crate::drivers::network::{CHAOS_HORIZON, Fault, check_process, nanos};
-use crate::drivers::process::{Process, StallDetector};
+use crate::drivers::process::{Backlog, Process, StallDetector};
 use crate::drivers::report::{Report, Stop};
 use crate::drivers::setup::Setup;
 use crate::drivers::threads::{Order, ThreadGroup, launch_boxed};
@@ -26,6 +27,7 @@ use crate::error::{Error, Result};
 /// That of [`shutdown`](Self::shutdown) has the steps that lead to it.
 pub struct System<A> {
     group: ThreadGroup,
+    backlog: Arc<Backlog>,
     setup: Setup,
     actors: PhantomData<fn() -> A>,
 }
@@ -33,24 +35,29 @@ pub struct System<A> {
 impl Setup {
     /// Starts an actor of type `A` for each process.
     pub fn spawn<A: Actor>(&self) -> Result<System<A>> {
-        let group = launch_boxed(plan(self, spec_of::<A>(), Vec::new(), CHAOS_HORIZON)?)?;
-        Ok(System { group, setup: self.clone(), actors: PhantomData })
+        let plan = plan(self, spec_of::<A>(), Vec::new(), CHAOS_HORIZON)?;
+        let backlog = Arc::clone(&plan.backlog);
+        Ok(System { group: launch_boxed(plan)?, backlog, setup: self.clone(), actors: PhantomData })
     }
 }
 
 impl<A: Actor> System<A> {
-    /// Puts a message into an actor's mailbox, with no delay and no loss. It does not wait.
+    /// Puts a message into an actor's mailbox, with no delay and no loss. It waits only while a
+    /// tenth of the [message limit](Setup::message_limit) is on its way already.
     ///
     /// # Errors
     ///
     /// [`Crashed`](Error::Crashed) if the actor is down, and [`Invalid`](Error::Invalid) if there is
     /// none of that id. A message that a crash overtakes counts as lost in the report.
+    /// [`Backlog`](Error::Backlog) if that wait outlasts the patience, and [`Storm`](Error::Storm)
+    /// once the actors have been stopped at the limit.
     pub fn send(&self, to: ProcessId, message: A::Message) -> Result<()> {
         check_process(to, self.setup.processes)?;
         self.check_panic()?;
         if self.group.statuses.is_down(to) {
             return Err(Error::Crashed(to));
         }
+        self.backlog.admit(|| self.patience())?;
         self.visit(to, |process| process.tell(BoxedMessage::new(message)));
         Ok(())
     }
@@ -81,11 +88,14 @@ impl<A: Actor> System<A> {
     /// # Errors
     ///
     /// [`NotQuiet`](Error::NotQuiet) after the [patience](Setup::patience). The actors run on.
+    /// [`Storm`](Error::Storm) if they were stopped at the [message limit](Setup::message_limit).
     pub fn wait_until_quiet(&self) -> Result<()> {
         let detector = StallDetector::new(nanos(self.patience()));
         match self.group.wait(detector, &self.setup.progress, &Interrupt::default()) {
             Stop::Stalled => Err(Error::NotQuiet(self.patience())),
-            Stop::Quiet | Stop::Finished | Stop::Interrupted => self.check_panic(),
+            Stop::Quiet | Stop::Finished | Stop::Interrupted => {
+                self.check_panic().and(self.backlog.storm().map_or(Ok(()), Err))
+            }
         }
     }
 

@@ -5,13 +5,13 @@ use std::ops::Not;
 use serde::{Deserialize, Serialize};
 
 use super::{Command, Step};
-use crate::actor::{LossCause, ProcessId, Verdict};
+use crate::actor::{Cut, LossCause, ProcessId, Verdict};
 
 /// One line of a trace.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Event {
-    /// Where it happened. Process 0 also has what concerns all: partitions, heals and the end.
+    /// Where it happened. Process 0 also has what concerns all: partitions, cuts and the end.
     pub process: ProcessId,
     /// Nanoseconds since the start. All the events of one step have the same time.
     pub time_ns: u64,
@@ -65,7 +65,7 @@ pub enum EventKind {
         /// The id of the send.
         id: u64,
     },
-    /// A message is lost. The process is its sender, unless the receiver had crashed.
+    /// A message is lost. The process is its sender, unless the receiver had crashed or had no room.
     #[non_exhaustive]
     Lose {
         /// The id of the send.
@@ -156,7 +156,15 @@ pub enum EventKind {
         /// The message's [label](crate::Message::label), cut to 200 characters.
         message: String,
     },
+    /// One link goes down.
+    Cut(Cut),
+    /// A cut ends.
+    Mend(Cut),
 }
+
+/// The timers that recovery had in version 1. All that it has learnt since begins with another
+/// timer, so a trace without one replays as it always did.
+const FIRST_RECOVERY_TIMERS: [&str; 2] = ["recovery: heartbeat", "recovery: resend"];
 
 impl EventKind {
     /// Whether this begins a step. Sends, entries and the like belong to the step before them.
@@ -169,6 +177,13 @@ impl EventKind {
         use Verdict::{Inconclusive, Inconsistent, Ok, Overlap, Stuck};
         match self {
             Self::Tell { .. } | Self::Enter { shared: true, .. } => 2,
+            Self::Cut(_) | Self::Mend(_) => 2,
+            Self::Lose { cause: LossCause::Cut | LossCause::Overflow, .. } => 2,
+            Self::Timer { name }
+                if name.starts_with("recovery:") && !FIRST_RECOVERY_TIMERS.contains(&&**name) =>
+            {
+                2
+            }
             Self::End { verdict: Ok | Overlap | Stuck | Inconsistent | Inconclusive, .. } => 1,
             Self::End { .. } => 2,
             _ => 1,
@@ -191,7 +206,12 @@ impl EventKind {
     pub(crate) fn is_of_network(&self) -> bool {
         matches!(
             self,
-            Self::Lose { .. } | Self::Duplicate { .. } | Self::Partition { .. } | Self::Heal { .. }
+            Self::Lose { .. }
+                | Self::Duplicate { .. }
+                | Self::Partition { .. }
+                | Self::Heal { .. }
+                | Self::Cut(_)
+                | Self::Mend(_)
         )
     }
 
@@ -213,6 +233,8 @@ impl EventKind {
             Self::Resume => Step::Resume,
             Self::Partition { ref groups } => Step::Partition(groups.clone()),
             Self::Heal { ref groups } => Step::Heal(groups.clone()),
+            Self::Cut(cut) => Step::Cut(cut),
+            Self::Mend(cut) => Step::Mend(cut),
             Self::Refused => Step::Refused,
             Self::Enter { .. }
             | Self::Send { .. }

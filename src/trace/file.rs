@@ -108,6 +108,9 @@ fn read_header(lines: &mut Lines<impl BufRead>) -> Result<Header> {
             header.processes
         )));
     }
+    if let Some((process, _)) = header.slow_ns.range(header.processes..).next() {
+        return Err(lines.error(format!("there is no process {process} to be slow")));
+    }
     Ok(header)
 }
 
@@ -137,6 +140,7 @@ fn check_event(
         EventKind::Partition { groups } | EventKind::Heal { groups } => {
             named.extend(groups.iter().flatten())
         }
+        EventKind::Cut(cut) | EventKind::Mend(cut) => named.extend([cut.from, cut.to]),
         EventKind::View { members, .. } => named.extend(members),
         _ => {}
     }

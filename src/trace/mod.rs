@@ -7,13 +7,15 @@ mod inputs;
 mod step;
 mod story;
 
+use std::collections::BTreeMap;
+
 pub(crate) use application::{Command, Monitor, Notice, Role};
 pub use event::{Event, EventKind};
 pub(crate) use inputs::Inputs;
 use serde::{Deserialize, Serialize};
 pub(crate) use step::{Groups, MessageIds, Step};
 
-use crate::actor::Verdict;
+use crate::actor::{ProcessId, Verdict};
 
 /// What happened in a run, or in a counterexample, event by event.
 ///
@@ -49,6 +51,10 @@ pub struct Header {
     /// The seed of the run, if it was one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seed: Option<u64>,
+    /// The extra delay of each [slow](crate::Setup::slow) process. It explains the times, and a
+    /// replay does not need it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub slow_ns: BTreeMap<ProcessId, u64>,
 }
 
 /// What made a trace, which decides what its times mean.

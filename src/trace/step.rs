@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use super::Command;
-use crate::actor::{LossCause, ProcessId};
+use crate::actor::{Cut, LossCause, ProcessId};
 
 /// The sides of a partition.
 pub(crate) type Groups = Vec<Vec<ProcessId>>;
@@ -26,6 +26,8 @@ pub(crate) enum Step {
     Resume,
     Partition(Groups),
     Heal(Groups),
+    Cut(Cut),
+    Mend(Cut),
     /// The resource's doing. It changes no state, and does not count as a step.
     Refused,
 }

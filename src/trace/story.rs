@@ -81,6 +81,8 @@ impl<'a> Narrator<'a> {
                 format!("the network splits into {}", name_groups(groups))
             }
             EventKind::Heal { groups } => format!("the partition {} heals", name_groups(groups)),
+            EventKind::Cut(cut) => format!("the link {cut} is cut"),
+            EventKind::Mend(cut) => format!("the link {cut} is mended"),
             EventKind::View { epoch, members } => {
                 format!("starts view {epoch} of {}", name_processes(members))
             }

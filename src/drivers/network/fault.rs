@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{check_duration, check_probability, check_process};
-use crate::actor::{ProcessId, ProcessSet, name_groups};
+use crate::actor::{Cut, ProcessId, ProcessSet, name_groups};
 use crate::error::{Result, require};
 use crate::trace::Groups;
 
@@ -17,12 +17,14 @@ pub struct Fault {
     /// `None` for a fault of the network, which concerns every process.
     pub(crate) process: Option<ProcessId>,
     pub(crate) length: Option<Duration>,
+    /// Chaos drew it, so nobody needs to be told if it changes nothing.
+    pub(crate) is_drawn: bool,
 }
 
 /// When a planned [`Fault`] strikes.
 ///
-/// `Holding` and `Voted` are about the fault's own process. For a partition that is the first
-/// process named, and for other faults of the network it is process 0.
+/// `Holding` and `Voted` are about the fault's own process. For a partition or a cut that is the
+/// first process named, and for other faults of the network it is process 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum When {
@@ -43,8 +45,10 @@ pub(crate) enum Change {
     Pause,
     Resume,
     Partition(Groups),
-    /// Ends that partition, or all of them.
+    /// Ends that partition, or every partition and cut.
     Heal(Option<Groups>),
+    Cut(Cut),
+    Mend(Cut),
     /// `None` returns to the setup's probability.
     Loss(Option<f64>),
     Duplication(Option<f64>),
@@ -56,9 +60,10 @@ impl Change {
             Self::Crash => Some(Self::Restart),
             Self::Pause => Some(Self::Resume),
             Self::Partition(groups) => Some(Self::Heal(Some(groups.clone()))),
+            Self::Cut(cut) => Some(Self::Mend(*cut)),
             Self::Loss(_) => Some(Self::Loss(None)),
             Self::Duplication(_) => Some(Self::Duplication(None)),
-            Self::Restart | Self::Resume | Self::Heal(_) => None,
+            Self::Restart | Self::Resume | Self::Heal(_) | Self::Mend(_) => None,
         }
     }
 
@@ -69,6 +74,7 @@ impl Change {
             Self::Restart
                 | Self::Resume
                 | Self::Heal(_)
+                | Self::Mend(_)
                 | Self::Loss(None)
                 | Self::Duplication(None)
         )
@@ -88,6 +94,8 @@ impl Change {
             Self::Partition(groups) => format!("the network splits into {}", name_groups(groups)),
             Self::Heal(Some(groups)) => format!("the partition {} heals", name_groups(groups)),
             Self::Heal(None) => "every partition heals".to_owned(),
+            Self::Cut(cut) => format!("the link {cut} is cut"),
+            Self::Mend(cut) => format!("the link {cut} is mended"),
             Self::Loss(Some(share)) => format!("links lose {:.1}%", share * 100.0),
             Self::Loss(None) => "the spell of loss ends".to_owned(),
             Self::Duplication(Some(share)) => format!("links duplicate {:.1}%", share * 100.0),
@@ -97,24 +105,26 @@ impl Change {
 
     /// Whether a run that waits for this may yet go on.
     pub(crate) fn is_relief(&self) -> bool {
-        matches!(self, Self::Restart | Self::Resume | Self::Heal(_) | Self::Loss(_))
+        matches!(self, Self::Restart | Self::Resume | Self::Heal(_) | Self::Mend(_) | Self::Loss(_))
     }
 }
 
 impl Fault {
     /// The process stops, and forgets all that it has not persisted. Messages to it are lost.
     pub fn crash(process: ProcessId) -> Self {
-        Self { change: Change::Crash, process: Some(process), length: None }
+        Self::of_process(Change::Crash, process)
     }
 
     /// The process starts again, if it is down.
     pub fn restart(process: ProcessId) -> Self {
-        Self { change: Change::Restart, process: Some(process), length: None }
+        Self::of_process(Change::Restart, process)
     }
 
     /// The process takes no step for a while, and does not notice. Its messages wait for it.
+    ///
+    /// Under recovery and in two-phase commit, which send again, those beyond 4,096 are lost.
     pub fn pause(process: ProcessId, length: Duration) -> Self {
-        Self { change: Change::Pause, process: Some(process), length: Some(length) }
+        Self::of_process(Change::Pause, process).lasting(length)
     }
 
     /// Messages sent from one group to another are lost. The processes left out form one more group.
@@ -124,7 +134,17 @@ impl Fault {
         Self::of_network(Change::Partition(groups.into_iter().map(Vec::from_iter).collect()))
     }
 
-    /// Ends every partition.
+    /// Messages between the two processes are lost, both ways. Their other links stay up.
+    pub fn cut(one: ProcessId, other: ProcessId) -> Self {
+        Self::of_network(Change::Cut(Cut { from: one, to: other, one_way: false }))
+    }
+
+    /// Messages from `from` to `to` are lost, and those that go back still arrive.
+    pub fn cut_one_way(from: ProcessId, to: ProcessId) -> Self {
+        Self::of_network(Change::Cut(Cut { from, to, one_way: true }))
+    }
+
+    /// Ends every partition and every cut.
     pub fn heal() -> Self {
         Self::of_network(Change::Heal(None))
     }
@@ -141,21 +161,26 @@ impl Fault {
 
     /// Undoes the fault after `length`: a restart follows a crash, a heal a partition, and so on.
     ///
-    /// Pauses and partitions that overlap each end by themselves. A restart ends any crash of its
-    /// process, and the end of a loss or duplication brings back the setup's probability.
+    /// Pauses, partitions and cuts that overlap each end by themselves. A restart ends any crash of
+    /// its process, and the end of a loss or duplication brings back the setup's probability.
     #[must_use]
     pub fn lasting(self, length: Duration) -> Self {
         Self { length: Some(length), ..self }
     }
 
     fn of_network(change: Change) -> Self {
-        Self { change, process: None, length: None }
+        Self { change, process: None, length: None, is_drawn: false }
+    }
+
+    fn of_process(change: Change, process: ProcessId) -> Self {
+        Self { process: Some(process), ..Self::of_network(change) }
     }
 
     /// The process whose progress sets the fault off.
     pub(crate) fn trigger_process(&self) -> ProcessId {
         match &self.change {
             Change::Partition(groups) => groups.iter().flatten().next().copied(),
+            Change::Cut(cut) => Some(cut.from),
             _ => self.process,
         }
         .unwrap_or(0)
@@ -180,6 +205,10 @@ impl Fault {
                 check_probability("duplication", *probability)
             }
             Change::Partition(groups) => check_groups(groups, processes),
+            Change::Cut(cut) => {
+                require!(cut.from != cut.to, "the cut {cut} has one end; name two, such as 0-1");
+                check_process(cut.from.max(cut.to), processes)
+            }
             _ => Ok(()),
         }
     }

@@ -1,18 +1,22 @@
 //! The links that lead out of one process. The sender decides each message's fate and stamps it
 //! with its time of arrival, so nobody sleeps to make a delay.
 
+use std::collections::BTreeMap;
+
 use rand::RngExt;
 use rand_pcg::Pcg64Mcg;
 use rustc_hash::FxHashMap;
 
 use super::{Stream, Time};
-use crate::actor::{LossCause, ProcessId};
+use crate::actor::{Cut, LossCause, ProcessId};
 use crate::trace::Groups;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct LinkPolicy {
     pub(crate) shortest: Time,
     pub(crate) longest: Time,
+    /// The extra delay to and from each slow process.
+    pub(crate) slow: BTreeMap<ProcessId, Time>,
     pub(crate) reorder: bool,
     pub(crate) loss: f64,
     pub(crate) duplication: f64,
@@ -28,35 +32,49 @@ pub(crate) enum Fate {
 
 pub(crate) struct Links {
     me: ProcessId,
-    usual: LinkPolicy,
     policy: LinkPolicy,
+    /// The probabilities in force, which a spell takes away from the policy's.
+    loss: f64,
+    duplication: f64,
     pub(crate) partitions: Vec<Groups>,
+    pub(crate) cuts: Vec<Cut>,
     links: FxHashMap<ProcessId, Link>,
 }
 
 /// Each link has its own random numbers, so its delays do not depend on other links' traffic.
 struct Link {
     rng: Pcg64Mcg,
+    extra_delay: Time,
     latest_arrival: Time,
 }
 
 impl Links {
     pub(crate) fn new(me: ProcessId, policy: LinkPolicy) -> Self {
-        Self { me, usual: policy, policy, partitions: Vec::new(), links: FxHashMap::default() }
+        let LinkPolicy { loss, duplication, .. } = policy;
+        Self {
+            me,
+            policy,
+            loss,
+            duplication,
+            partitions: Vec::new(),
+            cuts: Vec::new(),
+            links: FxHashMap::default(),
+        }
     }
 
     pub(crate) fn set_loss(&mut self, probability: Option<f64>) {
-        self.policy.loss = probability.unwrap_or(self.usual.loss);
+        self.loss = probability.unwrap_or(self.policy.loss);
     }
 
     pub(crate) fn set_duplication(&mut self, probability: Option<f64>) {
-        self.policy.duplication = probability.unwrap_or(self.usual.duplication);
+        self.duplication = probability.unwrap_or(self.policy.duplication);
     }
 
     /// Whether every message arrives once and at once, so that there is no fate to ask for.
     pub(crate) fn are_perfect(&self) -> bool {
-        let LinkPolicy { longest, loss, duplication, .. } = self.policy;
-        longest == 0 && loss == 0.0 && duplication == 0.0 && self.partitions.is_empty()
+        let is_instant = self.policy.longest == 0 && self.policy.slow.is_empty();
+        let is_whole = self.partitions.is_empty() && self.cuts.is_empty();
+        is_instant && is_whole && self.loss == 0.0 && self.duplication == 0.0
     }
 
     pub(crate) fn fate(&mut self, to: ProcessId, now: Time) -> Fate {
@@ -65,11 +83,18 @@ impl Links {
         if self.partitions.iter().flatten().any(separates) {
             return Fate::Lost(LossCause::Partition);
         }
-        let new_link = || Link { rng: Stream::Link(me, to).rng(policy.seed), latest_arrival: 0 };
+        if self.cuts.iter().any(|cut| cut.blocks(me, to)) {
+            return Fate::Lost(LossCause::Cut);
+        }
+        let new_link = || Link {
+            rng: Stream::Link(me, to).rng(policy.seed),
+            extra_delay: [me, to].iter().filter_map(|end| policy.slow.get(end)).sum(),
+            latest_arrival: 0,
+        };
         let link = self.links.entry(to).or_insert_with(new_link);
-        if link.rng.random_bool(policy.loss) {
+        if link.rng.random_bool(self.loss) {
             Fate::Lost(LossCause::Link)
-        } else if link.rng.random_bool(policy.duplication) {
+        } else if link.rng.random_bool(self.duplication) {
             Fate::ArrivesTwice(link.arrival(policy, now), link.arrival(policy, now))
         } else {
             Fate::Arrives(link.arrival(policy, now))
@@ -79,10 +104,11 @@ impl Links {
 
 impl Link {
     fn arrival(&mut self, policy: &LinkPolicy, now: Time) -> Time {
-        if policy.longest == 0 {
+        if policy.longest + self.extra_delay == 0 {
             return 0;
         }
-        let drawn = now.saturating_add(self.rng.random_range(policy.shortest..=policy.longest));
+        let delay = self.rng.random_range(policy.shortest..=policy.longest) + self.extra_delay;
+        let drawn = now.saturating_add(delay);
         self.latest_arrival = self.latest_arrival.max(drawn);
         if policy.reorder { drawn } else { self.latest_arrival }
     }

@@ -6,7 +6,7 @@ mod links;
 
 use std::time::Duration;
 
-pub(crate) use chaos::draw_faults;
+pub(crate) use chaos::Chaos;
 pub(crate) use fault::Change;
 pub use fault::{Fault, When};
 pub(crate) use links::{Fate, LinkPolicy, Links};
@@ -22,6 +22,9 @@ pub(crate) type Time = u64;
 /// The longest delay, hold, pause or timeout. It keeps sums of times far from overflow.
 pub(crate) const MAX_DURATION: Duration = Duration::from_secs(24 * 60 * 60);
 
+/// [`Time`] ends after 584 years.
+const MAX_YEARS: u64 = 500;
+
 /// Chaos cannot know how long users will keep threads running, so it strikes within about this time.
 pub(crate) const CHAOS_HORIZON: Duration = Duration::from_secs(1);
 
@@ -34,6 +37,7 @@ pub(crate) enum Stream {
     Link(ProcessId, ProcessId),
     Chaos,
     Turns,
+    WideChaos,
 }
 
 impl Stream {
@@ -41,6 +45,7 @@ impl Stream {
         let number = match self {
             Self::Chaos => 0,
             Self::Turns => 1,
+            Self::WideChaos => 2,
             Self::Link(from, to) => (from as u64 + 1) << 32 | to as u64,
         };
         // An odd multiplier spreads the streams, so that neighbouring seeds share none.
@@ -52,6 +57,15 @@ pub(crate) fn check_duration(what: &str, duration: Duration) -> Result<()> {
     require!(
         duration <= MAX_DURATION,
         "the {what} of {duration:?} is too long; the limit is 24 hours"
+    );
+    Ok(())
+}
+
+pub(crate) fn check_run_length(length: Duration) -> Result<()> {
+    require!(
+        length.as_secs() <= MAX_YEARS * 365 * MAX_DURATION.as_secs(),
+        "the run would last over {MAX_YEARS} years, where its clock ends; \
+         give it less to do, or shorter times"
     );
     Ok(())
 }

@@ -62,8 +62,12 @@ impl<P: Protocol> Process<P> {
             let envelope =
                 |due, message| Envelope { from: self.me, id, due, carried: self.carried, message };
             match now.map_or(Fate::Arrives(0), |now| self.links.fate(to, now)) {
-                Fate::Arrives(due) => driver.send(to, envelope(due, message)),
+                Fate::Arrives(due) => {
+                    self.tally.add(1);
+                    driver.send(to, envelope(due, message));
+                }
                 Fate::ArrivesTwice(first, second) => {
+                    self.tally.add(2);
                     self.stats.duplicated += 1;
                     mishaps.push(Step::Duplicate(id));
                     driver.send(to, envelope(first, message.clone()));

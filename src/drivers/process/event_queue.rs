@@ -32,6 +32,10 @@ impl<M> EventQueue<M> {
         !self.messages.is_empty()
     }
 
+    pub(super) fn len(&self) -> usize {
+        self.messages.len()
+    }
+
     pub(super) fn hold(&mut self, envelope: Envelope<M>) {
         self.arrivals += 1;
         self.messages.insert((envelope.due, self.arrivals), envelope);

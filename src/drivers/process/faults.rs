@@ -1,6 +1,8 @@
 //! The faults that are still to strike one process, and what they do to it.
 
 use std::collections::VecDeque;
+use std::mem;
+use std::time::Duration;
 
 use log::info;
 
@@ -10,10 +12,26 @@ use crate::drivers::network::{Change, Fault, Time, When, nanos};
 use crate::drivers::protocol::{Input, Protocol};
 use crate::trace::Step;
 
+/// A change that is to come.
+#[derive(Debug)]
+pub(super) struct Strike {
+    change: Change,
+    /// A user named it. Otherwise chaos drew it, or it is the end of a fault that has a length.
+    is_named: bool,
+}
+
+impl Strike {
+    fn onset(fault: &Fault) -> Self {
+        Self { change: fault.change.clone(), is_named: !fault.is_drawn }
+    }
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Schedule {
     /// In order of time.
-    timed: VecDeque<(Time, Change)>,
+    timed: VecDeque<(Time, Strike)>,
+    /// How many of them are a relief. The drivers ask after every step.
+    reliefs: usize,
     on_milestones: Vec<(When, Fault)>,
     /// Pauses may overlap.
     pauses: usize,
@@ -25,7 +43,7 @@ impl Schedule {
         for (when, fault) in faults {
             match when {
                 When::At(time) if fault.concerns(me) => {
-                    schedule.add(nanos(*time), fault.change.clone());
+                    schedule.add(nanos(*time), Strike::onset(fault));
                     schedule.add_end(nanos(*time), fault);
                 }
                 When::At(_) => {}
@@ -42,8 +60,10 @@ impl Schedule {
         self.timed.front().map(|(time, _)| *time)
     }
 
-    pub(super) fn take_next(&mut self) -> Change {
-        self.timed.pop_front().expect("a fault is due").1
+    pub(super) fn take_next(&mut self) -> Strike {
+        let (_, strike) = self.timed.pop_front().expect("a fault is due");
+        self.reliefs -= usize::from(strike.change.is_relief());
+        strike
     }
 
     pub(super) fn is_paused(&self) -> bool {
@@ -51,28 +71,30 @@ impl Schedule {
     }
 
     pub(super) fn has_restart(&self) -> bool {
-        self.timed.iter().any(|(_, change)| *change == Change::Restart)
+        self.timed.iter().any(|(_, strike)| strike.change == Change::Restart)
     }
 
     pub(super) fn has_relief(&self) -> bool {
-        self.timed.iter().any(|(_, change)| change.is_relief())
+        self.reliefs > 0
     }
 
     /// How many of the faults that process `me` reports have yet to strike.
     pub(super) fn unstruck(&self, me: ProcessId) -> usize {
-        let timed =
-            self.timed.iter().filter(|(_, change)| change.is_onset() && is_reported_by(me, change));
+        let timed = self.timed.iter().filter(|(_, Strike { change, is_named })| {
+            (*is_named || change.is_onset()) && is_reported_by(me, change)
+        });
         timed.count() + self.on_milestones.len()
     }
 
-    fn add(&mut self, time: Time, change: Change) {
+    fn add(&mut self, time: Time, strike: Strike) {
+        self.reliefs += usize::from(strike.change.is_relief());
         let place = self.timed.partition_point(|(earlier, _)| *earlier <= time);
-        self.timed.insert(place, (time, change));
+        self.timed.insert(place, (time, strike));
     }
 
     fn add_end(&mut self, start: Time, fault: &Fault) {
-        if let (Some(length), Some(undo)) = (fault.length, fault.change.undo()) {
-            self.add(start.saturating_add(nanos(length)), undo);
+        if let (Some(length), Some(change)) = (fault.length, fault.change.undo()) {
+            self.add(start.saturating_add(nanos(length)), Strike { change, is_named: false });
         }
     }
 }
@@ -86,7 +108,7 @@ impl<P: Protocol> Process<P> {
     /// Suffers a fault now.
     pub(crate) fn inject(&mut self, fault: &Fault, driver: &mut impl Driver<P::Message>) {
         self.schedule.add_end(driver.now(), fault);
-        self.undergo(fault.change.clone(), driver);
+        self.undergo(Strike::onset(fault), driver);
     }
 
     /// Sets off the faults that wait for this milestone.
@@ -102,13 +124,28 @@ impl<P: Protocol> Process<P> {
         }
     }
 
-    pub(super) fn undergo(&mut self, change: Change, driver: &mut impl Driver<P::Message>) {
-        let is_so_already = match change {
-            Change::Crash => self.is_down(),
-            Change::Restart => !self.is_down(),
-            _ => false,
-        };
-        if is_so_already {
+    /// Why `change` would change nothing now, if so.
+    fn futility(&self, change: &Change) -> Option<String> {
+        let (me, links) = (self.me, &self.links);
+        match change {
+            Change::Crash if self.is_down() => Some(format!("process {me} was down, so its crash")),
+            Change::Restart if !self.is_down() => {
+                Some(format!("process {me} was up, so its restart"))
+            }
+            Change::Heal(None) if links.partitions.is_empty() && links.cuts.is_empty() => {
+                Some("the network was whole, so the heal".to_owned())
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn undergo(&mut self, strike: Strike, driver: &mut impl Driver<P::Message>) {
+        let Strike { change, is_named } = strike;
+        if let Some(why) = self.futility(&change) {
+            if is_named && is_reported_by(self.me, &change) {
+                let now = Duration::from_nanos(driver.now());
+                self.stats.ignored.push(format!("{why} at {now:.1?} had no effect"));
+            }
             return;
         }
         if is_reported_by(self.me, &change) {
@@ -147,13 +184,28 @@ impl<P: Protocol> Process<P> {
                 for groups in healed {
                     self.note_for_all(Step::Heal(groups), driver);
                 }
+                if which.is_none() {
+                    for cut in mem::take(&mut self.links.cuts) {
+                        self.note_for_all(Step::Mend(cut), driver);
+                    }
+                }
+            }
+            Change::Cut(cut) => {
+                self.links.cuts.push(cut);
+                self.note_for_all(Step::Cut(cut), driver);
+            }
+            Change::Mend(cut) => {
+                if let Some(place) = self.links.cuts.iter().position(|one| *one == cut) {
+                    self.links.cuts.remove(place);
+                    self.note_for_all(Step::Mend(cut), driver);
+                }
             }
             Change::Loss(probability) => self.links.set_loss(probability),
             Change::Duplication(probability) => self.links.set_duplication(probability),
         }
     }
 
-    /// Every process meets a partition, and one line in the trace is enough.
+    /// Every process meets a partition or a cut, and one line in the trace is enough.
     fn note_for_all(&mut self, step: Step, driver: &mut impl Driver<P::Message>) {
         if self.me == 0 {
             self.note(step, driver);

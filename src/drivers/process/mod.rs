@@ -2,6 +2,7 @@
 //!
 //! Real threads and the simulator differ only in the [`Driver`] that they give it.
 
+mod backlog;
 mod client;
 mod effects;
 mod event_queue;
@@ -11,6 +12,10 @@ mod plan;
 mod stall;
 mod stats;
 
+use std::sync::Arc;
+
+pub(crate) use backlog::Backlog;
+use backlog::Tally;
 pub(crate) use client::{Activity, Client, Context};
 use event_queue::{Due, EventQueue};
 use faults::Schedule;
@@ -24,7 +29,7 @@ use super::boxed::Boxed;
 use super::network::{Fault, Links, Time};
 use super::node::Node;
 use super::protocol::{Input, Observable, Protocol};
-use crate::actor::{BoxedMessage, LossCause, Message, Outbox, ProcessId, Waiter};
+use crate::actor::{BoxedMessage, Cut, LossCause, Message, Outbox, ProcessId, Waiter};
 use crate::error::{Error, catch_message};
 use crate::guard::Call;
 use crate::trace::{Groups, MessageIds, Notice, Step};
@@ -66,6 +71,7 @@ pub(crate) struct Process<P: Protocol> {
     queue: EventQueue<P::Message>,
     schedule: Schedule,
     links: Links,
+    tally: Tally,
     ids: MessageIds,
     carried: u64,
     stats: Stats,
@@ -85,6 +91,8 @@ pub(crate) struct ProcessEnd {
     pub(crate) is_down: bool,
     pub(crate) unstruck_faults: usize,
     pub(crate) partitions: Vec<Groups>,
+    pub(crate) cuts: Vec<Cut>,
+    pub(crate) backlog: Arc<Backlog>,
     pub(crate) journal: Option<Journal>,
 }
 
@@ -104,7 +112,9 @@ impl<P: Protocol> Process<P> {
         envelope: Envelope<P::Message>,
         driver: &mut impl Driver<P::Message>,
     ) {
-        if !envelope.is_delayed() && !self.queue.has_messages() && !self.schedule.is_paused() {
+        if self.schedule.is_paused() || self.tally.is_storm() {
+            self.set_aside(envelope, driver);
+        } else if !envelope.is_delayed() && !self.queue.has_messages() {
             self.deliver(envelope, driver);
         } else {
             self.queue.hold(envelope);
@@ -161,8 +171,8 @@ impl<P: Protocol> Process<P> {
         }
         match due {
             Due::Fault => {
-                let change = self.schedule.take_next();
-                self.undergo(change, driver);
+                let strike = self.schedule.take_next();
+                self.undergo(strike, driver);
             }
             Due::Message => {
                 let envelope = self.queue.take_message();
@@ -203,6 +213,8 @@ impl<P: Protocol> Process<P> {
             unstruck_faults: self.schedule.unstruck(self.me),
             stats: self.stats,
             partitions: self.links.partitions,
+            cuts: self.links.cuts,
+            backlog: self.tally.backlog,
             journal: self.journal,
             protocol: Box::new(self.node.protocol),
         }
@@ -213,6 +225,9 @@ impl<P: Protocol> Process<P> {
     }
 
     fn next(&self) -> Option<(Time, Due)> {
+        if self.tally.is_storm() {
+            return None;
+        }
         let fault = self.schedule.next_due().map(|time| (time, Due::Fault));
         if self.schedule.is_paused() {
             return fault;
@@ -225,6 +240,7 @@ impl<P: Protocol> Process<P> {
     fn deliver(&mut self, envelope: Envelope<P::Message>, driver: &mut impl Driver<P::Message>) {
         let Envelope { from, id, carried, message, .. } = envelope;
         let is_from_outside = from == self.me;
+        self.tally.add(-1);
         if self.is_down() {
             self.stats.lost(&message, from, self.me, LossCause::ReceiverCrashed, driver.now());
             if !is_from_outside {

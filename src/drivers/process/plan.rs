@@ -1,6 +1,8 @@
 //! All that a driver needs to begin a run.
 
-use super::{Client, EventQueue, Process, Schedule, StallDetector, Stats};
+use std::sync::Arc;
+
+use super::{Backlog, Client, EventQueue, Process, Schedule, StallDetector, Stats, Tally};
 use crate::actor::{BoxedMessage, Outbox, ProcessId};
 use crate::drivers::boxed::Boxed;
 use crate::drivers::network::{Fault, LinkPolicy, Links, When, nanos};
@@ -19,6 +21,7 @@ pub(crate) struct Plan<'a> {
     pub(crate) faults: Vec<(When, Fault)>,
     /// Messages from outside that are there from the start.
     pub(crate) inputs: Vec<(ProcessId, BoxedMessage)>,
+    pub(crate) backlog: Arc<Backlog>,
     /// One for each process.
     pub(crate) clients: Vec<Box<dyn Client>>,
 }
@@ -54,7 +57,8 @@ impl Plan<'_> {
                 client,
                 queue: EventQueue::new(),
                 schedule: Schedule::new(me, &self.faults),
-                links: Links::new(me, policy),
+                links: Links::new(me, policy.clone()),
+                tally: Tally::new(Arc::clone(&self.backlog), self.setup.resends(&self.spec)),
                 ids: MessageIds::new(me, count),
                 carried: 0,
                 stats: Stats::new(),

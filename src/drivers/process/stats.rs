@@ -22,6 +22,8 @@ pub(crate) struct Stats {
     pub(crate) lateness: Histogram<u64>,
     pub(crate) views: Vec<(u64, Time, ProcessSet)>,
     pub(crate) faults: Vec<(Time, String)>,
+    /// The faults that changed nothing, in words.
+    pub(crate) ignored: Vec<String>,
     pub(crate) latest_work: Time,
 }
 
@@ -46,6 +48,7 @@ impl Stats {
             lateness: Self::histogram(),
             views: Vec::new(),
             faults: Vec::new(),
+            ignored: Vec::new(),
             latest_work: 0,
         }
     }

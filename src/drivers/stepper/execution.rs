@@ -8,8 +8,8 @@ use std::collections::VecDeque;
 
 use super::in_flight::InFlight;
 use crate::actor::{
-    BoxedMessage, LossCause, LostMessage, Message, ProcessId, Snapshot, Standing, Stuck, Timer,
-    Verdict,
+    BoxedMessage, Cut, LossCause, LostMessage, Message, ProcessId, Snapshot, Standing, Stuck,
+    Timer, Verdict,
 };
 use crate::drivers::boxed::Boxed;
 use crate::drivers::handler::{self, Effects};
@@ -38,6 +38,7 @@ pub(crate) struct Execution {
     pub(crate) monitor: Box<dyn Monitor>,
     pub(crate) judge: Judge,
     pub(crate) partitions: Vec<Groups>,
+    pub(crate) cuts: Vec<Cut>,
     lost: VecDeque<LostMessage>,
     now: Time,
     pub(crate) steps: usize,
@@ -70,6 +71,7 @@ impl Execution {
             monitor: (spec.monitor)(&options),
             judge: Judge::new(properties),
             partitions: Vec::new(),
+            cuts: Vec::new(),
             lost: VecDeque::new(),
             now: 0,
             steps: 0,
@@ -141,6 +143,8 @@ impl Execution {
             Step::Refused => {
                 unless(node.standing() == Standing::Inside, "the process is not inside")
             }
+            Step::Cut(_) => None,
+            Step::Mend(cut) => unless(self.cuts.contains(&cut), "the link is not cut"),
             Step::Crash | Step::Pause | Step::Resume | Step::Partition(_) | Step::Heal(_) => None,
         }
     }
@@ -201,6 +205,7 @@ impl Execution {
             waiters: waiters.map(|(process, node)| node.waiter(process)).collect(),
             crashed: nodes().filter(|(_, node)| node.is_down()).map(|(id, _)| id).collect(),
             partitions: self.partitions.clone(),
+            cuts: self.cuts.clone(),
             lost: self.lost.iter().cloned().collect(),
         }
     }
@@ -243,6 +248,8 @@ impl Execution {
             Step::Resume => EventKind::Resume,
             Step::Partition(groups) => EventKind::Partition { groups },
             Step::Heal(groups) => EventKind::Heal { groups },
+            Step::Cut(cut) => EventKind::Cut(cut),
+            Step::Mend(cut) => EventKind::Mend(cut),
             Step::Refused => EventKind::Refused,
         }
     }
@@ -270,6 +277,8 @@ impl Execution {
             Step::Heal(groups) => {
                 self.partitions.remove(self.partitions.iter().position(|one| one == groups)?);
             }
+            Step::Cut(cut) => self.cuts.push(*cut),
+            Step::Mend(cut) => _ = self.cuts.remove(self.cuts.iter().position(|one| one == cut)?),
             Step::Pause | Step::Resume | Step::Refused => {}
         }
         None

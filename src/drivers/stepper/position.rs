@@ -42,6 +42,7 @@ impl Position {
             recover: false,
             fencing: true,
             seed: None,
+            slow_ns: Default::default(),
         };
         let position = Self::at(Execution::new(spec, header, Inputs::default())?, bounds);
         for &process in bounds.active.iter().flatten() {

@@ -194,7 +194,9 @@ impl Recording {
 }
 
 fn missing_cause(record: &Record, execution: &Execution, passages: u64) -> Option<Cause> {
-    if let Some(Step::Deliver(id) | Step::Lose(id, LossCause::ReceiverCrashed)) = record.step
+    if let Some(
+        Step::Deliver(id) | Step::Lose(id, LossCause::ReceiverCrashed | LossCause::Overflow),
+    ) = record.step
         && execution.in_flight.get(id).is_none()
     {
         return Some(Cause::Send(id));

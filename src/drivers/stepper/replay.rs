@@ -162,9 +162,10 @@ fn can_be_stuck(execution: &mut Execution, trace: &Trace) -> Result<bool> {
                 retrying.insert(event.process);
             }
             EventKind::Enter { .. } => _ = retrying.remove(event.process),
-            EventKind::Lose { cause: LossCause::Link | LossCause::Partition, .. } => {
-                is_by_patience = true
-            }
+            EventKind::Lose {
+                cause: LossCause::Link | LossCause::Partition | LossCause::Cut,
+                ..
+            } => is_by_patience = true,
             _ => {}
         }
     }

@@ -114,8 +114,9 @@ impl Intention {
             *command = possible.into_iter().find(|possible| possible.is_like(*command))?;
         }
         // The loss may matter, and the partition that caused it not.
-        if let Step::Lose(_, cause @ LossCause::Partition) = &mut step
+        if let Step::Lose(_, cause @ (LossCause::Partition | LossCause::Cut)) = &mut step
             && execution.partitions.is_empty()
+            && execution.cuts.is_empty()
         {
             *cause = LossCause::Link;
         }

@@ -16,7 +16,10 @@ use crate::lock::Algorithm;
 use crate::lock::protocol::Lock;
 use crate::trace::Command;
 
-const HEARTBEAT: Timer = Timer::named("recovery: heartbeat");
+pub(super) const HEARTBEAT: Timer = Timer::named("recovery: heartbeat");
+const REVIEW: Timer = Timer::named("recovery: review timeouts");
+/// The most messages that are kept for an instance to come. Others will be sent again.
+const MAX_EARLY: usize = 100_000;
 
 /// `counter * N + proposer`: ordered like the pair, and so unique. The first view has epoch 0.
 type Epoch = u64;
@@ -83,14 +86,14 @@ impl<A: Algorithm> Recovering<A> {
             holding: false,
             proposal: None,
             early: Vec::new(),
-            detector: Detector::new(processes),
+            detector: Detector::new(processes, REVIEW),
             timeouts,
         }
     }
 
     fn beat(&mut self, out: &mut Out<A>) {
         out.set_timer(HEARTBEAT, self.timeouts.suspect / BEATS_PER_TIMEOUT);
-        self.detector.beat(out.me());
+        self.detector.beat(self.timeouts.suspect, out);
         let standing = match &self.stage {
             Stage::Outside => Standing::Outside,
             Stage::Joining(_) if self.holding => Standing::StillHolding,
@@ -214,7 +217,9 @@ impl<A: Algorithm> Recovering<A> {
         let is_current = epoch == self.stable.installed;
         if epoch > self.stable.installed || (is_current && matches!(self.stage, Stage::Joining(_)))
         {
-            self.early.push((from, epoch, packet));
+            if self.early.len() < MAX_EARLY {
+                self.early.push((from, epoch, packet));
+            }
         } else if is_current {
             self.step_instance(Input::Message(from, packet), out);
         }
@@ -257,6 +262,7 @@ impl<A: Algorithm> Lock for Recovering<A> {
             }
             Input::Message(from, envelope) => self.receive(from, envelope, out),
             Input::Timeout(HEARTBEAT) => self.beat(out),
+            Input::Timeout(REVIEW) => self.detector.review(),
             Input::Timeout(timer) => self.step_instance(Input::Timeout(timer), out),
         }
     }

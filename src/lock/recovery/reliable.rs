@@ -12,6 +12,8 @@ const RESEND: Timer = Timer::named("recovery: resend");
 const LONGEST_BACK_OFF: u32 = 8;
 /// The most messages that one link sends again at once.
 const RESEND_WINDOW: usize = 32;
+/// More than this on one link mean that the algorithm never stops writing to a silent peer.
+const MAX_UNACKNOWLEDGED: usize = 1_000_000;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Reliable<P: Lock> {
@@ -56,6 +58,10 @@ impl<M> Default for Link<M> {
 
 impl<M: Message> Link<M> {
     fn send(&mut self, message: M) -> Packet<M> {
+        assert!(
+            self.unacknowledged.len() < MAX_UNACKNOWLEDGED,
+            "it sends without end to a silent peer"
+        );
         let number = self.acknowledged + self.unacknowledged.len() as u64;
         self.unacknowledged.push_back(message.clone());
         Packet::Data(number, message)

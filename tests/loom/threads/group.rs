@@ -85,6 +85,13 @@ fn processes<A: Algorithm>(gate: Arc<dyn Gate>) -> Vec<Process<LockProcess<A>>> 
     let setup = &Setup::new().processes(PROCESSES).record(0);
     let client = |me| Box::new(Callers::new(Admission::new(me, gate.clone()))) as Box<dyn Client>;
     let clients = (0..PROCESSES).map(client).collect();
-    let plan = Plan { setup, spec: SPEC, faults: Vec::new(), inputs: Vec::new(), clients };
+    let plan = Plan {
+        setup,
+        spec: SPEC,
+        faults: Vec::new(),
+        inputs: Vec::new(),
+        backlog: setup.backlog(0),
+        clients,
+    };
     plan.processes(setup.link_policy(), |me, _| LockProcess::new(A::new(me, PROCESSES))).unwrap()
 }

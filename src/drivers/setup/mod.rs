@@ -1,20 +1,18 @@
 //! The settings of a run: its processes, links, faults and recovery.
 
+mod checks;
+mod defaults;
+
+use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+use crate::actor::ProcessId;
 use crate::drivers::interrupt::Interrupt;
-use crate::drivers::network::{
-    self, Change, Fault, LinkPolicy, When, check_duration, check_probability, nanos,
-};
-use crate::drivers::spec::{Options, Spec, Timeouts};
-use crate::error::{Result, require};
-
-/// So much is recorded unasked, to judge properties and to explain a panic.
-const EVENTS_BY_DEFAULT: usize = 20_000;
+use crate::drivers::network::{Fault, When};
 
 /// The processes, links and faults of a run, on real threads or in the simulator.
 ///
@@ -25,17 +23,20 @@ const EVENTS_BY_DEFAULT: usize = 20_000;
 pub struct Setup {
     pub(crate) processes: usize,
     pub(crate) delay: Range<Duration>,
+    slow: BTreeMap<ProcessId, Duration>,
     pub(crate) reorder: bool,
     pub(crate) seed: u64,
     loss: f64,
     duplication: f64,
     faults: Vec<(When, Fault)>,
     chaos: bool,
+    wide_chaos: bool,
     pub(crate) recover: bool,
     pub(crate) fencing: bool,
     suspect_after: Option<Duration>,
     resend_after: Option<Duration>,
     patience: Option<Duration>,
+    message_limit: Option<usize>,
     pub(crate) recorded_events: Option<usize>,
     pub(crate) progress: Progress,
     pub(crate) interrupt: Interrupt,
@@ -46,17 +47,20 @@ impl Default for Setup {
         Self {
             processes: 5,
             delay: Duration::ZERO..Duration::ZERO,
+            slow: BTreeMap::new(),
             reorder: false,
             seed: 0,
             loss: 0.0,
             duplication: 0.0,
             faults: Vec::new(),
             chaos: false,
+            wide_chaos: false,
             recover: false,
             fencing: true,
             suspect_after: None,
             resend_after: None,
             patience: None,
+            message_limit: None,
             recorded_events: None,
             progress: Progress::default(),
             interrupt: Interrupt::default(),
@@ -78,6 +82,14 @@ impl Setup {
     /// Delays each message by a uniform draw, both ends included. `d..d` is a fixed delay.
     pub fn delay(self, delay: Range<Duration>) -> Self {
         Self { delay, ..self }
+    }
+
+    /// Adds `extra` to the delay of every message to or from `process`. The default timeouts allow
+    /// for it.
+    pub fn slow(mut self, process: ProcessId, extra: Duration) -> Self {
+        let total = self.slow.entry(process).or_default();
+        *total = total.saturating_add(extra);
+        self
     }
 
     /// Lets a message with a short delay overtake an earlier one on the same link.
@@ -109,6 +121,12 @@ impl Setup {
     /// Adds loss, duplication, crashes, pauses and partitions drawn from the seed. All of them end.
     pub fn chaos(self, chaos: bool) -> Self {
         Self { chaos, ..self }
+    }
+
+    /// Adds all that [`chaos`](Self::chaos) does, and also cuts, one-way cuts, and links and
+    /// processes that fail again and again. All of them end.
+    pub fn wide_chaos(self, wide_chaos: bool) -> Self {
+        Self { wide_chaos, ..self }
     }
 
     /// Wraps the algorithm in reliable links, a failure detector and majority-agreed views.
@@ -145,6 +163,15 @@ impl Setup {
         Self { patience: Some(patience), ..self }
     }
 
+    /// How many messages may be on their way at once, give or take 64 for each process. Beyond it
+    /// all processes stop, and unless the run has failed by then it is
+    /// [inconclusive](crate::Verdict::Inconclusive).
+    ///
+    /// The default is a million, plus 8 N², plus N for each input that actors are given at the start.
+    pub fn message_limit(self, messages: usize) -> Self {
+        Self { message_limit: Some(messages), ..self }
+    }
+
     /// Records the run's beginning, up to `events` events and at most [`Trace::MAX_EVENTS`](crate::Trace::MAX_EVENTS),
     /// in [`Report::recording`](crate::Report::recording). Pass `usize::MAX` for all that fit.
     ///
@@ -165,106 +192,6 @@ impl Setup {
     /// or a [`System`](crate::System) goes on until it is shut down.
     pub fn interrupt_on(self, flag: Arc<AtomicBool>) -> Self {
         Self { interrupt: Interrupt::new(flag), ..self }
-    }
-
-    pub(crate) fn validate(&self, spec: &Spec) -> Result<()> {
-        spec.check_process_count(self.processes)?;
-        let Range { start, end } = self.delay;
-        require!(start <= end, "the delay {start:?}..{end:?} is reversed; put the shorter first");
-        check_duration("delay", end)?;
-        check_probability("loss", self.loss)?;
-        check_probability("duplication", self.duplication)?;
-        if let Some(reason) = spec.family.no_recovery {
-            require!(!self.recover, "{reason}; leave it off");
-        }
-        let timeouts = [
-            ("suspicion timeout", self.suspect_after),
-            ("resend timeout", self.resend_after),
-            ("patience", self.patience),
-        ];
-        for (what, timeout) in timeouts {
-            let Some(timeout) = timeout else { continue };
-            require!(
-                timeout >= Duration::from_micros(100),
-                "the {what} is too short; give at least 100us"
-            );
-            check_duration(what, timeout)?;
-        }
-        for (when, fault) in &self.faults {
-            fault.validate(self.processes)?;
-            if let When::At(time) = when {
-                check_duration("time of a fault", *time)?;
-                continue;
-            }
-            require!(
-                fault.change != Change::Restart,
-                "a process that is down does nothing; give its restart a time"
-            );
-            require!(
-                Some(*when) == spec.family.milestone,
-                "`holding` is for locks and `voted` for two-phase commit; use the one that fits, or a time"
-            );
-        }
-        Ok(())
-    }
-
-    pub(crate) fn events_to_record(&self, spec: &Spec) -> usize {
-        let default = if spec.family.records_all { usize::MAX } else { EVENTS_BY_DEFAULT };
-        self.recorded_events.unwrap_or(default)
-    }
-
-    pub(crate) fn link_policy(&self) -> LinkPolicy {
-        LinkPolicy {
-            shortest: nanos(self.delay.start),
-            longest: nanos(self.delay.end),
-            reorder: self.reorder,
-            loss: self.loss,
-            duplication: self.duplication,
-            seed: self.seed,
-        }
-    }
-
-    pub(crate) fn options(&self) -> Options {
-        let (longest, pairs) = (self.delay.end, self.processes.pow(2) as u32);
-        let suspect = Duration::from_millis(120) + longest * 4 + Duration::from_micros(10) * pairs;
-        let resend = Duration::from_millis(2) + longest * 2 + Duration::from_micros(2) * pairs;
-        let timeouts = Timeouts {
-            suspect: self.suspect_after.unwrap_or(suspect),
-            resend: self.resend_after.unwrap_or(resend),
-        };
-        Options {
-            processes: self.processes,
-            recover: self.recover,
-            fencing: self.fencing,
-            timeouts,
-        }
-    }
-
-    pub(crate) fn patience_with(&self, spec: &Spec) -> Duration {
-        let Timeouts { suspect, resend } = self.options().timeouts;
-        let uses_timeouts = self.recover || spec.family.uses_timeouts;
-        let per_process = Duration::from_millis(10) + self.delay.end * 10;
-        let default = Duration::from_secs(2)
-            + per_process * self.processes as u32
-            + (suspect + resend) * if uses_timeouts { 20 } else { 0 };
-        self.patience.unwrap_or(default)
-    }
-
-    /// The planned faults, and those of chaos, spread over a run of about `expected_length`.
-    pub(crate) fn all_faults(&self, spec: &Spec, expected_length: Duration) -> Vec<(When, Fault)> {
-        let expected_length = expected_length.min(network::MAX_DURATION);
-        let mut faults = self.faults.clone();
-        if self.chaos {
-            let (timeout, trigger) = (self.options().timeouts.suspect, spec.family.milestone);
-            faults.extend(network::draw_faults(
-                self.seed,
-                self.processes,
-                expected_length,
-                timeout,
-                trigger,
-            ));
-        }
-        faults
     }
 }
 
