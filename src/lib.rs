@@ -27,6 +27,8 @@
 //! | draw a trace | [`render`] |
 //! | write an algorithm | [`Algorithm`], and the source of [`algorithms`] |
 //! | write and run an actor | [`Actor`], [`System`] |
+//! | learn whether an algorithm is right | [`AnyAlgorithm::verify`] |
+//! | give your algorithm the command line | `dimex::cli`, with the feature `cli` |
 //! | say what must hold | [`Property`] |
 //! | choose each step yourself | [`Stepper`] |
 //! | run transactions | [`commit`] |
@@ -55,6 +57,7 @@ pub mod render;
 
 #[cfg(feature = "loom")]
 pub mod races;
+mod verify;
 
 #[cfg(feature = "cli")]
 pub mod cli;
@@ -62,6 +65,7 @@ pub mod cli;
 pub use actor::{
     Actor, Cut, Effect, LamportClock, LossCause, LostMessage, MAX_PROCESSES, Message, Outbox,
     Overlap, ProcessId, ProcessSet, Property, Stuck, Timer, Timestamp, Verdict, Waiter, World,
+    shift_down,
 };
 pub use catalogue::{AnyAlgorithm, Claims, Listing, catalogue};
 pub use drivers::bounds::Bounds;
@@ -75,6 +79,7 @@ pub use guard::{Access, FencingToken, Guard, Handle};
 pub use lock::{Algorithm, Cluster, Run, Workload, algorithms};
 pub use system::System;
 pub use trace::{Event, EventKind, Header, Source, Trace};
+pub use verify::{Effort, Extent, Finding, ReportCard, Sampling};
 
 /// The manual's Rust code runs as doctests.
 #[cfg(doctest)]
@@ -85,6 +90,8 @@ mod manual {
     struct Tutorial;
     #[doc = include_str!("../docs/your-own.md")]
     struct YourOwn;
+    #[doc = include_str!("../docs/actors.md")]
+    struct Actors;
     #[doc = include_str!("../docs/diagrams.md")]
     struct Diagrams;
     #[doc = include_str!("../docs/loom.md")]

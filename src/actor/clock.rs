@@ -23,15 +23,23 @@ impl LamportClock {
         self.0 = self.0.max(seen.time);
     }
 
-    /// The latest time that it has given or seen.
-    pub fn time(&self) -> u64 {
-        self.0
+    /// The latest time that it has given or seen, for [`shift_down`].
+    pub fn time_mut(&mut self) -> &mut u64 {
+        &mut self.0
     }
+}
 
-    /// Sets the clock back, for [`rebase`](crate::Algorithm::rebase).
-    pub fn rewind(&mut self, by: u64) {
-        self.0 = self.0.saturating_sub(by);
-    }
+/// Takes the smallest of the numbers from each, as [`rebase`](crate::Algorithm::rebase) needs it.
+///
+/// ```
+/// let mut times = [7, 5, 6];
+/// dimex::shift_down(&mut times);
+/// assert_eq!(times, [2, 0, 1]);
+/// ```
+pub fn shift_down<'a>(numbers: impl IntoIterator<Item = &'a mut u64>) {
+    let numbers = Vec::from_iter(numbers);
+    let smallest = numbers.iter().map(|number| **number).min().unwrap_or(0);
+    numbers.into_iter().for_each(|number| *number -= smallest);
 }
 
 impl fmt::Debug for LamportClock {

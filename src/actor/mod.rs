@@ -11,7 +11,7 @@ mod timer;
 mod verdict;
 mod world;
 
-pub use clock::{LamportClock, Timestamp};
+pub use clock::{LamportClock, Timestamp, shift_down};
 pub(crate) use erased::{Value, transparent};
 pub(crate) use message::BoxedMessage;
 pub use message::Message;

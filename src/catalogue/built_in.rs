@@ -4,8 +4,8 @@ use crate::catalogue::AnyAlgorithm;
 use crate::error::{Error, Result};
 use crate::lock::Algorithm;
 use crate::lock::algorithms::flawed::{
-    CurrentClock, Flawed, NewTokenOnTimeout, NoDisplacedFailed, NoInquire, NoQueue, NoTiebreak,
-    OneVote, SilenceIsConsent,
+    CurrentClock, Flawed, NewTokenOnTimeout, NewestFirst, NoDisplacedFailed, NoInquire, NoQueue,
+    NoTiebreak, OneVote, SilenceIsConsent, TwoStores,
 };
 use crate::lock::algorithms::{
     Central, Lamport, Maekawa, Majority, NaimiTrehel, NoLock, Permission, Raymond, RicartAgrawala,
@@ -156,6 +156,10 @@ static CATALOGUE: &[Listing] = &[
         "does not tell a request that it has lost the head of a queue; it takes -n 4",
     ),
     flawed::<Flawed<NewTokenOnTimeout>>("a waiter makes a new token after 2 ms"),
+    flawed::<TwoStores>("takes two stores in different orders, and starts again when refused"),
+    flawed::<Flawed<NewestFirst>>(
+        "the arbiter serves the newest request first; it takes --starvation",
+    ),
 ];
 
 /// Every built-in lock algorithm: the correct ones, and then the flawed ones.

@@ -4,6 +4,5 @@ mod any_algorithm;
 mod built_in;
 
 pub use any_algorithm::AnyAlgorithm;
-#[cfg(feature = "cli")]
 pub(crate) use any_algorithm::Kind;
 pub use built_in::{Claims, Listing, catalogue};

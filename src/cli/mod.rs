@@ -13,12 +13,14 @@ mod bounds;
 mod check;
 mod commit;
 mod compare;
+mod explore;
 mod failure;
 mod files;
 mod interrupt;
 mod known;
 mod list;
 mod network;
+mod new;
 mod output;
 mod progress;
 mod races;
@@ -27,6 +29,7 @@ mod run;
 mod show;
 mod summary;
 mod values;
+mod verify;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -51,6 +54,12 @@ enum Command {
     Run(Box<run::Args>),
     /// Explore every order of events
     Check(check::Args),
+    /// Tell whether an algorithm is right, and how far that was checked
+    Verify(verify::Args),
+    /// Write a crate for an algorithm of your own
+    New(new::Args),
+    /// Step an algorithm by hand
+    Explore(explore::Args),
     /// Re-execute a trace, and shrink it
     Replay(replay::Args),
     /// Run transactions under two-phase commit
@@ -79,6 +88,9 @@ pub fn main(own: &[AnyAlgorithm]) -> ExitCode {
         Command::List(args) => list::main(&args),
         Command::Run(args) => run::main(&args),
         Command::Check(args) => check::main(&args),
+        Command::Verify(args) => verify::main(&args),
+        Command::New(args) => new::main(&args),
+        Command::Explore(args) => explore::main(&args),
         Command::Replay(args) => replay::main(&args),
         Command::Commit(args) => commit::main(&args),
         Command::Show(args) => show::main(&args),

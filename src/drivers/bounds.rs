@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use crate::actor::ProcessId;
 use crate::drivers::interrupt::Interrupt;
 use crate::drivers::network::check_active;
+use crate::drivers::properties::PropertySet;
 use crate::drivers::setup::Progress;
 use crate::drivers::spec::Spec;
 use crate::error::{Result, require};
@@ -31,6 +32,8 @@ pub struct Bounds {
     pub(crate) starvation: bool,
     pub(crate) safety: bool,
     pub(crate) time: Option<Duration>,
+    /// Properties that are known to fail, and must not hide the others.
+    pub(crate) ignored: PropertySet,
     pub(crate) max_states: u64,
     pub(crate) max_memory: u64,
     pub(crate) progress: Progress,
@@ -53,6 +56,7 @@ impl Default for Bounds {
             starvation: false,
             safety: false,
             time: None,
+            ignored: 0,
             max_states: 50_000_000,
             max_memory: 2 << 30,
             progress: Progress::default(),

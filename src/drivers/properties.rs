@@ -104,13 +104,21 @@ pub(crate) struct Judge {
     /// The properties that count.
     pub(crate) focus: PropertySet,
     pending: PropertySet,
+    /// The *sometimes* that some state has borne out.
+    pub(crate) witnessed: PropertySet,
     /// Each time that some *always* broke for the first time, and after how many steps.
     broken: Vec<(PropertySet, usize)>,
 }
 
 impl Judge {
     pub(crate) fn new(properties: Properties) -> Self {
-        Self { focus: properties.those(|_| true), properties, pending: 0, broken: Vec::new() }
+        Self {
+            focus: properties.those(|_| true),
+            properties,
+            pending: 0,
+            witnessed: 0,
+            broken: Vec::new(),
+        }
     }
 
     /// A name that no property has, perhaps since it was reworded, changes nothing.
@@ -129,6 +137,7 @@ impl Judge {
         let new = assessment.broken & !known;
         self.broken.extend((new != 0).then_some((new, steps)));
         self.pending = assessment.pending;
+        self.witnessed |= assessment.witnessed;
     }
 
     /// The first *always* that broke, and after how many steps.

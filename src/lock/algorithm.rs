@@ -71,6 +71,6 @@ pub trait Algorithm: Clone + Eq + Hash + Debug + Send + 'static {
     ///
     /// With that, a search for [starvation](crate::Bounds::starvation) can come to an end. The
     /// system must behave afterwards as it would have before: the checker tests that one step
-    /// ahead, and trusts it beyond.
+    /// ahead, and trusts it beyond. [`shift_down`](crate::shift_down) does the arithmetic.
     fn rebase(_states: &mut [Self], _messages: &mut Vec<(ProcessId, ProcessId, Self::Message)>) {}
 }

@@ -37,4 +37,6 @@ mod diagram;
 pub use diagram::{Diagram, Format};
 #[cfg(feature = "cli")]
 pub(crate) use finding::Evidence;
+#[cfg(feature = "cli")]
+pub(crate) use label::printable;
 pub use timeline::Axis;

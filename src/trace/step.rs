@@ -32,6 +32,18 @@ pub(crate) enum Step {
     Refused,
 }
 
+impl Step {
+    /// The step that ends this one, if it lasts and only a run's schedule of faults can end it.
+    #[cfg(feature = "cli")]
+    pub(crate) fn ending(&self) -> Option<Self> {
+        match self {
+            Self::Pause => Some(Self::Resume),
+            Self::Partition(groups) => Some(Self::Heal(groups.clone())),
+            _ => None,
+        }
+    }
+}
+
 /// Process p numbers its messages p, p + N, p + 2N and so on: unique, with no shared counter.
 #[derive(Clone, Debug)]
 pub(crate) struct MessageIds {

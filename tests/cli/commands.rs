@@ -15,11 +15,11 @@ fn assert_has(object: &Value, expected: Value) {
 }
 
 #[test]
-fn list_has_eleven_correct_algorithms_and_nine_flawed() {
+fn list_has_eleven_correct_algorithms_and_eleven_flawed() {
     let list = dimex("list --json").json(0);
     let algorithms = list["algorithms"].as_array().unwrap();
     let flawed = algorithms.iter().filter(|algorithm| algorithm["flawed"] == true);
-    assert_eq!((algorithms.len(), flawed.count()), (20, 9));
+    assert_eq!((algorithms.len(), flawed.count()), (22, 11));
     let text = dimex("list").stdout;
     assert!(algorithms.iter().all(|one| text.contains(one["name"].as_str().unwrap())));
 }

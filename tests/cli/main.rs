@@ -3,7 +3,9 @@
 mod bad_input;
 mod commands;
 mod compare;
+mod explore;
 mod manual;
+mod own;
 mod races;
 
 use std::path::Path;

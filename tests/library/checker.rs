@@ -118,7 +118,7 @@ impl Algorithm for Oblivious {
 }
 
 #[test]
-fn case_11_a_waiter_is_stuck_although_the_token_keeps_circling() {
+fn a_waiter_is_stuck_although_the_token_keeps_circling() {
     let algorithm = AnyAlgorithm::of::<Oblivious>();
     let trace = algorithm.check(&of(3)).unwrap().counterexample.unwrap();
     assert_eq!(trace.story(), ["process 1 asks for the lock"]);
@@ -142,4 +142,56 @@ fn a_budget_of_faults_finds_the_lost_token_and_the_dead_arbiter() {
     };
     assert_eq!(diagnosis("token-ring", of(3).losses(1)).lost[0].kind, "TOKEN");
     assert_eq!(diagnosis("central", of(2).active([1]).crashes(1)).crashed, [0]);
+}
+
+#[test]
+fn skipping_orders_of_steps_that_commute_misses_no_state() {
+    // A bound on early timeouts turns the skipping off, and changes nothing where there is no timer.
+    let timerless = correct_algorithms().into_iter().filter(|(one, _)| one.name() != "token-ring");
+    for (algorithm, claims) in timerless {
+        for bounds in [of(3).active([0, 2]).entries(2), of(3).reorder(!claims.needs_fifo)] {
+            let states = |bounds| algorithm.check(&bounds).unwrap().states;
+            assert_eq!(states(bounds.clone().early_timeouts(0)), states(bounds), "{algorithm:?}");
+        }
+    }
+}
+
+#[test]
+fn a_check_of_safety_goes_on_past_a_stuck_state_to_the_forgetful_arbiter() {
+    let bounds = of(3).crashes(1).restarts(true);
+    assert_eq!(named("central").check(&bounds).unwrap().verdict, Verdict::Stuck);
+    assert_eq!(named("central").check(&bounds.safety(true)).unwrap().verdict, Verdict::Overlap);
+    let check = named("maekawa-no-inquire").check(&of(3).safety(true)).unwrap();
+    assert_eq!((check.verdict, check.is_safe), (Verdict::Ok, true));
+}
+
+#[test]
+fn a_duplicated_grant_lets_a_second_process_in() {
+    let bounds = of(2).entries(2).safety(true);
+    let trace = named("central").check(&bounds.duplicates(1)).unwrap().counterexample.unwrap();
+    assert_eq!(trace.verdict(), Verdict::Overlap);
+    assert!(trace.story().iter().any(|step| step.contains("duplicated")));
+}
+
+#[test]
+fn an_abandoned_request_adds_states_and_harms_no_algorithm() {
+    for (algorithm, _) in correct_algorithms() {
+        let check = |bounds| algorithm.check(&bounds).unwrap();
+        let (plain, impatient) = (check(of(2).entries(2)), check(of(2).entries(2).abandons(2)));
+        assert_eq!(impatient.verdict, Verdict::Ok, "{algorithm:?}");
+        assert!(impatient.states > plain.states);
+    }
+}
+
+#[test]
+fn a_participant_that_aborts_on_a_timeout_after_its_yes_splits_the_decision() {
+    let impatient = named("two-phase-commit-impatient");
+    let trace = impatient.check(&of(3)).unwrap().counterexample.unwrap();
+    assert_eq!(impatient.replay(&trace).unwrap().verdict, Verdict::Inconsistent);
+}
+
+#[test]
+fn a_time_limit_gives_inconclusive() {
+    let check = named("maekawa").check(&of(13).time(ms(20))).unwrap();
+    assert_eq!(check.verdict, Verdict::Inconclusive);
 }

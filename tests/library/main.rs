@@ -1,12 +1,19 @@
 //! The library, through its public API alone.
 
+mod actors;
 mod algorithms;
 mod checker;
 mod commit;
 mod faults;
 mod guard;
+mod homework;
+mod liveness;
+mod misbehaviour;
+mod own_properties;
 mod properties;
 mod recovery;
+mod stepper;
 mod support;
 mod trace_files;
 mod traces;
+mod verify;

@@ -26,6 +26,7 @@ use view::Safety;
 
 use super::bounds::Bounds;
 use super::handler;
+use super::properties::PropertySet;
 use super::spec::{Options, Spec};
 use super::stepper::{Position, Stepper};
 use crate::actor::Verdict;
@@ -52,6 +53,8 @@ pub struct Check {
     pub is_safe: bool,
     /// The name of the [`Property`](crate::Property) that failed, if the verdict is violated.
     pub property: Option<&'static str>,
+    /// The *sometimes* properties that some state bore out.
+    pub(crate) witnessed: PropertySet,
 }
 
 pub(crate) fn check(spec: &Spec, bounds: &Bounds) -> Result<Check> {
@@ -70,6 +73,15 @@ pub(crate) fn check(spec: &Spec, bounds: &Bounds) -> Result<Check> {
     })
 }
 
+/// Goes on from a position that has not failed, on this thread.
+pub(crate) fn check_from(
+    start: &Position,
+    bounds: &Bounds,
+    deadline: Option<Instant>,
+) -> Result<Check> {
+    Checker::new(start, bounds, deadline)?.check(start, false)
+}
+
 impl Stepper {
     /// Explores every order of events from here on, within what is left of the bounds.
     ///
@@ -81,11 +93,16 @@ impl Stepper {
         if let Some(verdict) = start.execution.violation() {
             let (counterexample, property) =
                 (Some(self.trace()), start.execution.property(verdict));
-            return Ok(Check { verdict, states: 1, counterexample, is_safe: false, property });
+            return Ok(Check {
+                verdict,
+                states: 1,
+                counterexample,
+                is_safe: false,
+                property,
+                witnessed: 0,
+            });
         }
-        handler::until(deadline, move || {
-            Checker::new(&start, &bounds, deadline)?.check(&start, false)
-        })
+        handler::until(deadline, move || check_from(&start, &bounds, deadline))
     }
 }
 
@@ -113,8 +130,9 @@ impl<'a> Checker<'a> {
             end = self.search_all()?.0;
         }
         let properties = self.model.properties.clone();
-        let unseen =
-            properties.first(properties.sometimes() & !self.safety.witnessed).filter(|_| is_whole);
+        let unseen = properties
+            .first(properties.sometimes() & !self.safety.witnessed & !self.model.bounds.ignored)
+            .filter(|_| is_whole);
         let (verdict, counterexample, property) = match end {
             End::Exhausted if unseen.is_some() => (Verdict::Violated, None, unseen),
             End::Exhausted => (Verdict::Ok, None, None),
@@ -126,7 +144,14 @@ impl<'a> Checker<'a> {
                 (failure.verdict, Some(trace), property)
             }
         };
-        Ok(Check { verdict, states, counterexample, is_safe, property })
+        Ok(Check {
+            verdict,
+            states,
+            counterexample,
+            is_safe,
+            property,
+            witnessed: self.safety.witnessed,
+        })
     }
 
     /// Searches for any failure, and for loops only once they cannot be ruled out.

@@ -77,7 +77,7 @@ impl<'a> Model<'a> {
     pub(super) fn new(start: &Position, bounds: &'a Bounds) -> Result<Self> {
         let (execution, processes) = (&start.execution, bounds.processes);
         let properties = execution.judge.properties.clone();
-        let has_leads_to = properties.leads_to() != 0 && !bounds.safety;
+        let has_leads_to = properties.leads_to() & !bounds.ignored != 0 && !bounds.safety;
         let mut model = Self {
             spec: execution.spec,
             bounds,
@@ -305,7 +305,8 @@ impl<'a> Model<'a> {
             }
             if self.has_leads_to {
                 let view = View { model: self, state: &words[start..] };
-                shared.pending = self.properties.assess(&view, shared.pending)?.pending;
+                shared.pending =
+                    self.properties.assess(&view, shared.pending)?.pending & !self.bounds.ignored;
             }
             words[start + self.bounds.processes] = self.shared.insert_full(shared).0 as u32;
         }

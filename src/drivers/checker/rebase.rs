@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::model::{Model, SleepSet, State};
+use crate::drivers::choices::Need;
 use crate::error::{Result, require};
 
 /// What became of each state that was shifted and tested, by its fingerprint.
@@ -60,6 +61,8 @@ impl Model<'_> {
     fn successors(&mut self, state: &State) -> Result<Vec<u64>> {
         let (mut edges, mut all) = (Vec::new(), Vec::new());
         self.list_edges(state, SleepSet::EMPTY, &mut edges)?;
+        // Losing or copying a message that was dropped only wastes a budget.
+        edges.retain(|edge| edge.message.is_none() || !matches!(edge.need, Need::Spends(_)));
         for edge in &edges {
             let mut after = Vec::new();
             self.follow_as_is(state, edge, &mut after)?;

@@ -67,7 +67,7 @@ impl Safety {
         }
         let assessment = model.properties.assess(&View { model, state }, 0)?;
         self.witnessed |= assessment.witnessed;
-        Ok((assessment.broken != 0).then_some(Verdict::Violated))
+        Ok((assessment.broken & !model.bounds.ignored != 0).then_some(Verdict::Violated))
     }
 
     #[cold]

@@ -55,6 +55,16 @@ impl Choice {
     pub fn is_inevitable(&self) -> bool {
         self.chosen.need == Need::Inevitable
     }
+
+    /// Whether the two do the same to messages of one link.
+    #[cfg(feature = "cli")]
+    pub(crate) fn is_on_link_of(&self, other: &Self) -> bool {
+        let link = |Move { process, action, .. }| match action {
+            Action::Message { from, fate, .. } => Some((from, process, fate)),
+            Action::Own(_) => None,
+        };
+        link(self.chosen).is_some() && link(self.chosen) == link(other.chosen)
+    }
 }
 
 impl fmt::Display for Choice {
@@ -70,8 +80,7 @@ impl Stepper {
 
     /// The steps that can be taken now: those of messages, link by link, and then each process's.
     pub fn enabled(&self) -> Vec<Choice> {
-        let choice = |chosen| Choice { chosen, words: self.words(chosen) };
-        self.now.moves().into_iter().map(choice).collect()
+        self.now.choices()
     }
 
     /// Takes one of the [enabled](Self::enabled) steps. After an error nothing has changed.
@@ -128,9 +137,18 @@ impl Stepper {
         self.now = self.start.clone();
         self.taken.iter().try_for_each(|&chosen| self.now.take(chosen))
     }
+}
+
+impl Position {
+    pub(crate) fn choices(&self) -> Vec<Choice> {
+        self.moves()
+            .into_iter()
+            .map(|chosen| Choice { chosen, words: self.words(chosen) })
+            .collect()
+    }
 
     fn words(&self, Move { process, action, .. }: Move) -> String {
-        let execution = &self.now.execution;
+        let execution = &self.execution;
         match action {
             Action::Own(OwnStep::Command(command)) => command.words(process),
             Action::Own(OwnStep::Tell(number)) => {

@@ -57,7 +57,8 @@ impl Position {
     }
 
     /// The entries and the budgets of `bounds` count from here.
-    pub(crate) fn at(execution: Execution, bounds: &Bounds) -> Self {
+    pub(crate) fn at(mut execution: Execution, bounds: &Bounds) -> Self {
+        execution.judge.focus &= !bounds.ignored;
         let times = if bounds.starvation { Allowance::UNBOUNDED } else { bounds.entries };
         let allowance = |process| {
             let is_active = bounds.active.as_ref().is_none_or(|active| active.contains(&process));

@@ -11,7 +11,7 @@ const ARBITER: ProcessId = 0;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Central {
     /// At the arbiter: the holder, then those who wait.
-    queue: VecDeque<ProcessId>,
+    pub(super) queue: VecDeque<ProcessId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -1,4 +1,4 @@
-use crate::actor::{LamportClock, Outbox, ProcessId, ProcessSet, Timestamp};
+use crate::actor::{LamportClock, Outbox, ProcessId, ProcessSet, Timestamp, shift_down};
 use crate::lock::Algorithm;
 
 /// Ricart and Agrawala (1981): ask everyone, and enter when everyone has agreed.
@@ -79,6 +79,20 @@ impl Algorithm for RicartAgrawala {
 
     fn waiting_for(&self) -> ProcessSet {
         self.awaiting.clone()
+    }
+
+    fn rebase(states: &mut [Self], messages: &mut Vec<(ProcessId, ProcessId, Message)>) {
+        let mut times = Vec::new();
+        for Self { clock, request, .. } in states {
+            times.push(clock.time_mut());
+            times.extend(request.as_mut().map(|request| &mut request.time));
+        }
+        for (_, _, message) in messages {
+            if let Message::Request(stamp) = message {
+                times.push(&mut stamp.time);
+            }
+        }
+        shift_down(times);
     }
 }
 

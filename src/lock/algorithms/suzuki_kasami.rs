@@ -1,4 +1,5 @@
 use std::collections::VecDeque;
+use std::mem;
 
 use super::token::{HasToken, one_token};
 use crate::actor::{Outbox, ProcessId, ProcessSet, Property};
@@ -88,6 +89,29 @@ impl Algorithm for SuzukiKasami {
 
     fn properties() -> Vec<Property<Self, Message>> {
         vec![one_token()]
+    }
+
+    /// Counts each process's requests from its last served one. Older ones have no effect.
+    fn rebase(states: &mut [Self], messages: &mut Vec<(ProcessId, ProcessId, Message)>) {
+        let held = states.iter_mut().filter_map(|state| state.token.as_mut());
+        let sent = messages.iter_mut().filter_map(|(_, _, message)| match message {
+            Message::Token(token) => Some(token),
+            Message::Request(_) => None,
+        });
+        let Some(token) = held.chain(sent).next() else { return };
+        let zeros = vec![0; token.served.len()];
+        let served = mem::replace(&mut token.served, zeros);
+        for (number, served) in
+            states.iter_mut().flat_map(|one| one.requested.iter_mut().zip(&served))
+        {
+            *number = number.saturating_sub(*served);
+        }
+        for (from, _, message) in messages.iter_mut() {
+            if let Message::Request(number) = message {
+                *number = number.saturating_sub(served[*from]);
+            }
+        }
+        messages.retain(|(_, _, message)| *message != Message::Request(0));
     }
 }
 

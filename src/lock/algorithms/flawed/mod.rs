@@ -1,16 +1,18 @@
-//! Mistakes that lecture notes make. Each replaces one rule of a correct algorithm from outside.
+//! Mistakes that lecture notes make. Most replace one rule of a correct algorithm from outside.
 
 mod no_lock;
 mod priority;
 mod timeouts;
+mod two_stores;
 mod votes;
 
 use std::fmt::{self, Debug};
 use std::hash::Hash;
 
 pub use no_lock::NoLock;
-pub(crate) use priority::{CurrentClock, NoTiebreak};
+pub(crate) use priority::{CurrentClock, NewestFirst, NoTiebreak};
 pub(crate) use timeouts::{NewTokenOnTimeout, SilenceIsConsent};
+pub(crate) use two_stores::TwoStores;
 pub(crate) use votes::{NoDisplacedFailed, NoInquire, NoQueue, OneVote};
 
 use crate::actor::{Outbox, ProcessId, ProcessSet, Timer};

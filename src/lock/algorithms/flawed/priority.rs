@@ -1,8 +1,9 @@
-//! Ricart-Agrawala with the wrong comparison.
+//! The wrong order among requests.
 
 use super::Flaw;
 use crate::actor::Outbox;
 use crate::drivers::protocol::Input;
+use crate::lock::algorithms::central::{self, Central};
 use crate::lock::algorithms::ricart_agrawala::{Message, RicartAgrawala};
 use crate::lock::protocol::Lock;
 
@@ -54,5 +55,27 @@ impl Flaw for CurrentClock {
             correct.request = correct.request.map(|_| running.tick(out.me()));
         }
         correct.step(input, out);
+    }
+}
+
+/// The central arbiter, whose queue is a stack. Two busy processes can keep a third at the bottom.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct NewestFirst;
+
+impl Flaw for NewestFirst {
+    const NAME: &'static str = "central-stack";
+    type Correct = Central;
+
+    fn step(
+        &mut self,
+        correct: &mut Central,
+        input: Input<central::Message>,
+        out: &mut Outbox<central::Message>,
+    ) {
+        let is_request = matches!(input, Input::Message(_, central::Message::Request));
+        correct.step(input, out);
+        if is_request && let [_holder, waiters @ ..] = correct.queue.make_contiguous() {
+            waiters.rotate_right(waiters.len().min(1));
+        }
     }
 }

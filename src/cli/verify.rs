@@ -1,0 +1,94 @@
+//! `dimex verify`
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::output::{print, warn};
+use super::{files, interrupt, known, values};
+use crate::{AnyAlgorithm, Effort, Finding, ReportCard, Trace, Verdict};
+
+#[derive(clap::Args)]
+#[command(allow_negative_numbers = true)]
+pub(super) struct Args {
+    /// See `dimex list`
+    #[arg(value_parser = values::algorithm)]
+    algorithm: AnyAlgorithm,
+    /// About how long it takes if nothing fails
+    #[arg(long, value_name = "D", default_value = "30s", value_parser = values::duration)]
+    time: Duration,
+    /// The numbers of processes to try, such as 4,9 [default: 2 to 13]
+    #[arg(short = 'n', long, value_name = "N,..", value_delimiter = ',')]
+    processes: Option<Vec<usize>>,
+    /// The most MiB for one check
+    #[arg(long, value_name = "MIB", default_value_t = 2048)]
+    max_memory: u64,
+    /// Seed of the random runs
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    seed: u64,
+    /// Make only the random run of this number, to repeat its failure
+    #[arg(long, value_name = "NUMBER")]
+    run: Option<u64>,
+    /// Save the steps of the gravest failure, if there is one
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub(super) fn main(args: &Args) -> Result<Verdict> {
+    files::check_writable(args.trace.as_deref())?;
+    let effort = Effort::new()
+        .time(args.time)
+        .seed(args.seed)
+        .interrupt_on(interrupt::flag())
+        .max_memory(args.max_memory.saturating_mul(1 << 20));
+    let mut effort = args.processes.iter().cloned().fold(effort, Effort::processes);
+    effort.only_run = args.run;
+    let card = args.algorithm.verify(&effort)?;
+    let program = known::program();
+    print(if args.json {
+        to_json(&card, &program).to_string()
+    } else {
+        card.to_text(Some(&program))
+    })?;
+    match (&args.trace, card.failure().and_then(|failure| failure.counterexample.as_ref())) {
+        (Some(path), Some(trace)) => files::write(path, |file| trace.write(file))?,
+        (Some(path), None) => {
+            warn(format!("no counterexample, so {} was not written", path.display()))
+        }
+        (None, _) => {}
+    }
+    Ok(card.verdict)
+}
+
+fn to_json(card: &ReportCard, program: &str) -> Value {
+    let line = |finding: &Finding| {
+        json!({
+            "name": finding.name,
+            "verdict": finding.verdict,
+            "proved": finding.proved,
+            "sampled": finding.sampled,
+            "failed_at": finding.failed_at,
+            "detail": finding.detail,
+            "story": finding.counterexample.as_ref().map(Trace::story),
+            "loop_after": finding.counterexample.as_ref().and_then(Trace::loop_after),
+            "repeat": finding.repeat.as_ref().map(|repeat| format!("{program} {repeat}")),
+        })
+    };
+    let reordering =
+        Some(card.reordering.verdict).filter(|&verdict| verdict != Verdict::Inconclusive);
+    json!({
+        "algorithm": card.algorithm.name(),
+        "verdict": card.verdict,
+        "properties": card.properties.iter().map(line).collect::<Value>(),
+        "interrupted": interrupt::has_come(),
+        "needs_fifo": reordering.map(|verdict| verdict != Verdict::Ok),
+        "reordering": line(&card.reordering),
+        "causal_order": card.is_in_causal_order,
+        "messages_per_entry": card.messages_per_entry.map(|(processes, mean)| json!({ "processes": processes, "mean": mean })),
+    })
+}

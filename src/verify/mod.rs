@@ -1,0 +1,35 @@
+//! One call that tells whether an algorithm is right, and how far that was checked.
+
+mod card;
+mod causal_order;
+mod effort;
+mod examiner;
+mod findings;
+mod sample;
+mod text;
+
+pub use card::{Extent, Finding, ReportCard, Sampling};
+pub use effort::Effort;
+
+use crate::catalogue::AnyAlgorithm;
+use crate::error::Result;
+
+impl AnyAlgorithm {
+    /// Checks ever larger systems exhaustively while they fit the time, and then searches larger
+    /// ones at random. Links are FIFO and have no faults; it tells whether they may reorder.
+    ///
+    /// A panic, an impure handler and one that hangs are verdicts here, and no errors.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use dimex::{AnyAlgorithm, Effort, algorithms::Central as Mine};
+    /// let effort = Effort::new().time(Duration::from_secs(2));
+    /// let card = AnyAlgorithm::of::<Mine>().verify(&effort)?;
+    /// assert!(card.failure().is_none(), "{card}");
+    /// # Ok::<(), dimex::Error>(())
+    /// ```
+    pub fn verify(&self, effort: &Effort) -> Result<ReportCard> {
+        effort.validate(&self.spec)?;
+        examiner::examine(*self, effort)
+    }
+}
