@@ -15,7 +15,35 @@ pub mod thread {
 }
 
 pub mod sync {
-    pub use real_std::sync::{Arc, OnceLock};
+    pub use real_std::sync::Arc;
+
+    use atomic::Ordering::Relaxed;
+
+    /// It may look empty to a thread that nothing orders after the one that filled it, as std's may.
+    pub struct OnceLock<T> {
+        value: real_std::sync::OnceLock<T>,
+        is_set: loom::sync::atomic::AtomicBool,
+    }
+
+    impl<T> Default for OnceLock<T> {
+        fn default() -> Self {
+            Self { value: Default::default(), is_set: false.into() }
+        }
+    }
+
+    impl<T> OnceLock<T> {
+        pub fn get(&self) -> Option<&T> {
+            self.is_set.load(Relaxed).then(|| self.value.get())?
+        }
+
+        /// Only the mailbox's owner calls it.
+        pub fn get_or_init(&self, make: impl FnOnce() -> T) -> &T {
+            self.value.get_or_init(|| {
+                self.is_set.store(true, Relaxed);
+                make()
+            })
+        }
+    }
 
     pub mod atomic {
         pub use loom::sync::atomic::{AtomicUsize, Ordering, fence};
