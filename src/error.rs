@@ -39,6 +39,14 @@ pub enum Error {
     #[error("the lock was not granted in time")]
     Timeout,
 
+    /// [`try_lock`](crate::Handle::try_lock) would have to wait for a holder.
+    #[error("another caller has the lock")]
+    WouldBlock,
+
+    /// Threads wait for each other, or one for itself. The text says who holds and who waits.
+    #[error("deadlock: {0}")]
+    Deadlock(String),
+
     /// The cluster has shut down.
     #[error("the cluster has shut down")]
     ShutDown,
@@ -135,6 +143,12 @@ impl Error {
             *trace = steps.map(Box::new);
         }
         self
+    }
+
+    pub(crate) fn own_access(deed: &str, site: impl std::fmt::Display) -> Self {
+        Self::Deadlock(format!(
+            "this thread {deed} while it has the access from {site}; drop that first"
+        ))
     }
 
     pub(crate) fn impure(algorithm: &str, symptom: &str) -> Self {

@@ -76,7 +76,7 @@ pub use drivers::setup::Setup;
 pub use drivers::stepper::{Choice, Recording, Replay, Stepper};
 pub use error::{Error, Result};
 pub use guard::{Access, FencingToken, Guard, Handle};
-pub use lock::{Algorithm, Cluster, Run, Workload, algorithms};
+pub use lock::{Algorithm, Cluster, Run, Tally, Workload, algorithms};
 pub use system::System;
 pub use trace::{Event, EventKind, Header, Source, Trace};
 pub use verify::{Effort, Extent, Finding, ReportCard, Sampling};
@@ -94,6 +94,8 @@ mod manual {
     struct Actors;
     #[doc = include_str!("../docs/diagrams.md")]
     struct Diagrams;
+    #[doc = include_str!("../docs/guards.md")]
+    struct Guards;
     #[doc = include_str!("../docs/loom.md")]
     struct Loom;
     #[doc = include_str!("../docs/races.md")]

@@ -7,8 +7,11 @@
 
 #[path = "../src/actor/mod.rs"]
 mod actor;
-#[path = "../src/loom/mod.rs"]
-mod loom;
+#[path = "../src/loom"]
+mod loom {
+    pub(crate) mod panics;
+    pub(crate) mod search;
+}
 #[path = "../src/trace/mod.rs"]
 mod trace;
 
@@ -40,6 +43,11 @@ mod lock {
 mod error;
 #[path = "loom/guard.rs"]
 mod guard;
+
+#[path = "loom/arbiter.rs"]
+mod arbiter;
+#[path = "loom/cluster.rs"]
+mod cluster;
 
 #[path = "loom/models/mod.rs"]
 #[warn(dead_code, unused_imports)]

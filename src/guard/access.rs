@@ -4,10 +4,11 @@ use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::thread;
 
-use super::resource::Contents;
-use super::sync::MutexGuard;
-use super::{Call, EntryResult, FencingToken, Handle, Holder};
+use parking_lot::MutexGuard;
+
+use super::Handle;
 use crate::error::Result;
+use crate::guard::{Endpoint, EntryResult, FencingToken, Holder, Site, Usage};
 
 /// The lock, held. Dropping it releases the lock; dropping it in a panic also poisons it.
 #[must_use = "the lock is released as soon as the guard is dropped"]
@@ -21,10 +22,21 @@ pub struct Guard<T> {
 
 /// One borrow of the shared value.
 ///
-/// Keep it short. While it lives no process can enter, leave or crash as a holder, and the cluster
-/// cannot shut down. So drop it before you [`inject`](crate::Cluster::inject) a fault.
+/// Keep it short. While it lives, every other access waits for it, and so does a shutdown.
 #[must_use]
-pub struct Access<'a, T>(MutexGuard<'a, Contents<T>>);
+pub struct Access<'a, T> {
+    // Fields drop in this order, so the value is free before the next borrower hears of it.
+    value: MutexGuard<'a, Option<T>>,
+    loan: Loan<'a, T>,
+}
+
+/// Dropping it gives the value back.
+struct Loan<'a, T> {
+    endpoint: &'a dyn Endpoint<T>,
+    holder: Holder,
+    usage: Usage,
+    was_panicking: bool,
+}
 
 impl<T> Guard<T> {
     pub(super) fn new(handle: Handle<T>, holder: Holder) -> Self {
@@ -37,28 +49,50 @@ impl<T> Guard<T> {
     ///
     /// [`Fenced`](crate::Error::Fenced) if recovery has given the lock to another,
     /// [`Crashed`](crate::Error::Crashed) if the process crashed after the grant, and
-    /// [`ShutDown`](crate::Error::ShutDown).
+    /// [`ShutDown`](crate::Error::ShutDown). Where two guards exist at once, also
+    /// [`Poisoned`](crate::Error::Poisoned) if the other's holder has panicked, and
+    /// [`Deadlock`](crate::Error::Deadlock) if this thread has an access through it.
+    #[track_caller]
     pub fn access(&mut self) -> Result<Access<'_, T>> {
-        let contents = self.handle.resource.access(self.holder);
-        if contents.is_err() {
-            self.outcome = EntryResult::Refused;
-        }
-        contents.map(Access)
+        self.borrow(false)
     }
 
     /// The token to show to a resource of your own.
     pub fn token(&self) -> FencingToken {
+        self.handle.0.adopt(self.holder);
         self.holder.token
+    }
+
+    /// Puts a note, such as a balance, into the trace of a [recorded](crate::Setup::record) cluster
+    /// or a loom model. It is cut to 200 characters.
+    #[track_caller]
+    pub fn note(&self, text: impl fmt::Display) {
+        self.handle.0.note(self.holder, &text, Site::of_caller());
+    }
+
+    #[track_caller]
+    pub(super) fn repair(mut self, mend: impl FnOnce(&mut T)) -> Result<()> {
+        let mut value = self.borrow(true)?;
+        mend(&mut value);
+        value.loan.usage = Usage::Repair;
+        Ok(())
+    }
+
+    #[track_caller]
+    fn borrow(&mut self, is_repair: bool) -> Result<Access<'_, T>> {
+        let (endpoint, holder) = (&*self.handle.0, self.holder);
+        let borrowed = endpoint.borrow(holder, is_repair, Site::of_caller());
+        borrowed.inspect_err(|_| self.outcome = EntryResult::Refused)?;
+        let was_panicking = thread::panicking();
+        let loan = Loan { endpoint, holder, usage: Usage::Read, was_panicking };
+        Ok(Access { value: endpoint.value().try_lock().expect(LENT), loan })
     }
 }
 
 impl<T> Drop for Guard<T> {
     fn drop(&mut self) {
-        // Poison first, so that the next holder is sure to be told.
-        if thread::panicking() && !self.was_panicking {
-            self.handle.resource.poison(self.holder);
-        }
-        self.handle.line.call(Call::Release { token: self.token(), outcome: self.outcome });
+        let poisons = thread::panicking() && !self.was_panicking;
+        self.handle.0.release(self.holder, self.outcome, poisons);
     }
 }
 
@@ -72,30 +106,32 @@ impl<T> fmt::Debug for Guard<T> {
     }
 }
 
-const CHECKED: &str = "`Resource::access` has found the value there";
-
-impl<T> Access<'_, T> {
-    pub(super) fn clear_poison(&mut self) {
-        self.0.clear_poison();
-    }
-}
+const LENT: &str = "the value is there, and lent to one holder at a time";
 
 impl<T> Deref for Access<'_, T> {
     type Target = T;
 
     fn deref(&self) -> &T {
-        self.0.value.as_ref().expect(CHECKED)
+        self.value.as_ref().expect(LENT)
     }
 }
 
 impl<T> DerefMut for Access<'_, T> {
     fn deref_mut(&mut self) -> &mut T {
-        self.0.value.as_mut().expect(CHECKED)
+        self.loan.usage = Usage::Write;
+        self.value.as_mut().expect(LENT)
     }
 }
 
 impl<T: fmt::Debug> fmt::Debug for Access<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         T::fmt(self, f)
+    }
+}
+
+impl<T> Drop for Loan<'_, T> {
+    fn drop(&mut self) {
+        let is_torn = self.usage == Usage::Write && thread::panicking() && !self.was_panicking;
+        self.endpoint.give_back(self.holder, if is_torn { Usage::TornWrite } else { self.usage });
     }
 }

@@ -4,32 +4,22 @@
 //! the process learns that it still has it. Never neither, and never both.
 
 use std::mem;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Instant;
 
 use super::sync::{self, Condvar, Mutex};
-use super::{FencingToken, Pass};
+use super::{EntryResult, FencingToken, Pass};
 use crate::error::{Error, Result};
 
 /// What users' threads tell a process.
 pub(crate) enum Call {
     Acquire(Offer),
-    /// Some caller has timed out.
+    /// Some caller has stopped waiting.
     GiveUp,
     Release {
         token: FencingToken,
         outcome: EntryResult,
     },
-}
-
-/// What became of an entry.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum EntryResult {
-    Completed,
-    /// The resource has refused an access.
-    Refused,
-    /// The caller got an error instead of the guard.
-    Poisoned,
 }
 
 /// The way to one process. A call that cannot be delivered is dropped.
@@ -43,6 +33,9 @@ pub(crate) struct Offer(Option<Arc<Slot>>);
 /// The caller's end.
 pub(crate) struct Claim(Arc<Slot>);
 
+/// Lets a third thread end the wait.
+pub(super) struct Veto(Weak<Slot>);
+
 struct Slot {
     state: Mutex<State>,
     answered: Condvar,
@@ -51,7 +44,7 @@ struct Slot {
 enum State {
     Open,
     Answered(Result<Pass>),
-    /// The caller has left, with or without an answer.
+    /// The caller has taken the answer.
     Closed,
 }
 
@@ -97,16 +90,44 @@ impl Slot {
 }
 
 impl Claim {
-    pub(crate) fn wait(self, deadline: Option<Instant>) -> Result<Pass> {
-        let slot = self.0;
+    /// `None` if the deadline passes first. The offer is then still open.
+    pub(super) fn wait(&self, deadline: Option<Instant>) -> Option<Result<Pass>> {
+        let slot = &self.0;
         sync::spin_wait(deadline, || !slot.is_open());
         let (mut state, mut timed_out) = (slot.state.lock(), false);
         while matches!(*state, State::Open) && !timed_out {
             (state, timed_out) = slot.answered.wait(state, deadline);
         }
-        match mem::replace(&mut *state, State::Closed) {
-            State::Answered(answer) => answer,
-            State::Open | State::Closed => Err(Error::Timeout),
+        (!matches!(*state, State::Open)).then(|| state.close(Error::ShutDown))
+    }
+
+    /// Closes the offer. Returns `why`, unless an answer has come after all.
+    pub(super) fn withdraw(&self, why: Error) -> Result<Pass> {
+        self.0.state.lock().close(why)
+    }
+
+    pub(super) fn veto(&self) -> Veto {
+        Veto(Arc::downgrade(&self.0))
+    }
+}
+
+impl State {
+    fn close(&mut self, otherwise: Error) -> Result<Pass> {
+        match mem::replace(self, Self::Closed) {
+            Self::Answered(answer) => answer,
+            Self::Open | Self::Closed => Err(otherwise),
+        }
+    }
+}
+
+impl Veto {
+    pub(super) fn has_caller(&self) -> bool {
+        self.0.strong_count() > 0
+    }
+
+    pub(super) fn answer(self, why: Error) {
+        if let Some(slot) = self.0.upgrade() {
+            slot.answer(Err(why));
         }
     }
 }

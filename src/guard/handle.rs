@@ -2,30 +2,22 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use super::grant::{self, Call, EntryResult, Line};
-use super::{Guard, Pass, Resource};
+use super::Guard;
 use crate::actor::ProcessId;
 use crate::error::{Error, Result};
+use crate::guard::{Endpoint, EntryResult, Site, Wait};
 
 /// Takes the lock through one process. Threads that share a handle, or clones of it, take turns.
 ///
 /// The lock is not reentrant: a thread that locks while it has a guard waits for itself.
-pub struct Handle<T> {
-    pub(super) process: ProcessId,
-    pub(super) resource: Arc<Resource<T>>,
-    pub(super) line: Arc<dyn Line>,
-}
+pub struct Handle<T>(pub(crate) Arc<dyn Endpoint<T>>);
 
 impl<T> Handle<T> {
-    pub(crate) fn new(process: ProcessId, resource: Arc<Resource<T>>, line: Arc<dyn Line>) -> Self {
-        Self { process, resource, line }
-    }
-
     /// The process that this handle asks.
     pub fn process(&self) -> ProcessId {
-        self.process
+        self.0.process()
     }
 
     /// Waits until the algorithm grants the lock.
@@ -33,39 +25,54 @@ impl<T> Handle<T> {
     /// # Errors
     ///
     /// [`Error::Poisoned`] after a holder has panicked, [`Error::Crashed`] if the process is down,
-    /// [`Error::Stuck`] if no process makes progress, and [`Error::ShutDown`].
+    /// [`Error::Stuck`] if no process makes progress, [`Error::Deadlock`] if threads wait for each
+    /// other's guards, and [`Error::ShutDown`].
+    #[track_caller]
     pub fn lock(&self) -> Result<Guard<T>> {
-        self.guard_unless_poisoned(self.acquire(None)?)
+        self.acquire(Wait::UntilGranted)
     }
 
     /// Like [`lock`](Self::lock), but gives up with [`Error::Timeout`]. The other errors may come
     /// sooner.
     ///
     /// The request itself runs on. Its grant goes to the next caller, or is released at once.
+    ///
+    /// Even a free lock takes messages, so a timeout of zero succeeds only by chance. For that, use
+    /// [`try_lock`](Self::try_lock).
+    #[track_caller]
     pub fn lock_timeout(&self, timeout: Duration) -> Result<Guard<T>> {
-        self.guard_unless_poisoned(self.acquire(Instant::now().checked_add(timeout))?)
+        self.acquire(Wait::For(timeout))
+    }
+
+    /// Like [`lock`](Self::lock), but waits only for the algorithm's messages, never for a holder.
+    ///
+    /// It fails with [`Error::WouldBlock`] if another caller has the lock, or gets it first. So it
+    /// always takes a lock that nobody else wants.
+    #[track_caller]
+    pub fn try_lock(&self) -> Result<Guard<T>> {
+        self.acquire(Wait::WhileFree)
+    }
+
+    /// Locks, lets `change` work on the value in one access, and releases.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`lock`](Self::lock) and [`Guard::access`]. `change` has then not run.
+    #[track_caller]
+    pub fn update<R>(&self, change: impl FnOnce(&mut T) -> R) -> Result<R> {
+        Ok(change(&mut *self.lock()?.access()?))
     }
 
     /// Takes the lock even if it is poisoned, lets `mend` put the value right, and lifts the poison.
+    #[track_caller]
     pub fn repair(&self, mend: impl FnOnce(&mut T)) -> Result<()> {
-        let mut guard = Guard::new(self.clone(), self.acquire(None)?.holder);
-        let mut value = guard.access()?;
-        mend(&mut value);
-        value.clear_poison();
-        Ok(())
+        let pass = self.0.acquire(Wait::UntilGranted, Site::of_caller())?;
+        Guard::new(self.clone(), pass.holder).repair(mend)
     }
 
-    fn acquire(&self, deadline: Option<Instant>) -> Result<Pass> {
-        let (offer, claim) = grant::hand_off();
-        self.line.call(Call::Acquire(offer));
-        let answer = claim.wait(deadline);
-        if matches!(answer, Err(Error::Timeout)) {
-            self.line.call(Call::GiveUp);
-        }
-        answer
-    }
-
-    fn guard_unless_poisoned(&self, pass: Pass) -> Result<Guard<T>> {
+    #[track_caller]
+    fn acquire(&self, wait: Wait) -> Result<Guard<T>> {
+        let pass = self.0.acquire(wait, Site::of_caller())?;
         let mut guard = Guard::new(self.clone(), pass.holder);
         let Some(culprit) = pass.poisoned_by else { return Ok(guard) };
         guard.outcome = EntryResult::Poisoned;
@@ -75,12 +82,12 @@ impl<T> Handle<T> {
 
 impl<T> Clone for Handle<T> {
     fn clone(&self) -> Self {
-        Self::new(self.process, Arc::clone(&self.resource), Arc::clone(&self.line))
+        Self(Arc::clone(&self.0))
     }
 }
 
 impl<T> fmt::Debug for Handle<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Handle").field("process", &self.process).finish_non_exhaustive()
+        f.debug_struct("Handle").field("process", &self.process()).finish_non_exhaustive()
     }
 }

@@ -1,22 +1,36 @@
 //! The shared resource and the way to it: [`Handle`], the grant hand-off, [`Guard`].
 //!
-//! The algorithm alone gives exclusion. Nothing here depends on it for memory safety, and nothing
-//! here covers for it when it is wrong.
+//! The algorithm alone gives exclusion. Nothing here depends on it for memory safety, and `lock`
+//! does not cover for it when it is wrong.
 //!
 //! These files take their primitives, and [`spin_wait`], from [`sync`] only, so that loom can check
 //! this very source.
 
+// What users hold, over any endpoint.
 mod access;
-mod grant;
+mod endpoint;
 mod handle;
+
+// The rules.
 mod occupancy;
+mod stats;
+
+// The endpoint of a real cluster.
+mod connection;
+mod deadlock;
+mod grant;
+mod guards;
+mod remarks;
 mod resource;
 mod spin_wait;
 pub(crate) mod sync;
 
 pub use access::{Access, Guard};
-pub(crate) use grant::{Call, EntryResult, Line, Offer};
+pub(crate) use connection::Connection;
+pub(crate) use endpoint::{Endpoint, EntryResult, Site, Usage, Wait};
+pub(crate) use grant::{Call, Line, Offer};
 pub use handle::Handle;
 pub use occupancy::FencingToken;
 pub(crate) use occupancy::{Holder, MayShare, Occupancy};
-pub(crate) use resource::{Gate, Pass, Resource, ResourceStats};
+pub(crate) use resource::{Gate, Resource};
+pub(crate) use stats::{Pass, ResourceStats};

@@ -38,7 +38,7 @@ pub(crate) type MayShare = fn(&ProcessSet, usize) -> bool;
 /// The rule of exclusion, for every driver.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Occupancy {
-    fencing: bool,
+    pub(crate) fencing: bool,
     /// With the number of processes. Without it, the lock is for one at a time.
     sharing: Option<(MayShare, usize)>,
     inside: Vec<Holder>,
@@ -73,13 +73,22 @@ impl Occupancy {
         &self.inside
     }
 
-    /// The others who are inside with `holder`. Of two from different epochs the fence shuts one
-    /// out, so they do not count as together.
+    /// The others who are inside with `holder`.
     pub(crate) fn company(&self, holder: Holder) -> impl Iterator<Item = ProcessId> {
-        let meets = move |other: &&Holder| {
-            **other != holder && (!self.fencing || other.token.epoch == holder.token.epoch)
-        };
-        self.inside.iter().filter(meets).map(|other| other.process)
+        self.inside
+            .iter()
+            .filter(move |other| self.meet(**other, holder))
+            .map(|other| other.process)
+    }
+
+    /// Of two from different epochs the fence shuts one out, so they do not count as together.
+    pub(crate) fn meet(&self, one: Holder, other: Holder) -> bool {
+        one != other && (!self.fencing || one.token.epoch == other.token.epoch)
+    }
+
+    /// Whether a caller at `process` has to wait for holders at those processes.
+    pub(crate) fn keeps_out(&self, process: ProcessId, holders: &[ProcessId]) -> bool {
+        holders.contains(&process) || self.clash(process, holders).is_some()
     }
 
     /// The one of `others` who is in the way. If only their number is, that is the first.

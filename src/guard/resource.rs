@@ -1,44 +1,38 @@
 //! The shared value, with the record of who is inside.
 
-use std::collections::BTreeMap;
+use log::error;
 
-use super::sync::{Mutex, MutexGuard};
-use super::{Holder, Occupancy};
+use super::guards::Guards;
+use super::remarks::Remarks;
+use super::sync::{Condvar, Mutex, MutexGuard, thread};
+use super::{Holder, Occupancy, Pass, ResourceStats, Site, Usage};
 use crate::actor::ProcessId;
 use crate::error::{Error, Result};
 
-/// The mutex is held for one access, never for a whole critical section. So two holders really do
+/// The value is lent for one access, never for a whole critical section. So two holders really do
 /// lose updates between a read and a write.
-pub(crate) struct Resource<T>(Mutex<Contents<T>>);
-
-pub(crate) struct Contents<T> {
-    /// Gone once the cluster has shut down.
-    pub(crate) value: Option<T>,
-    seen: ResourceStats,
+pub(crate) struct Resource<T> {
+    /// No user's code runs under this mutex, so a process never waits for an access.
+    state: Mutex<State>,
+    is_given_back: Condvar,
+    pub(super) value: parking_lot::Mutex<Option<T>>,
 }
 
-/// All that the resource has seen of its holders. Times are nanoseconds since the start.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct ResourceStats {
-    pub(crate) occupancy: Occupancy,
-    pub(crate) poisoned_by: Option<ProcessId>,
-    pub(crate) refused: u64,
-    /// Entries that had to wait for a request made after their own.
-    pub(crate) overtaken: u64,
-    /// For each later epoch, the time from the last entry before it to its own first.
-    pub(crate) outages: BTreeMap<u64, u64>,
-    /// Numbers entries and exits, so that a trace can put them in order.
-    passages: u64,
-    latest_request: u64,
-    latest_entry: u64,
+#[derive(Default)]
+pub(crate) struct State {
+    pub(crate) seen: ResourceStats,
+    pub(crate) guards: Guards,
+    pub(crate) remarks: Remarks,
+    /// Whether the first overlap is an error in the log, since nobody may ask for a report.
+    pub(crate) logs_overlap: bool,
+    borrower: Option<Borrower>,
+    pub(super) is_closed: bool,
 }
 
-/// Proof of an entry.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Pass {
-    pub(crate) holder: Holder,
-    pub(crate) passage: u64,
-    pub(crate) poisoned_by: Option<ProcessId>,
+struct Borrower {
+    thread: thread::ThreadId,
+    process: ProcessId,
+    site: Site,
 }
 
 /// The resource as a process sees it, whatever the type of its value.
@@ -50,64 +44,99 @@ pub(crate) trait Gate: Send + Sync {
 
 impl<T> Resource<T> {
     pub(crate) fn new(value: T, occupancy: Occupancy) -> Self {
-        let seen = ResourceStats { occupancy, ..ResourceStats::default() };
-        Self(Mutex::new(Contents { value: Some(value), seen }))
-    }
-
-    /// Checks the holder and lends the value in one atomic step, for reads as for writes.
-    pub(crate) fn access(&self, holder: Holder) -> Result<MutexGuard<'_, Contents<T>>> {
-        let mut contents = self.0.lock();
-        if contents.value.is_none() {
-            Err(Error::ShutDown)
-        } else if !contents.seen.occupancy.is_inside(holder) {
-            Err(Error::Crashed(holder.process))
-        } else if contents.seen.occupancy.is_fenced(holder) {
-            contents.seen.refused += 1;
-            Err(Error::Fenced(holder.process))
-        } else {
-            Ok(contents)
+        Self {
+            state: Mutex::new(State { seen: ResourceStats::new(occupancy), ..State::default() }),
+            is_given_back: Condvar::default(),
+            value: Some(value).into(),
         }
     }
 
-    /// A holder that has been shut out cannot poison the value, any more than touch it.
-    pub(crate) fn poison(&self, holder: Holder) {
-        let seen = &mut self.0.lock().seen;
-        if seen.occupancy.is_inside(holder) && !seen.occupancy.is_fenced(holder) {
-            seen.poisoned_by = Some(holder.process);
-        }
+    pub(crate) fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock()
     }
 
-    /// Takes the value out. Guards that are still alive get errors from now on.
+    /// One whole access by a process itself, for a resource that has no handles.
+    pub(crate) fn with<R>(&self, holder: Holder, work: impl FnOnce(&mut T) -> R) -> Result<R> {
+        let mut state = self.state();
+        state.seen.check(holder, false)?;
+        self.value.lock().as_mut().map(work).ok_or(Error::ShutDown)
+    }
+
+    /// Checks the holder and lends the value in one atomic step.
+    pub(super) fn borrow(&self, holder: Holder, is_repair: bool, site: Site) -> Result<()> {
+        let me = thread::current();
+        let mut state = self.state();
+        state.guards.adopt(holder, &me);
+        state.refuse_own_access(|_| true, "accesses the value again")?;
+        // A holder that is shut out already need not wait to be told.
+        state.check(holder, is_repair)?;
+        while state.borrower.is_some() {
+            (state, _) = self.is_given_back.wait(state, None);
+            state.check(holder, is_repair)?;
+        }
+        state.borrower = Some(Borrower { thread: me.id(), process: holder.process, site });
+        Ok(())
+    }
+
+    pub(super) fn give_back(&self, holder: Holder, usage: Usage) {
+        let state = &mut *self.state();
+        state.borrower = None;
+        state.seen.used(holder, usage);
+        state.remarks.add_access(&state.seen, holder, usage);
+        self.is_given_back.notify_all();
+    }
+
+    /// Takes the value out, once another thread has given it back. Guards that are still alive get
+    /// errors from now on.
     pub(crate) fn close(&self) -> Result<(T, ResourceStats)> {
-        let mut contents = self.0.lock();
-        Ok((contents.value.take().ok_or(Error::ShutDown)?, contents.seen.clone()))
+        let mut state = self.state();
+        state.is_closed = true;
+        state.refuse_own_access(|_| true, "shuts the cluster down")?;
+        while state.borrower.is_some() {
+            (state, _) = self.is_given_back.wait(state, None);
+        }
+        Ok((self.value.lock().take().ok_or(Error::ShutDown)?, state.seen.clone()))
     }
 }
 
-impl<T> Contents<T> {
-    pub(crate) fn clear_poison(&mut self) {
-        self.seen.poisoned_by = None;
+impl State {
+    /// Fails if this thread has an access through a process that `is_concerned`.
+    pub(crate) fn refuse_own_access(
+        &self,
+        is_concerned: impl Fn(ProcessId) -> bool,
+        deed: &str,
+    ) -> Result<()> {
+        match &self.borrower {
+            Some(own) if own.thread == thread::current().id() && is_concerned(own.process) => {
+                Err(Error::own_access(deed, own.site))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn check(&mut self, holder: Holder, is_repair: bool) -> Result<()> {
+        if self.is_closed { Err(Error::ShutDown) } else { self.seen.check(holder, is_repair) }
     }
 }
 
 impl<T: Send> Gate for Resource<T> {
     fn enter(&self, holder: Holder, requested_at: u64, now: u64) -> Pass {
-        let seen = &mut self.0.lock().seen;
-        if holder.token.epoch > seen.occupancy.newest_epoch {
-            seen.outages.insert(holder.token.epoch, now.saturating_sub(seen.latest_entry));
+        let mut locked = self.state();
+        let state = &mut *locked;
+        state.guards.clear_way(holder, &mut state.seen);
+        state.remarks.set_clock(now);
+        let is_first = state.logs_overlap && state.seen.occupancy.overlaps == 0;
+        let pass = state.seen.enter(holder, requested_at, now);
+        let overlap = state.seen.occupancy.first_overlap.filter(|_| is_first);
+        drop(locked);
+        if let Some(overlap) = overlap {
+            error!("overlap: {overlap}; the cluster's report counts any later ones");
         }
-        seen.occupancy.enter(holder);
-        seen.overtaken += u64::from(seen.latest_request > requested_at);
-        seen.latest_request = seen.latest_request.max(requested_at);
-        seen.latest_entry = now;
-        seen.passages += 1;
-        Pass { holder, passage: seen.passages, poisoned_by: seen.poisoned_by }
+        pass
     }
 
     fn exit(&self, process: ProcessId) -> u64 {
-        let seen = &mut self.0.lock().seen;
-        seen.occupancy.exit(process);
-        seen.passages += 1;
-        seen.passages
+        let state = &mut *self.state();
+        state.guards.take_exit(process).unwrap_or_else(|| state.seen.exit(process))
     }
 }

@@ -1,5 +1,6 @@
 //! The primitives that loom replaces.
 
+pub(crate) use std::thread;
 use std::time::Instant;
 
 pub(crate) use parking_lot::{Mutex, MutexGuard};
@@ -27,5 +28,9 @@ impl Condvar {
 
     pub(crate) fn notify_one(&self) {
         self.0.notify_one();
+    }
+
+    pub(crate) fn notify_all(&self) {
+        self.0.notify_all();
     }
 }

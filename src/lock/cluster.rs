@@ -1,25 +1,32 @@
 //! A running cluster that users' own threads lock.
 
-use crate::drivers::network::{CHAOS_HORIZON, Fault, check_process};
 use std::fmt;
 use std::sync::Arc;
 
-use super::LockSpec;
 use super::admission::Admission;
 use super::callers::Callers;
+use super::{LockSpec, Tally};
 use crate::actor::ProcessId;
+use crate::drivers::network::{CHAOS_HORIZON, Fault, check_process};
 use crate::drivers::process::{Client, Plan};
 use crate::drivers::report::{Report, Stop};
 use crate::drivers::setup::Setup;
 use crate::drivers::spec::Spec;
 use crate::drivers::threads::{ThreadGroup, Watchdog};
-use crate::error::Result;
-use crate::guard::{Handle, Resource};
+use crate::error::{Result, require};
+use crate::guard::{Connection, Handle, Resource};
 use crate::lock::Algorithm;
+use crate::trace::Trace;
+
+/// The most accesses and notes that are recorded, since they stay in memory.
+const MAX_REMARKS: usize = 1_000_000;
 
 /// Processes on threads of their own, which guard one value with a lock algorithm.
 ///
 /// Dropping the cluster stops and joins every thread, as [`shutdown`](Self::shutdown) does.
+///
+/// Its threads are real, so a loom model sees nothing of them and passes whatever its bugs. Use
+/// `dimex::loom::Cluster` there. With the feature `loom`, this one refuses to start in a model.
 pub struct Cluster<T> {
     // Fields drop in this order: first the threads end, and then the resource closes.
     watchdog: Watchdog,
@@ -48,8 +55,18 @@ impl Setup {
 impl<T: Send + 'static> Cluster<T> {
     pub(crate) fn start(setup: &Setup, lock: LockSpec, value: T) -> Result<Self> {
         let LockSpec { spec, launch, .. } = lock;
+        require!(
+            !is_in_loom_model(),
+            "loom cannot see the threads of `dimex::Cluster`; use `dimex::loom::Cluster` in a model"
+        );
         setup.validate(&spec)?;
+        let setup = &match setup.recorded_events {
+            Some(events) => setup.clone().record(events.min(Trace::MAX_EVENTS - MAX_REMARKS)),
+            None => setup.clone(),
+        };
         let resource = Arc::new(lock.resource(setup, value));
+        resource.state().logs_overlap = true;
+        resource.state().remarks.room = setup.recorded_events.unwrap_or(0).min(MAX_REMARKS);
         let plan = Plan {
             setup,
             spec,
@@ -81,9 +98,19 @@ impl<T: Send + 'static> Cluster<T> {
 
     /// Causes a fault, and returns once it has struck.
     ///
-    /// Drop any [`Access`](crate::Access) first, since the processes may have to wait for it.
+    /// # Errors
+    ///
+    /// [`Deadlock`](crate::Error::Deadlock) for a crash of a process through which this thread has
+    /// an [`Access`](crate::Access), since the crash could not take that away.
     pub fn inject(&self, fault: Fault) -> Result<()> {
+        let is_hit = |process| fault.crashes(process);
+        self.resource.0.state().refuse_own_access(is_hit, "crashes its process")?;
         self.group.inject(&fault)
+    }
+
+    /// The counts so far, and who holds the lock.
+    pub fn tally(&self) -> Tally {
+        Tally::of(&self.resource.0)
     }
 
     /// Stops and joins every thread, and returns the value. Callers that still wait, and guards
@@ -91,19 +118,45 @@ impl<T: Send + 'static> Cluster<T> {
     ///
     /// # Errors
     ///
-    /// [`Panicked`](crate::Error::Panicked) if the algorithm has panicked. The value is then
-    /// dropped, since nothing says who was let in.
-    pub fn shutdown(mut self) -> Result<(T, Report)> {
+    /// [`Panicked`](crate::Error::Panicked) if the algorithm has panicked; to have the value all
+    /// the same, use [`into_parts`](Self::into_parts). [`Deadlock`](crate::Error::Deadlock) if this
+    /// thread has an [`Access`](crate::Access).
+    pub fn shutdown(self) -> Result<(T, Report)> {
+        let (value, report) = self.into_parts()?;
+        Ok((value, report?))
+    }
+
+    /// Like [`shutdown`](Self::shutdown), but returns the value even if there is no report. After a
+    /// panic of the algorithm, nothing says who was let in to it.
+    pub fn into_parts(mut self) -> Result<(T, Result<Report>)> {
         let stuck_at = self.watchdog.stop();
         let has_stalled = stuck_at == Some(self.group.statuses.total().completed);
-        let ending = self.group.finish(if has_stalled { Stop::Stalled } else { Stop::Finished })?;
+        let ending = self.group.finish(if has_stalled { Stop::Stalled } else { Stop::Finished });
         let (value, seen) = self.resource.0.close()?;
-        Ok((value, Report::new(&self.setup, self.spec, ending, &seen, &seen.occupancy)?))
+        let report = ending
+            .and_then(|ending| Report::new(&self.setup, self.spec, ending, &seen, &seen.occupancy));
+        Ok((value, report.map(|report| self.resource.complete(report))))
     }
 
     fn handle_of(&self, process: ProcessId) -> Handle<T> {
-        Handle::new(process, Arc::clone(&self.resource.0), self.group.remotes[process].clone())
+        Handle(Arc::new(Connection {
+            process,
+            resource: Arc::clone(&self.resource.0),
+            line: self.group.remotes[process].clone(),
+            patience: self.setup.patience_with(&self.spec),
+        }))
     }
+}
+
+/// A call into loom panics outside a model, so it is tried only on a coroutine, as loom's threads are.
+#[cfg(feature = "loom")]
+fn is_in_loom_model() -> bool {
+    generator::is_generator() && std::panic::catch_unwind(loom::thread::current).is_ok()
+}
+
+#[cfg(not(feature = "loom"))]
+fn is_in_loom_model() -> bool {
+    false
 }
 
 impl<T> fmt::Debug for Cluster<T> {
@@ -117,6 +170,22 @@ impl<T> fmt::Debug for Cluster<T> {
 
 /// Closes the resource when the cluster goes, whatever handles and guards remain.
 struct Closing<T>(Arc<Resource<T>>);
+
+impl<T> Closing<T> {
+    /// Adds what the callers know and the processes do not.
+    fn complete(&self, mut report: Report) -> Report {
+        let state = &mut *self.0.state();
+        report.abandoned = state.guards.abandoned;
+        let remarks = std::mem::take(&mut state.remarks.list);
+        if state.remarks.room == 0 && !remarks.is_empty() {
+            let caveat =
+                format!("the trace has the first {} accesses and notes only", remarks.len());
+            report.caveats.push(caveat);
+        }
+        report.recording = report.recording.map(|recording| recording.with_remarks(remarks));
+        report
+    }
+}
 
 impl<T> Drop for Closing<T> {
     fn drop(&mut self) {

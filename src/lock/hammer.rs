@@ -120,7 +120,7 @@ impl Hammer {
 
     /// Returns whether the write was accepted.
     fn write(&self, holder: Holder, value: u64) -> bool {
-        self.counter.access(holder).map(|mut counter| counter.value = Some(value)).is_ok()
+        self.counter.with(holder, |counter| *counter = value).is_ok()
     }
 
     fn retry_after(&mut self, stage: Stage) {
@@ -163,7 +163,7 @@ impl Client for Hammer {
 
     fn noticed(&mut self, notice: &Notice, context: &mut Context<'_>) {
         let Some(Pass { holder, .. }) = self.admission.noticed(notice, context) else { return };
-        let read = self.counter.access(holder).ok().and_then(|counter| counter.value);
+        let read = self.counter.with(holder, |counter| *counter).ok();
         let hold = if read.is_some() { self.hold } else { 0 };
         self.stage = Stage::Holding { until: context.now.saturating_add(hold), holder, read };
     }

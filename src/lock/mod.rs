@@ -13,9 +13,11 @@ mod cluster;
 mod counter;
 mod hammer;
 mod spec;
+mod tally;
 
 pub use algorithm::Algorithm;
 pub use cluster::Cluster;
 pub(crate) use counter::MAX_ENTRIES;
 pub use counter::{Run, Workload};
 pub(crate) use spec::LockSpec;
+pub use tally::Tally;

@@ -30,7 +30,7 @@ const LOCKS: Family = Family {
 pub(crate) struct LockSpec {
     pub(crate) spec: Spec,
     pub(crate) launch: Launch,
-    may_share: MayShare,
+    pub(crate) may_share: MayShare,
 }
 
 impl LockSpec {

@@ -3,21 +3,24 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::arbiter::{Arbiter, Extension};
-use super::guard::{Handle, Resource, ResourceStats};
-use super::sync::{self, Mutex};
+use super::guard::Handle;
+use super::lock::{Connection, Lock};
+use super::orders::{Orders, Position};
+use super::panics::has_failed;
+use super::state::{Grants, State};
+use super::transcript::{Action, Actor, LockInfo, Transcript};
 use crate::actor::ProcessId;
+use crate::catalogue::{AnyAlgorithm, Kind};
 use crate::drivers::network::check_process;
-use crate::error::Result;
-use crate::guard::Occupancy;
+use crate::error::{Error, Result};
+use crate::guard::{Occupancy, ResourceStats, Site};
 
-/// Stands in for [`dimex::Cluster`](crate::Cluster) inside `loom::model`.
+/// Stands in for [`dimex::Cluster`](crate::Cluster) inside a model.
 ///
-/// It grants the lock in order of arrival, and starts no thread. Dropping it shuts it down.
+/// It starts no thread. Dropping it shuts it down.
 pub struct Cluster<T> {
     processes: usize,
-    resource: Arc<Resource<T>>,
-    arbiter: Arc<Mutex<Arbiter>>,
+    lock: Arc<Lock<T>>,
 }
 
 /// A protection that a [`Cluster`] can go without, to show what your code does then.
@@ -43,26 +46,62 @@ pub struct Report {
 }
 
 impl<T: Send + 'static> Cluster<T> {
-    /// A cluster that guards `value` with a correct lock.
+    /// A cluster that guards `value` with an ideal lock, which grants in order of arrival.
     ///
     /// # Panics
     ///
     /// Outside a loom model, or if `processes` is 0.
+    #[track_caller]
     pub fn new(processes: usize, value: T) -> Self {
-        Self::assemble(processes, value, None)
+        Self::assemble(processes, value, Grants::InOrderOfArrival, Occupancy::new(true))
     }
 
     /// Like [`new`](Self::new), but with one protection missing.
+    #[track_caller]
     pub fn with_flaw(processes: usize, value: T, flaw: Flaw) -> Self {
-        Self::assemble(processes, value, Some(flaw))
+        let (grants, fencing) = match flaw {
+            Flaw::NoExclusion => (Grants::ToAll, true),
+            Flaw::NoFencing => (Grants::InOrderOfArrival, false),
+        };
+        Self::assemble(processes, value, grants, Occupancy::new(fencing))
     }
 
-    fn assemble(processes: usize, value: T, flaw: Option<Flaw>) -> Self {
+    /// Like [`new`](Self::new), but `algorithm` grants the lock.
+    ///
+    /// The model covers every order in which its messages can arrive and its timers can fire. Links
+    /// are FIFO, and there are no faults. It fails if the algorithm panics or gets stuck in one of
+    /// those orders. An overlap fails nothing by itself, and is counted in the [`Report`].
+    ///
+    /// # Panics
+    ///
+    /// As `new` does, or if the algorithm is no lock.
+    #[track_caller]
+    pub fn with_algorithm(processes: usize, value: T, algorithm: AnyAlgorithm) -> Self {
+        let Kind::Lock(lock) = algorithm.kind else {
+            panic!("{} is no lock, so it cannot guard a value", algorithm.name());
+        };
+        if let Err(error) = lock.spec.check_process_count(processes) {
+            panic!("{error}");
+        }
+        let grants = Grants::ByAlgorithm(Position::first(Orders::of(lock.spec, processes)));
+        let occupancy = Occupancy::new(true).sharing(lock.may_share, processes);
+        Self::assemble(processes, value, grants, occupancy)
+    }
+
+    #[track_caller]
+    fn assemble(processes: usize, value: T, grants: Grants, occupancy: Occupancy) -> Self {
         assert!(processes > 0, "a cluster needs at least one process");
-        let resource =
-            Arc::new(Resource::new(value, Occupancy::new(flaw != Some(Flaw::NoFencing))));
-        let arbiter = Arbiter::new(resource.clone(), flaw != Some(Flaw::NoExclusion));
-        Self { processes, resource, arbiter: Arc::new(Mutex::new(arbiter)) }
+        let orders = match &grants {
+            Grants::ByAlgorithm(position) => Some(Arc::clone(&position.orders)),
+            Grants::InOrderOfArrival | Grants::ToAll => None,
+        };
+        let info =
+            LockInfo { site: Site::of_caller(), processes, fencing: occupancy.fencing, orders };
+        let transcript = Transcript::current();
+        let place = transcript.lock().locks.len();
+        transcript.lock().locks.push(info);
+        let state = State::new(transcript, place, grants, ResourceStats::new(occupancy));
+        Self { processes, lock: Arc::new(Lock::new(state, value)) }
     }
 
     /// The handle of one process.
@@ -80,36 +119,63 @@ impl<T: Send + 'static> Cluster<T> {
     ///
     /// Whoever holds the lock keeps its guard and is not told. Another process may enter, and from
     /// then on the old guard's accesses fail with [`Fenced`](crate::Error::Fenced).
+    ///
+    /// # Panics
+    ///
+    /// If the cluster has an [algorithm](Self::with_algorithm), which runs without recovery.
+    #[track_caller]
     pub fn depose_holder(&self) {
-        self.arbiter.lock().begin_epoch();
+        let has_algorithm = self.lock.state.lock().has_algorithm();
+        assert!(!has_algorithm, "only an ideal lock can depose its holder; use `Cluster::new`");
+        let actor = Actor::here(0, Some(Site::of_caller()));
+        self.lock.step(|state| {
+            state.record(&actor, Action::Deposes);
+            state.latest_token.epoch += 1;
+            state.serve();
+        });
     }
 
     /// Returns the value. Callers that still wait, and guards that are still alive, get
     /// [`ShutDown`](crate::Error::ShutDown).
+    ///
+    /// # Errors
+    ///
+    /// [`Deadlock`](crate::Error::Deadlock) if this thread has an [`Access`](super::Access).
+    #[track_caller]
     pub fn shutdown(self) -> Result<(T, Report)> {
-        self.close()
+        self.close(Some(Site::of_caller()))
     }
 
     fn handle_of(&self, process: ProcessId) -> Handle<T> {
-        let line = Extension { process, arbiter: Arc::clone(&self.arbiter) };
-        Handle::new(process, Arc::clone(&self.resource), Arc::new(line))
+        Handle(Arc::new(Connection { process, lock: Arc::clone(&self.lock) }))
     }
 }
 
 impl<T> Cluster<T> {
-    /// In the order of a real cluster: first the grants end, and then the resource closes.
-    fn close(&self) -> Result<(T, Report)> {
-        let entries = self.arbiter.lock().close();
-        let (value, ResourceStats { occupancy, refused, .. }) = self.resource.close()?;
-        Ok((value, Report { entries, overlaps: occupancy.overlaps, refused }))
+    fn close(&self, site: Option<Site>) -> Result<(T, Report)> {
+        if has_failed() || !self.lock.state.lock().is_open {
+            return Err(Error::ShutDown);
+        }
+        let actor = Actor::here(0, site);
+        let close = |state: &mut State| {
+            if state.is_open {
+                state.record(&actor, Action::ShutsDown);
+                state.close();
+            }
+            state.refuse_own_access(&actor, "shuts the cluster down")
+        };
+        let report = self.lock.when_given_back(&actor, close, |state| Report {
+            entries: state.completed,
+            overlaps: state.seen.occupancy.overlaps,
+            refused: state.seen.refused,
+        })?;
+        Ok((self.lock.value.lock().take().ok_or(Error::ShutDown)?, report))
     }
 }
 
 impl<T> Drop for Cluster<T> {
     fn drop(&mut self) {
-        if !sync::has_failed() {
-            _ = self.close();
-        }
+        _ = self.close(None);
     }
 }
 

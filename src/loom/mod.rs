@@ -1,8 +1,8 @@
-//! Check your own critical sections under [loom](https://docs.rs/loom/0.7), against the real guard.
+//! Check your own critical sections under [loom](https://docs.rs/loom/0.7), which runs a small test
+//! once for each schedule of its threads.
 //!
-//! [`Handle`], [`Guard`] and [`Access`] are the source of the ordinary types, compiled a second
-//! time against primitives that loom sees. [`Cluster`] stands in for the processes and their
-//! algorithm. Add loom 0.7 to your own dev-dependencies, and use these inside `loom::model` only.
+//! [`Cluster`] stands in for the processes, with an ideal lock or a real algorithm. [`model`] tells
+//! the story of a schedule that fails. Add loom 0.7 to your own dev-dependencies for its threads.
 //!
 //! ```
 //! use dimex::loom::{Cluster, Handle};
@@ -14,7 +14,7 @@
 //!     Ok(())
 //! }
 //!
-//! loom::model(|| {
+//! dimex::loom::model(|| {
 //!     let cluster = Cluster::new(2, 0);
 //!     let theirs = cluster.handle(1).unwrap();
 //!     let other = loom::thread::spawn(move || increment(&theirs));
@@ -24,16 +24,30 @@
 //! });
 //! ```
 //!
-//! No time passes in a model: [`Handle::lock_timeout`] may give up at any moment, whatever its
-//! duration.
+//! No time passes in a model: [`Handle::lock_timeout`] gives up whenever it meets a holder,
+//! whatever its duration.
 
-mod arbiter;
-mod cluster;
-pub(crate) mod guard;
+// loom itself.
 pub(crate) mod panics;
-#[allow(dead_code)]
+mod schedule;
 pub(crate) mod search;
-pub(crate) mod sync;
+
+// A cluster in a model.
+mod cluster;
+mod guard;
+mod lock;
+mod orders;
+mod retries;
+mod state;
+
+// What a failure tells.
+mod exploration;
+mod model;
+mod picture;
+mod story;
+mod transcript;
 
 pub use cluster::{Cluster, Flaw, Report};
+pub use exploration::{Exploration, Failure};
 pub use guard::{Access, Guard, Handle};
+pub use model::{Model, model};

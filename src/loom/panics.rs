@@ -12,9 +12,13 @@ use std::thread;
 // All of loom's threads share one real thread, and so these.
 thread_local! {
     static IS_PROBING: Cell<bool> = const { Cell::new(false) };
+    static NARRATOR: Cell<Narrator> = const { Cell::new(|_| None) };
     /// While there is a [`Watch`], the message and location of each panic of this execution.
     static HELD_BACK: RefCell<Option<Vec<(String, String)>>> = const { RefCell::new(None) };
 }
+
+/// Takes a panic's message, and returns what led to it.
+type Narrator = fn(&str) -> Option<String>;
 
 /// While it lives, this thread's panics are noted and not printed.
 pub(crate) struct Watch(());
@@ -44,6 +48,12 @@ pub(crate) fn forget() {
     HELD_BACK.with_borrow_mut(|panics| panics.iter_mut().for_each(Vec::clear));
 }
 
+/// Has its story printed after each panic of this thread.
+pub(super) fn set_narrator(narrator: Narrator) {
+    install_hook();
+    NARRATOR.set(narrator);
+}
+
 /// Whether loom has given up the schedule. A panic alone does not tell, since the model may catch
 /// it and go on. The only way to ask is to see whether a call into loom panics too.
 pub(crate) fn has_failed() -> bool {
@@ -65,6 +75,9 @@ fn install_hook() {
         panic::set_hook(Box::new(move |info| {
             if !IS_PROBING.get() && !hold_back(info) {
                 print(info);
+                if let Some(story) = info.payload_as_str().and_then(NARRATOR.get()) {
+                    eprintln!("\n{story}\n");
+                }
             }
         }));
     });
@@ -73,16 +86,17 @@ fn install_hook() {
 /// Returns whether there is a watch to take the panic.
 fn hold_back(info: &PanicHookInfo<'_>) -> bool {
     let message = info.payload_as_str().unwrap_or_default();
-    let note = |panics: &RefCell<Option<Vec<_>>>| {
+    let note = |panics: &RefCell<Option<Vec<(String, String)>>>| {
         let mut panics = panics.borrow_mut();
         let Some(panics) = panics.as_mut() else { return false };
         let location = info.location().map(|at| format!("{}:{}", at.file(), at.line()));
         panics.push((message.to_owned(), location.unwrap_or_default()));
         if message.starts_with("panic in a destructor") {
             // The program is about to abort, and what a test harness has captured would be lost.
-            for (message, location) in panics {
+            for (message, location) in panics.iter() {
                 _ = writeln!(io::stderr(), "panicked at {location}: {message}");
             }
+            _ = writeln!(io::stderr(), "\n{}", NARRATOR.get()(&panics[0].0).unwrap_or_default());
         }
         true
     };

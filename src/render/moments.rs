@@ -1,8 +1,11 @@
 //! Groups events into the dots of a diagram.
 
-use super::label::printable;
+use super::label::{abridge, printable};
 use crate::actor::{LossCause, ProcessId, name_groups};
-use crate::trace::{Event, EventKind, Trace};
+use crate::trace::{Event, EventKind, Narrator, Trace};
+
+/// Beside a dot there is room for so much of a note. Its sentence has the whole.
+const MAX_NOTE_CHARS: usize = 24;
 
 /// A step with all that follows from it. A process's start and a refused access are moments too.
 pub(super) struct Moment<'a> {
@@ -76,6 +79,8 @@ impl<'a> Moment<'a> {
             Some(match &event.kind {
                 EventKind::Abandon => "gives up".to_owned(),
                 EventKind::Refused => "refused".to_owned(),
+                EventKind::Access { writes } => if *writes { "write" } else { "read" }.to_owned(),
+                EventKind::Note { text } => abridge(&printable(text), MAX_NOTE_CHARS),
                 EventKind::Timer { .. } => "timer".to_owned(),
                 EventKind::Crash => "crash".to_owned(),
                 EventKind::Restart => "restart".to_owned(),
@@ -113,7 +118,9 @@ pub(super) fn of(trace: &Trace) -> Vec<Moment<'_>> {
         time_ns = events[0].time_ns.max(time_ns);
         let sentence = match kind {
             _ if kind.is_step() => printable(&story.next().expect("each step has a sentence")),
-            EventKind::Refused => format!("process {process} is refused by the fence"),
+            EventKind::Refused | EventKind::Access { .. } | EventKind::Note { .. } => {
+                printable(&format!("process {process} {}", Narrator::default().phrase(events)))
+            }
             _ => format!("process {process} starts"),
         };
         Moment {

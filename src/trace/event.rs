@@ -160,6 +160,18 @@ pub enum EventKind {
     Cut(Cut),
     /// A cut ends.
     Mend(Cut),
+    /// A holder [borrows](crate::Guard::access) the value.
+    #[non_exhaustive]
+    Access {
+        /// Whether it borrows it mutably.
+        writes: bool,
+    },
+    /// A holder leaves a [note](crate::Guard::note).
+    #[non_exhaustive]
+    Note {
+        /// What it says.
+        text: String,
+    },
 }
 
 /// The timers that recovery had in version 1. All that it has learnt since begins with another
@@ -169,13 +181,14 @@ const FIRST_RECOVERY_TIMERS: [&str; 2] = ["recovery: heartbeat", "recovery: rese
 impl EventKind {
     /// Whether this begins a step. Sends, entries and the like belong to the step before them.
     pub fn is_step(&self) -> bool {
-        self.step().is_some_and(|step| step != Step::Refused)
+        self.step().is_some_and(|step| !step.is_remark())
     }
 
     /// The oldest version of the file format that can say this.
     pub(crate) fn version(&self) -> u64 {
         use Verdict::{Inconclusive, Inconsistent, Ok, Overlap, Stuck};
         match self {
+            Self::Access { .. } | Self::Note { .. } => 2,
             Self::Tell { .. } | Self::Enter { shared: true, .. } => 2,
             Self::Cut(_) | Self::Mend(_) => 2,
             Self::Lose { cause: LossCause::Cut | LossCause::Overflow, .. } => 2,
@@ -236,6 +249,8 @@ impl EventKind {
             Self::Cut(cut) => Step::Cut(cut),
             Self::Mend(cut) => Step::Mend(cut),
             Self::Refused => Step::Refused,
+            Self::Access { writes } => Step::Access { writes },
+            Self::Note { ref text } => Step::Note(text.clone()),
             Self::Enter { .. }
             | Self::Send { .. }
             | Self::View { .. }

@@ -35,7 +35,8 @@ impl Trace {
     /// Writes the trace file.
     pub fn write(&self, writer: impl Write) -> Result<()> {
         let mut writer = BufWriter::new(writer);
-        let version = self.events.iter().map(|event| event.kind.version()).fold(1, u64::max);
+        let oldest = if self.header.source == super::Source::Loom { 2 } else { 1 };
+        let version = self.events.iter().map(|event| event.kind.version()).fold(oldest, u64::max);
         write_header(&mut writer, &self.header, version)?;
         self.events.iter().try_for_each(|event| write_line(&mut writer, event))?;
         Ok(writer.flush()?)

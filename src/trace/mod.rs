@@ -13,7 +13,8 @@ pub(crate) use application::{Command, Monitor, Notice, Role};
 pub use event::{Event, EventKind};
 pub(crate) use inputs::Inputs;
 use serde::{Deserialize, Serialize};
-pub(crate) use step::{Groups, MessageIds, Step};
+pub(crate) use step::{Groups, MessageIds, Remark, Step};
+pub(crate) use story::Narrator;
 
 use crate::actor::{ProcessId, Verdict};
 
@@ -70,6 +71,8 @@ pub enum Source {
     Checker,
     /// Shrinking. Each step takes a nominal microsecond.
     Shrinker,
+    /// A loom model. Each step takes a nominal microsecond.
+    Loom,
 }
 
 impl Trace {

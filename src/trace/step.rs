@@ -1,11 +1,14 @@
 //! Steps, which a driver chooses. They determine all the other events of a trace.
 
 use std::borrow::Cow;
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Command;
+use super::{Command, EventKind};
 use crate::actor::{Cut, LossCause, ProcessId};
+
+const MAX_NOTE_CHARS: usize = 200;
 
 /// The sides of a partition.
 pub(crate) type Groups = Vec<Vec<ProcessId>>;
@@ -30,6 +33,42 @@ pub(crate) enum Step {
     Mend(Cut),
     /// The resource's doing. It changes no state, and does not count as a step.
     Refused,
+    /// A holder's doing. Nor does this count.
+    Access {
+        writes: bool,
+    },
+    /// Nor this.
+    Note(String),
+}
+
+/// An access or a note, and its place in a run.
+#[derive(Clone, Debug)]
+pub(crate) struct Remark {
+    pub(crate) process: ProcessId,
+    pub(crate) time: u64,
+    /// How many entries and exits came before it.
+    pub(crate) passages: u64,
+    pub(crate) step: Step,
+}
+
+impl Step {
+    pub(crate) fn abridge_note(text: &dyn fmt::Display) -> String {
+        text.to_string().chars().take(MAX_NOTE_CHARS).collect()
+    }
+
+    /// Whether it only tells of a holder, and so does not count as a step.
+    pub(crate) fn is_remark(&self) -> bool {
+        matches!(self, Self::Refused | Self::Access { .. } | Self::Note(_))
+    }
+
+    pub(crate) fn into_remark(self) -> Option<EventKind> {
+        match self {
+            Self::Refused => Some(EventKind::Refused),
+            Self::Access { writes } => Some(EventKind::Access { writes }),
+            Self::Note(text) => Some(EventKind::Note { text }),
+            _ => None,
+        }
+    }
 }
 
 impl Step {

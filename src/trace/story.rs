@@ -14,6 +14,7 @@ impl Trace {
             let (first, phrase) = (&alike[0], narrator.phrase(alike));
             match (&first.kind, sentences.last_mut()) {
                 (EventKind::Refused | EventKind::End { .. }, _) => {}
+                (EventKind::Access { .. } | EventKind::Note { .. }, _) => {}
                 (kind, _) if kind.is_of_network() => sentences.push(phrase),
                 (kind, _) if kind.is_step() => {
                     sentences.push(format!("process {} {phrase}", first.process))
@@ -63,6 +64,9 @@ impl<'a> Narrator<'a> {
             EventKind::Abandon => "stops waiting".to_owned(),
             EventKind::Enter { .. } => "enters".to_owned(),
             EventKind::Refused => "is refused by the fence".to_owned(),
+            EventKind::Access { writes: false } => "reads the value".to_owned(),
+            EventKind::Access { writes: true } => "writes the value".to_owned(),
+            EventKind::Note { text } => format!("notes: {text}"),
             EventKind::Exit => "leaves".to_owned(),
             EventKind::Send { message, .. } => {
                 format!("sends {message} to {}", name_processes(&addressees))

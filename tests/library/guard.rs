@@ -1,4 +1,4 @@
-//! Handles and guards on real threads. Numbered cases are faults that lock libraries have shipped.
+//! Handles and guards on real threads.
 
 use std::sync::{Arc, Barrier};
 use std::thread;
@@ -65,7 +65,7 @@ fn a_broken_algorithm_loses_a_real_update_and_the_report_names_both_holders() {
 }
 
 #[test]
-fn case_1_an_acquire_that_timed_out_blocks_nobody() {
+fn an_acquire_that_timed_out_blocks_nobody() {
     bounded(|| {
         for (algorithm, _) in correct_algorithms() {
             let cluster = algorithm.start(&patient(3), 0).unwrap();
@@ -80,7 +80,7 @@ fn case_1_an_acquire_that_timed_out_blocks_nobody() {
 }
 
 #[test]
-fn case_2_a_timeout_that_races_the_grant_neither_leaks_nor_doubles_it() {
+fn a_timeout_that_races_the_grant_neither_leaks_nor_doubles_it() {
     bounded(|| {
         let (cluster, handles) = pair(AnyAlgorithm::of::<RicartAgrawala>(), 0_u64);
         let race = |handle: &Handle<u64>| {
@@ -98,7 +98,7 @@ fn case_2_a_timeout_that_races_the_grant_neither_leaks_nor_doubles_it() {
 }
 
 #[test]
-fn case_3_threads_that_share_a_handle_take_turns() {
+fn threads_that_share_a_handle_take_turns() {
     bounded(|| {
         // With no algorithm to help, only the handle can keep them apart.
         let (cluster, [handle, _]) = pair(AnyAlgorithm::of::<NoLock>(), 0);
@@ -112,7 +112,7 @@ fn case_3_threads_that_share_a_handle_take_turns() {
 }
 
 #[test]
-fn case_4_a_panic_inside_releases_the_lock_and_tells_the_next_holder() {
+fn a_panic_inside_releases_the_lock_and_tells_the_next_holder() {
     bounded(|| {
         let (cluster, [next, clumsy]) = pair(AnyAlgorithm::of::<Central>(), (0, 0));
         let half_an_update = move || {
@@ -129,7 +129,7 @@ fn case_4_a_panic_inside_releases_the_lock_and_tells_the_next_holder() {
 }
 
 #[test]
-fn case_5_every_call_returns_after_a_shutdown_or_a_drop() {
+fn every_call_returns_after_a_shutdown_or_a_drop() {
     bounded(|| {
         let ends: [fn(Cluster<Arc<()>>); 2] = [|cluster| drop(cluster.shutdown().unwrap()), drop];
         for end in ends {
@@ -194,7 +194,7 @@ impl Algorithm for Probe {
 }
 
 #[test]
-fn case_5_shutdown_leaves_no_thread() {
+fn shutdown_leaves_no_thread() {
     bounded(|| {
         let cluster = patient(3).start::<Probe, _>(0).unwrap();
         increment(&cluster.handle(2).unwrap());
@@ -205,7 +205,7 @@ fn case_5_shutdown_leaves_no_thread() {
 }
 
 #[test]
-fn case_6_a_process_that_panics_is_named_to_its_callers() {
+fn a_process_that_panics_is_named_to_its_callers() {
     bounded(|| {
         let (cluster, [_, doomed]) = pair(AnyAlgorithm::of::<Probe>(), 0);
         for _ in 0..2 {
@@ -219,7 +219,18 @@ fn case_6_a_process_that_panics_is_named_to_its_callers() {
 }
 
 #[test]
-fn case_6_a_process_that_crashes_is_named_to_its_callers() {
+fn the_value_outlives_a_panic_of_the_algorithm() {
+    bounded(|| {
+        let (cluster, [sound, doomed]) = pair(AnyAlgorithm::of::<Probe>(), 0);
+        increment(&sound);
+        assert!(doomed.lock().is_err());
+        let (value, report) = cluster.into_parts().unwrap();
+        assert!(value == 1 && matches!(report, Err(Error::Panicked { process: 1, .. })));
+    });
+}
+
+#[test]
+fn a_process_that_crashes_is_named_to_its_callers() {
     bounded(|| {
         let (cluster, [holder, doomed]) = pair(named("central"), 0);
         let mut guard = holder.lock().unwrap();

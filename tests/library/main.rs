@@ -2,6 +2,7 @@
 
 mod actors;
 mod algorithms;
+mod callers;
 mod checker;
 mod commit;
 mod faults;

@@ -1,10 +1,36 @@
-//! Gives the process loop the copy of the guard that loom sees.
+//! The shipped guard, beside a `sync` that loom sees.
 
+#[path = "../../src/guard/access.rs"]
+mod access;
+#[path = "../../src/guard/connection.rs"]
+mod connection;
+#[path = "../../src/guard/deadlock.rs"]
+mod deadlock;
+#[path = "../../src/guard/endpoint.rs"]
+mod endpoint;
+#[path = "../../src/guard/grant.rs"]
+mod grant;
+#[path = "../../src/guard/guards.rs"]
+mod guards;
+#[path = "../../src/guard/handle.rs"]
+mod handle;
 #[path = "../../src/guard/occupancy.rs"]
 mod occupancy;
+#[path = "../../src/guard/remarks.rs"]
+mod remarks;
+#[path = "../../src/guard/resource.rs"]
+mod resource;
+#[path = "../../src/guard/stats.rs"]
+mod stats;
+#[path = "sync/mod.rs"]
+pub(crate) mod sync;
 
+pub use access::{Access, Guard};
+pub(crate) use connection::Connection;
+pub(crate) use endpoint::{Endpoint, EntryResult, Site, Usage, Wait};
+pub(crate) use grant::{Call, Line, Offer};
+pub use handle::Handle;
 pub use occupancy::FencingToken;
-pub(crate) use occupancy::{Holder, Occupancy};
-
-pub(crate) use crate::loom::guard::*;
-pub(crate) use crate::loom::sync;
+pub(crate) use occupancy::{Holder, MayShare, Occupancy};
+pub(crate) use resource::{Gate, Resource};
+pub(crate) use stats::{Pass, ResourceStats};

@@ -186,6 +186,10 @@ impl Fault {
         .unwrap_or(0)
     }
 
+    pub(crate) fn crashes(&self, process: ProcessId) -> bool {
+        self.change == Change::Crash && self.concerns(process)
+    }
+
     pub(crate) fn concerns(&self, process: ProcessId) -> bool {
         self.process.is_none_or(|target| target == process)
     }

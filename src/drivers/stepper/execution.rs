@@ -25,7 +25,7 @@ use crate::trace::{
 
 const MAX_LABEL_CHARS: usize = 200;
 /// How long a step takes where only the order matters.
-const NOMINAL_STEP: Time = 1000;
+pub(crate) const NOMINAL_STEP: Time = 1000;
 
 #[derive(Clone)]
 pub(crate) struct Execution {
@@ -140,7 +140,7 @@ impl Execution {
                 "no such timer is running",
             ),
             Step::Restart => unless(is_down, "the process is not down"),
-            Step::Refused => {
+            Step::Refused | Step::Access { .. } | Step::Note(_) => {
                 unless(node.standing() == Standing::Inside, "the process is not inside")
             }
             Step::Cut(_) => None,
@@ -152,7 +152,7 @@ impl Execution {
     /// Takes a step that has no [`obstacle`](Self::obstacle). After a panic it can only be ended.
     pub(crate) fn take(&mut self, process: ProcessId, time: Time, step: &Step) -> Result<()> {
         self.now = self.now.max(time);
-        self.steps += usize::from(*step != Step::Refused);
+        self.steps += usize::from(!step.is_remark());
         self.touched_timers.clear();
         self.write(process, self.event_of(process, step));
         if let Some(input) = self.input_of(process, step) {
@@ -250,7 +250,9 @@ impl Execution {
             Step::Heal(groups) => EventKind::Heal { groups },
             Step::Cut(cut) => EventKind::Cut(cut),
             Step::Mend(cut) => EventKind::Mend(cut),
-            Step::Refused => EventKind::Refused,
+            remark @ (Step::Refused | Step::Access { .. } | Step::Note(_)) => {
+                remark.into_remark().expect("it is one")
+            }
         }
     }
 
@@ -279,7 +281,7 @@ impl Execution {
             }
             Step::Cut(cut) => self.cuts.push(*cut),
             Step::Mend(cut) => _ = self.cuts.remove(self.cuts.iter().position(|one| one == cut)?),
-            Step::Pause | Step::Resume | Step::Refused => {}
+            Step::Pause | Step::Resume | Step::Refused | Step::Access { .. } | Step::Note(_) => {}
         }
         None
     }

@@ -12,6 +12,8 @@ mod shrink;
 
 pub use by_hand::{Choice, Stepper};
 pub(crate) use execution::Execution;
+#[cfg(feature = "loom")]
+pub(crate) use execution::NOMINAL_STEP;
 pub(crate) use position::{Action, Move, Position};
 pub(crate) use recording::Judgement;
 pub use recording::Recording;

@@ -13,7 +13,7 @@ use crate::drivers::process::{Journal, Record};
 use crate::drivers::spec::Spec;
 use crate::drivers::stepper::Execution;
 use crate::error::{Error, Result};
-use crate::trace::{Event, EventKind, Header, Inputs, Step, Trace, file};
+use crate::trace::{Event, EventKind, Header, Inputs, Remark, Step, Trace, file};
 
 /// Room for the longest timer name in a journal.
 const SCRATCH_BYTES: usize = 4096;
@@ -27,6 +27,8 @@ pub struct Recording {
     /// What the driver saw for itself.
     verdict: Verdict,
     judgement: OnceLock<Judgement>,
+    /// Holders' accesses and notes, in order.
+    remarks: Vec<Remark>,
 }
 
 /// What the recorded steps come to.
@@ -56,7 +58,12 @@ impl Recording {
         journals: Vec<Journal>,
         verdict: Verdict,
     ) -> Self {
-        Self { spec, header, journals: Mutex::new(journals), verdict, judgement: OnceLock::new() }
+        let journals = Mutex::new(journals);
+        Self { spec, header, journals, verdict, judgement: OnceLock::new(), remarks: Vec::new() }
+    }
+
+    pub(crate) fn with_remarks(self, remarks: Vec<Remark>) -> Self {
+        Self { remarks, judgement: OnceLock::new(), ..self }
     }
 
     /// Whether the whole run fitted. If not, the trace is its beginning, with that part's verdict.
@@ -155,12 +162,20 @@ impl Recording {
             heads.iter().enumerate().filter_map(|(id, head)| place(id, head)).collect();
         let mut blocked: FxHashMap<Cause, ProcessId> = FxHashMap::default();
         let mut passages = 0;
-        while let Some(Reverse((_, process))) = ready.pop() {
+        let mut remarks = &self.remarks[..];
+        loop {
+            let Some(process) = ready.pop().map(|Reverse((_, process))| process).or_else(|| {
+                is_complete.then(|| skip_passages(&mut blocked, &mut passages)).flatten()
+            }) else {
+                break;
+            };
             let Some(record) = &mut heads[process] else { continue };
             if let Some(cause) = missing_cause(record, execution, passages) {
                 blocked.insert(cause, process);
                 continue;
             }
+            let until = if record.passage.is_some() { u64::MAX } else { record.time };
+            take_remarks(&mut remarks, execution, passages, until)?;
             if let Some(Step::Tell(number)) = &mut record.step {
                 *number = inputs[process][*number];
             }
@@ -175,7 +190,7 @@ impl Recording {
                     taken => taken?,
                 }
             }
-            passages += u64::from(record.passage.is_some());
+            passages = passages.max(record.passage.unwrap_or(0));
             heads[process] = readers[process].next(&mut scratch)?;
             let mut unblocked = vec![Some(process), blocked.remove(&Cause::Passage(passages))];
             for event in execution.events.drain(..) {
@@ -189,8 +204,38 @@ impl Recording {
         if is_complete && self.verdict != Verdict::Panicked && !blocked.is_empty() {
             return Err(Error::impure(self.spec.name, "a message that was received is never sent"));
         }
+        take_remarks(&mut remarks, execution, passages, u64::MAX)?;
         execution.events.drain(..).try_for_each(emit).map(|()| false)
     }
+}
+
+/// Takes the remarks that come after so many passages, and no later than `until`.
+fn take_remarks(
+    remarks: &mut &[Remark],
+    execution: &mut Execution,
+    passages: u64,
+    until: u64,
+) -> Result<()> {
+    let due = remarks.iter().take_while(|it| it.passages <= passages && it.time <= until).count();
+    for Remark { process, time, step, .. } in remarks.split_off(..due).unwrap_or_default() {
+        if execution.obstacle(*process, step).is_none() {
+            execution.take(*process, *time, step)?;
+        }
+    }
+    Ok(())
+}
+
+/// An exit is numbered in advance if the guard is gone. A paused process takes it late, or never.
+fn skip_passages(
+    blocked: &mut FxHashMap<Cause, ProcessId>,
+    passages: &mut u64,
+) -> Option<ProcessId> {
+    let awaited = blocked.keys().filter_map(|cause| match cause {
+        Cause::Passage(before) => Some(*before),
+        Cause::Send(_) => None,
+    });
+    *passages = awaited.min()?;
+    blocked.remove(&Cause::Passage(*passages))
 }
 
 fn missing_cause(record: &Record, execution: &Execution, passages: u64) -> Option<Cause> {
@@ -201,5 +246,5 @@ fn missing_cause(record: &Record, execution: &Execution, passages: u64) -> Optio
     {
         return Some(Cause::Send(id));
     }
-    record.passage.map(|own| own - 1).filter(|&before| before != passages).map(Cause::Passage)
+    record.passage.map(|own| own - 1).filter(|&before| before > passages).map(Cause::Passage)
 }

@@ -115,6 +115,8 @@ fn touches((from, to): (Cell, Cell), step: Cell) -> bool {
 }
 
 fn is_passage(moment: &Moment) -> bool {
-    use EventKind::{Enter, Exit, Refused};
-    moment.events.iter().any(|event| matches!(event.kind, Enter { .. } | Exit | Refused))
+    use EventKind::{Access, Enter, Exit, Note, Refused};
+    moment.events.iter().any(|event| {
+        matches!(event.kind, Enter { .. } | Exit | Refused | Access { .. } | Note { .. })
+    })
 }

@@ -143,7 +143,7 @@ fn axis(layout: &Layout) -> Markup {
         (Axis::Logical, _) => "logical time",
         (Axis::Real, Source::Threads) => "real time",
         (Axis::Real, Source::Simulator) => "simulated time",
-        (Axis::Real, Source::Checker | Source::Shrinker) => "nominal time",
+        (Axis::Real, Source::Checker | Source::Shrinker | Source::Loom) => "nominal time",
     };
     let y = layout.bottom();
     html! {

@@ -8,10 +8,10 @@ use super::end_to_end::count_to_two;
 use super::explore::Search::{Exhaustive, Preemptions};
 use super::fencing::depose;
 use super::{race, race_increments};
+use crate::cluster::{Cluster, Flaw};
 use crate::guard::sync::{Condvar, Mutex};
 use crate::guard::{FencingToken, Handle};
 use crate::lock::algorithms::flawed::NoLock;
-use crate::loom::{Cluster, Flaw};
 
 #[test]
 fn an_algorithm_that_does_not_exclude() {
@@ -21,8 +21,8 @@ fn an_algorithm_that_does_not_exclude() {
 #[test]
 fn an_update_without_exclusion() {
     Exhaustive.assert_catches("a lost update", || {
-        let cluster = Cluster::with_flaw(2, 0, Flaw::NoExclusion);
-        race_increments(cluster.handle(0).unwrap(), cluster.handle(1).unwrap());
+        let cluster = Cluster::with_flaw(0, Flaw::NoExclusion);
+        race_increments(cluster.handle(0), cluster.handle(1));
         assert_eq!(cluster.shutdown().unwrap().0, 2, "a lost update");
     });
 }
@@ -30,9 +30,9 @@ fn an_update_without_exclusion() {
 #[test]
 fn a_write_after_the_release() {
     Exhaustive.assert_catches("a stale read", || {
-        let cluster = Cluster::new(2, ());
-        let guard = cluster.handle(0).unwrap().lock().unwrap();
-        let successor = cluster.handle(1).unwrap();
+        let cluster = Cluster::new(());
+        let guard = cluster.handle(0).lock().unwrap();
+        let successor = cluster.handle(1);
         let is_written = Arc::new(AtomicBool::new(false));
         let was_written = Arc::clone(&is_written);
         let write_late = || {
@@ -61,7 +61,7 @@ fn a_fence_that_checks_and_writes_in_two_steps() {
     }
 
     Exhaustive.assert_catches("the deposed holder wrote last", || {
-        let cluster = Cluster::new(2, ());
+        let cluster = Cluster::new(());
         let (stale, successor) = depose(&cluster);
         let fresh = successor.lock().unwrap().token();
         let store = Arc::new((Mutex::new(0), Mutex::new(0)));
@@ -99,10 +99,10 @@ fn two_locks_taken_in_opposite_orders() {
     }
 
     Exhaustive.assert_catches("deadlock", || {
-        let (left, right) = (Cluster::new(2, ()), Cluster::new(2, ()));
-        let (their_left, their_right) = (left.handle(1).unwrap(), right.handle(1).unwrap());
+        let (left, right) = (Cluster::new(()), Cluster::new(()));
+        let (their_left, their_right) = (left.handle(1), right.handle(1));
         race(
-            || lock_both(&left.handle(0).unwrap(), &right.handle(0).unwrap()),
+            || lock_both(&left.handle(0), &right.handle(0)),
             move || lock_both(&their_right, &their_left),
         );
     });

@@ -17,8 +17,17 @@ fn wind_up<T: Send + 'static>(group: ThreadGroup<T>) -> (T, ResourceStats) {
     group.shutdown()
 }
 
-pub(super) fn count_to_two<A: Algorithm>(ours: ProcessId, theirs: ProcessId) {
+/// Lets the processes fall asleep, in one order only. Mail races each later sleep all the same.
+fn start<A: Algorithm>() -> ThreadGroup<u64> {
+    loom::stop_exploring();
     let group = ThreadGroup::start::<A>(0);
+    loom::thread::yield_now();
+    loom::explore();
+    group
+}
+
+pub(super) fn count_to_two<A: Algorithm>(ours: ProcessId, theirs: ProcessId) {
+    let group = start::<A>();
     race_increments(group.handle(ours), group.handle(theirs));
     let (counter, seen) = wind_up(group);
     assert_eq!(seen.occupancy.overlaps, 0, "an overlap");
@@ -43,7 +52,7 @@ fn two_callers_at_one_process_take_turns() {
 #[test]
 fn after_a_timeout_both_processes_still_enter() {
     Preemptions(2).assert_outcomes([false, true], || {
-        let group = ThreadGroup::start::<RicartAgrawala>(0);
+        let group = start::<RicartAgrawala>();
         let was_granted = try_to_increment(&group.handle(0));
         lock_and_increment(&group.handle(1)).unwrap();
         lock_and_increment(&group.handle(0)).unwrap();

@@ -2,15 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Debug;
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use crate::guard::sync::IS_BOUNDED;
+use crate::loom::search::{Cause, End, Limits};
+
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Search {
     Exhaustive,
-    /// Schedules that interrupt a thread that could have gone on at most this many times.
+    /// loom's bound on how often a schedule interrupts a thread that could have gone on.
     Preemptions(usize),
 }
 
@@ -24,14 +26,14 @@ impl Search {
     ) {
         let tally = Arc::new(Mutex::new(BTreeMap::<O, usize>::new()));
         let shared = Arc::clone(&tally);
-        self.builder().check(move || {
+        let search = self.limits().search(move || {
             let outcome = model();
             *shared.lock().entry(outcome).or_default() += 1;
         });
+        assert!(matches!(search.end, End::Complete), "{search:?}");
         let tally = tally.lock();
-        let schedules: usize = tally.values().sum();
-        println!("{self:?}: {schedules} schedules, {tally:?}");
-        assert!(schedules > 1, "nothing raced");
+        println!("{self:?}: {} schedules, {tally:?}", search.executions);
+        assert!(search.executions > 1, "nothing raced");
         let mut expected = Vec::from_iter(expected);
         expected.sort();
         assert!(tally.keys().eq(&expected), "expected {expected:?}, found {tally:?}");
@@ -42,26 +44,22 @@ impl Search {
         self.assert_outcomes([()], model);
     }
 
-    /// Some schedule panics with a message that contains `symptom`.
+    /// Some schedule panics with a message that contains `symptom`, or that is `deadlock` and it does.
     #[track_caller]
     pub(super) fn assert_catches(self, symptom: &str, model: fn()) {
-        let search = AssertUnwindSafe(|| self.builder().check(model));
-        let panic = panic::catch_unwind(search).expect_err("loom missed the bug");
-        let formatted = panic.downcast_ref::<String>().map(String::as_str);
-        let message = formatted.or(panic.downcast_ref::<&str>().copied()).unwrap_or_default();
-        assert!(message.contains(symptom), "expected `{symptom}`, found `{message}`");
+        match self.limits().search(model).end {
+            End::Failed(Cause::Deadlock) if symptom == "deadlock" => {}
+            End::Failed(Cause::Panic { message, .. }) if message.contains(symptom) => {}
+            end => panic!("expected `{symptom}`, found {end:?}"),
+        }
     }
 
-    /// loom takes caps from `LOOM_*` variables, and a search that a cap cuts short looks like a pass.
-    fn builder(self) -> loom::model::Builder {
-        let mut builder = loom::model::Builder::new();
-        builder.max_duration = None;
-        builder.max_permutations = None;
-        builder.checkpoint_file = None;
-        builder.preemption_bound = match self {
+    fn limits(self) -> Limits {
+        let preemptions = match self {
             Self::Exhaustive => None,
             Self::Preemptions(bound) => Some(bound),
         };
-        builder
+        IS_BOUNDED.set(preemptions.is_some());
+        Limits { preemptions, ..Limits::default() }
     }
 }

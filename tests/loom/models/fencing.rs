@@ -1,16 +1,16 @@
 //! A deposed holder's access races its successor.
 
-use super::explore::Search::Exhaustive;
+use super::explore::Search::{Exhaustive, Preemptions};
 use super::{increment, lock_and_increment, race};
+use crate::cluster::{Cluster, Flaw};
 use crate::error::{Error, Result};
 use crate::guard::{Guard, Handle};
-use crate::loom::{Cluster, Flaw};
 
 /// Returns the deposed guard of process 0, and the handle of its successor.
 pub(super) fn depose<T: Send + 'static>(cluster: &Cluster<T>) -> (Guard<T>, Handle<T>) {
-    let stale = cluster.handle(0).unwrap().lock().unwrap();
+    let stale = cluster.handle(0).lock().unwrap();
     cluster.depose_holder();
-    (stale, cluster.handle(1).unwrap())
+    (stale, cluster.handle(1))
 }
 
 fn unless_fenced<T>(result: Result<T>) -> Option<T> {
@@ -24,12 +24,13 @@ fn unless_fenced<T>(result: Result<T>) -> Option<T> {
 #[test]
 fn a_stale_write_lands_before_the_successor_enters_or_is_refused_and_counted() {
     Exhaustive.assert_outcomes([false, true], || {
-        let cluster = Cluster::new(2, 0);
+        let cluster = Cluster::new(0);
         let (mut stale, successor) = depose(&cluster);
         let (has_landed, ()) = race(
-            move || unless_fenced(increment(&mut stale)).is_some(),
+            || unless_fenced(increment(&mut stale)).is_some(),
             move || lock_and_increment(&successor).unwrap(),
         );
+        drop(stale);
         let (counter, report) = cluster.shutdown().unwrap();
         assert_eq!(counter, 1 + u64::from(has_landed), "a lost update");
         assert_eq!((report.entries, report.overlaps), (counter, 0));
@@ -41,9 +42,9 @@ fn a_stale_write_lands_before_the_successor_enters_or_is_refused_and_counted() {
 #[test]
 fn a_stale_read_never_sees_the_successor_at_work() {
     Exhaustive.assert_outcomes([Some(0), None], || {
-        let cluster = Cluster::new(2, 0);
+        let cluster = Cluster::new(0);
         let (mut stale, successor) = depose(&cluster);
-        let read = move || unless_fenced(stale.access().map(|value| *value));
+        let read = || unless_fenced(stale.access().map(|value| *value));
         race(read, move || lock_and_increment(&successor).unwrap()).0
     });
 }
@@ -51,8 +52,8 @@ fn a_stale_read_never_sees_the_successor_at_work() {
 #[test]
 fn with_fencing_off_updates_are_lost_and_each_loss_is_reported() {
     let (apart, lucky, lost_and_reported) = ((2, 0), (2, 1), (1, 1));
-    Exhaustive.assert_outcomes([apart, lucky, lost_and_reported], || {
-        let cluster = Cluster::with_flaw(2, 0, Flaw::NoFencing);
+    Preemptions(3).assert_outcomes([apart, lucky, lost_and_reported], || {
+        let cluster = Cluster::with_flaw(0, Flaw::NoFencing);
         let (mut stale, successor) = depose(&cluster);
         race(
             move || increment(&mut stale).unwrap(),

@@ -4,16 +4,16 @@ use std::sync::Arc;
 
 use loom::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::explore::Search::Exhaustive;
+use super::explore::Search::{Exhaustive, Preemptions};
 use super::{race, race_increments};
+use crate::cluster::{Cluster, Flaw};
 use crate::guard::Handle;
-use crate::loom::{Cluster, Flaw};
 
 #[test]
 fn two_processes_take_turns() {
     Exhaustive.assert_passes(|| {
-        let cluster = Cluster::new(2, 0);
-        race_increments(cluster.handle(0).unwrap(), cluster.handle(1).unwrap());
+        let cluster = Cluster::new(0);
+        race_increments(cluster.handle(0), cluster.handle(1));
         let (counter, report) = cluster.shutdown().unwrap();
         assert_eq!((counter, report.entries, report.overlaps), (2, 2, 0));
     });
@@ -32,8 +32,8 @@ fn the_next_holder_sees_writes_outside_the_resource_and_has_a_higher_token() {
     }
 
     Exhaustive.assert_outcomes([(1, 2), (2, 1)], || {
-        let cluster = Cluster::new(2, ());
-        let (ours, theirs) = (cluster.handle(0).unwrap(), cluster.handle(1).unwrap());
+        let cluster = Cluster::new(());
+        let (ours, theirs) = (cluster.handle(0), cluster.handle(1));
         let visits = Arc::new(AtomicU64::new(0));
         let their_visits = Arc::clone(&visits);
         race(|| visit(&ours, &visits), move || visit(&theirs, &their_visits))
@@ -43,8 +43,8 @@ fn the_next_holder_sees_writes_outside_the_resource_and_has_a_higher_token() {
 #[test]
 fn two_callers_on_one_handle_take_turns_even_without_exclusion() {
     Exhaustive.assert_passes(|| {
-        let cluster = Cluster::with_flaw(1, 0, Flaw::NoExclusion);
-        let handle = cluster.handle(0).unwrap();
+        let cluster = Cluster::with_flaw(0, Flaw::NoExclusion);
+        let handle = cluster.handle(0);
         race_increments(handle.clone(), handle);
         let (counter, report) = cluster.shutdown().unwrap();
         assert_eq!((counter, report.overlaps), (2, 0));
@@ -54,9 +54,9 @@ fn two_callers_on_one_handle_take_turns_even_without_exclusion() {
 #[test]
 fn every_lost_update_is_reported_as_an_overlap() {
     let (apart, lucky, lost_and_reported) = ((2, 0), (2, 1), (1, 1));
-    Exhaustive.assert_outcomes([apart, lucky, lost_and_reported], || {
-        let cluster = Cluster::with_flaw(2, 0, Flaw::NoExclusion);
-        race_increments(cluster.handle(0).unwrap(), cluster.handle(1).unwrap());
+    Preemptions(3).assert_outcomes([apart, lucky, lost_and_reported], || {
+        let cluster = Cluster::with_flaw(0, Flaw::NoExclusion);
+        race_increments(cluster.handle(0), cluster.handle(1));
         let (counter, report) = cluster.shutdown().unwrap();
         (counter, report.overlaps)
     });

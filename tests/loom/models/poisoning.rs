@@ -4,9 +4,9 @@ use std::panic::{self, AssertUnwindSafe};
 
 use super::explore::Search::Exhaustive;
 use super::race;
+use crate::cluster::Cluster;
 use crate::error::Error;
 use crate::guard::Handle;
-use crate::loom::Cluster;
 
 /// The two are equal whenever the lock is free.
 pub(super) type Pair = (u64, u64);
@@ -38,8 +38,8 @@ pub(super) fn read(handle: &Handle<Pair>) -> Option<Pair> {
 #[test]
 fn the_next_holder_is_told_and_never_sees_half_an_update() {
     Exhaustive.assert_outcomes([Some((0, 0)), None], || {
-        let cluster = Cluster::new(2, (0, 0));
-        let (culprit, reader) = (cluster.handle(0).unwrap(), cluster.handle(1).unwrap());
+        let cluster = Cluster::new((0, 0));
+        let (culprit, reader) = (cluster.handle(0), cluster.handle(1));
         race(|| read(&reader), move || panic_halfway(&culprit)).0
     });
 }
@@ -47,8 +47,8 @@ fn the_next_holder_is_told_and_never_sees_half_an_update() {
 #[test]
 fn the_poison_lasts_until_the_repair_is_whole() {
     Exhaustive.assert_outcomes([None, Some((1, 1))], || {
-        let cluster = Cluster::new(2, (0, 0));
-        let (culprit, reader) = (cluster.handle(0).unwrap(), cluster.handle(1).unwrap());
+        let cluster = Cluster::new((0, 0));
+        let (culprit, reader) = (cluster.handle(0), cluster.handle(1));
         panic_halfway(&culprit);
         race(|| read(&reader), move || culprit.repair(|pair| pair.1 = pair.0).unwrap()).0
     });

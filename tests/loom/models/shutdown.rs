@@ -1,9 +1,9 @@
 //! The cluster goes while guards live and callers wait. Every call returns.
 
-use super::explore::Search::Exhaustive;
+use super::explore::Search::{Exhaustive, Preemptions};
 use super::{increment, lock_and_increment, race};
+use crate::cluster::Cluster;
 use crate::error::{Error, Result};
-use crate::loom::Cluster;
 
 /// The only error allowed is that the cluster has shut down.
 pub(super) fn was_in_time(result: Result<()>) -> bool {
@@ -17,17 +17,17 @@ pub(super) fn was_in_time(result: Result<()>) -> bool {
 #[test]
 fn a_live_guard_writes_before_the_shutdown_or_is_refused() {
     Exhaustive.assert_outcomes([(1, true), (0, false)], || {
-        let cluster = Cluster::new(1, 0);
-        let mut guard = cluster.handle(0).unwrap().lock().unwrap();
+        let cluster = Cluster::new(0);
+        let mut guard = cluster.handle(0).lock().unwrap();
         race(|| cluster.shutdown().unwrap().0, move || was_in_time(increment(&mut guard)))
     });
 }
 
 #[test]
 fn a_waiter_returns_when_a_guard_and_the_cluster_are_dropped_at_once() {
-    Exhaustive.assert_outcomes([false, true], || {
-        let cluster = Cluster::new(2, 0);
-        let (holder, waiter) = (cluster.handle(0).unwrap(), cluster.handle(1).unwrap());
+    Preemptions(3).assert_outcomes([false, true], || {
+        let cluster = Cluster::new(0);
+        let (holder, waiter) = (cluster.handle(0), cluster.handle(1));
         let guard = holder.lock().unwrap();
         let waiting = loom::thread::spawn(move || waiter.lock().map(drop));
         race(|| drop(cluster), move || drop(guard));

@@ -50,7 +50,7 @@ impl<T: Send + 'static> ThreadGroup<T> {
     }
 
     pub(crate) fn handle(&self, process: ProcessId) -> Handle<T> {
-        Handle::new(process, Arc::clone(&self.resource), self.remotes[process].clone())
+        crate::cluster::handle(process, Arc::clone(&self.resource), self.remotes[process].clone())
     }
 
     pub(crate) fn shutdown(self) -> (T, ResourceStats) {

@@ -5,12 +5,9 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use log::debug;
-
-use super::guard::{Call, EntryResult, Gate, Line, Offer, Pass};
-use super::sync::{self, Mutex};
 use crate::actor::ProcessId;
-use crate::guard::{FencingToken, Holder};
+use crate::guard::sync::{self, Mutex};
+use crate::guard::{Call, EntryResult, FencingToken, Gate, Holder, Line, Offer, Pass};
 
 /// Grants the lock in order of arrival.
 pub(super) struct Arbiter {
@@ -107,8 +104,6 @@ impl Arbiter {
     fn enter(&mut self, process: ProcessId) -> Pass {
         self.latest_token.sequence += 1;
         let token = self.latest_token;
-        let pass = self.gate.enter(Holder { process, token }, 0, 0);
-        debug!("process {process} enters with token {token}, as passage {}", pass.passage);
-        pass
+        self.gate.enter(Holder { process, token }, 0, 0)
     }
 }

@@ -26,9 +26,12 @@ impl Condvar {
         deadline: Option<Instant>,
     ) -> (MutexGuard<'a, T>, bool) {
         let mutex = guard.mutex;
-        drop(guard);
         if deadline.is_none() {
             extend_step(|| self.count_use());
+        }
+        // No thread runs between the end of the unlock and the sleep.
+        drop(guard);
+        if deadline.is_none() {
             self.sleepers.sleep();
         }
         (mutex.lock(), deadline.is_some())
@@ -37,6 +40,11 @@ impl Condvar {
     pub(crate) fn notify_one(&self) {
         step(|| self.count_use());
         self.sleepers.wake_one();
+    }
+
+    /// It must be called with the mutex, which orders it with every wait.
+    pub(crate) fn notify_all(&self) {
+        self.sleepers.wake_all();
     }
 
     fn count_use(&self) {

@@ -12,8 +12,9 @@ mod sleepers;
 use std::time::Instant;
 
 pub(crate) use condvar::Condvar;
+pub(crate) use loom::thread;
 pub(crate) use mutex::{Mutex, MutexGuard};
-pub(crate) use schedule::has_failed;
+pub(crate) use schedule::{IS_BOUNDED, has_failed};
 
 /// Gives up at once. Spinning only saves time, and every look would multiply the schedules.
 pub(crate) fn spin_wait(_deadline: Option<Instant>, _is_ready: impl Fn() -> bool) -> bool {

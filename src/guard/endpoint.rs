@@ -1,0 +1,80 @@
+//! What a [`Handle`](super::Handle) and its guards need from a cluster, real or in a loom model.
+
+use std::fmt;
+use std::panic::Location;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use super::{Holder, Pass};
+use crate::actor::ProcessId;
+use crate::error::Result;
+
+/// One process of a cluster, as users' threads reach it.
+pub(crate) trait Endpoint<T>: Send + Sync {
+    fn process(&self) -> ProcessId;
+
+    fn acquire(&self, wait: Wait, site: Site) -> Result<Pass>;
+
+    /// Waits until no one else has the value, and checks the holder in the same atomic step. A
+    /// repair may borrow a poisoned value.
+    fn borrow(&self, holder: Holder, is_repair: bool, site: Site) -> Result<()>;
+
+    /// Only the borrower locks it, so nobody ever waits here. The shutdown empties it.
+    fn value(&self) -> &Mutex<Option<T>>;
+
+    fn give_back(&self, holder: Holder, usage: Usage);
+
+    /// The guard is in this thread's hands, whichever took it.
+    fn adopt(&self, holder: Holder);
+
+    fn note(&self, holder: Holder, text: &dyn fmt::Display, site: Site);
+
+    fn release(&self, holder: Holder, outcome: EntryResult, poisons: bool);
+}
+
+/// How long a caller waits for the lock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Wait {
+    UntilGranted,
+    For(Duration),
+    /// For the algorithm's messages, but for no holder.
+    WhileFree,
+}
+
+/// What a borrower did with the value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Usage {
+    Read,
+    Write,
+    Repair,
+    /// A write that a panic ended.
+    TornWrite,
+}
+
+/// What became of an entry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum EntryResult {
+    Completed,
+    /// The resource has refused an access.
+    Refused,
+    /// The caller got an error instead of the guard.
+    Poisoned,
+}
+
+/// A line of the user's source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Site(&'static Location<'static>);
+
+impl Site {
+    #[track_caller]
+    pub(crate) fn of_caller() -> Self {
+        Self(Location::caller())
+    }
+}
+
+impl fmt::Display for Site {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.0.file(), self.0.line())
+    }
+}

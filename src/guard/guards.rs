@@ -1,0 +1,93 @@
+//! The guards that users' threads have. A process is inside for a little longer than its guard
+//! lives, since it has to hear of the drop.
+
+use super::grant::Veto;
+use super::sync::thread::Thread;
+use super::{EntryResult, Holder, ResourceStats, Site};
+use crate::actor::ProcessId;
+use crate::error::Error;
+
+#[derive(Default)]
+pub(crate) struct Guards {
+    live: Vec<LiveGuard>,
+    /// Their guards are gone, and their processes have yet to leave.
+    leaving: Vec<Holder>,
+    /// The passages that [`clear_way`](Self::clear_way) has given to processes in advance.
+    exits: Vec<(ProcessId, u64)>,
+    /// Calls of `try_lock`, which end as soon as a guard is in their way.
+    tries: Vec<(ProcessId, Veto)>,
+    /// Guards that were dropped with no access refused.
+    pub(crate) completed: u64,
+    /// Calls that asked their process, and left without the lock.
+    pub(crate) abandoned: u64,
+}
+
+#[derive(Clone)]
+pub(crate) struct LiveGuard {
+    pub(crate) holder: Holder,
+    /// The one that used it last. A move to another thread cannot be seen.
+    pub(super) thread: Thread,
+    /// Where it was taken.
+    pub(super) site: Site,
+}
+
+impl Guards {
+    pub(super) fn add(&mut self, guard: LiveGuard, seen: &ResourceStats) {
+        self.live.push(guard);
+        let mut tries = std::mem::take(&mut self.tries);
+        for (_, veto) in tries.extract_if(.., |(process, _)| self.keep_out(*process, seen)) {
+            veto.answer(Error::WouldBlock);
+        }
+        self.tries = tries;
+    }
+
+    pub(super) fn adopt(&mut self, holder: Holder, thread: &Thread) {
+        let has_moved =
+            |live: &&mut LiveGuard| live.holder == holder && live.thread.id() != thread.id();
+        if let Some(live) = self.live.iter_mut().find(has_moved) {
+            live.thread = thread.clone();
+        }
+    }
+
+    pub(super) fn remove(&mut self, holder: Holder, outcome: EntryResult, seen: &ResourceStats) {
+        self.live.retain(|live| live.holder != holder);
+        self.completed += u64::from(outcome == EntryResult::Completed);
+        if seen.occupancy.is_inside(holder) {
+            self.leaving.push(holder);
+        }
+    }
+
+    /// The guards that still count: not those of a process that has crashed or is fenced off.
+    pub(crate) fn current<'a>(
+        &'a self,
+        seen: &'a ResourceStats,
+    ) -> impl Iterator<Item = &'a LiveGuard> {
+        self.live.iter().filter(|live| seen.is_current(live.holder))
+    }
+
+    /// Whether a caller at `process` would have to wait for one of the guards.
+    pub(super) fn keep_out(&self, process: ProcessId, seen: &ResourceStats) -> bool {
+        let holders: Vec<_> = self.current(seen).map(|live| live.holder.process).collect();
+        seen.occupancy.keeps_out(process, &holders)
+    }
+
+    pub(super) fn watch(&mut self, process: ProcessId, veto: Veto) {
+        self.tries.retain(|(_, veto)| veto.has_caller());
+        self.tries.push((process, veto));
+    }
+
+    /// Lets those leave now whose guards are gone, or `entering` would seem to overlap with them.
+    pub(super) fn clear_way(&mut self, entering: Holder, seen: &mut ResourceStats) {
+        let occupancy = &seen.occupancy;
+        let is_in_the_way = |leaving: &mut Holder| occupancy.meet(*leaving, entering);
+        let in_the_way: Vec<_> = self.leaving.extract_if(.., is_in_the_way).collect();
+        self.exits.extend(in_the_way.iter().map(|one| (one.process, seen.exit(one.process))));
+    }
+
+    /// The process leaves. Returns its passage, if it has been given one in advance.
+    pub(super) fn take_exit(&mut self, process: ProcessId) -> Option<u64> {
+        self.leaving.retain(|leaving| leaving.process != process);
+        let place = self.exits.iter().position(|(leaving, _)| *leaving == process)?;
+        Some(self.exits.swap_remove(place).1)
+    }
+}

@@ -1,0 +1,230 @@
+//! What loom sees of a cluster: one operation for each call for the lock, access and release.
+
+use std::fmt;
+use std::sync::Arc;
+
+use loom::sync::atomic::{AtomicUsize, Ordering};
+use loom::thread;
+use parking_lot::Mutex;
+
+use super::panics::has_failed;
+use super::state::{Borrower, Grants, State};
+use super::transcript::{Action, Actor};
+use crate::actor::ProcessId;
+use crate::error::{Error, Result};
+use crate::guard::{Endpoint, EntryResult, Holder, Pass, Site, Usage, Wait};
+use crate::trace::Step;
+
+/// Where the failure of an algorithm becomes a panic.
+pub(super) const FILE: &str = file!();
+
+pub(super) struct Lock<T> {
+    /// Never held while loom may switch threads.
+    pub(super) state: Mutex<State>,
+    pub(super) value: Mutex<Option<T>>,
+    /// Every change of the state begins with a write to this, so loom tries them in every order.
+    turn: AtomicUsize,
+    /// While there is only ever one guard, an access races with nothing, and merely reads this.
+    /// Whoever ends that time writes it, so loom goes back and tries that before each access too.
+    contest: AtomicUsize,
+}
+
+/// One process's way to the lock.
+pub(super) struct Connection<T> {
+    pub(super) process: ProcessId,
+    pub(super) lock: Arc<Lock<T>>,
+}
+
+impl<T> Lock<T> {
+    pub(super) fn new(state: State, value: T) -> Self {
+        Self { state: state.into(), value: Some(value).into(), turn: 0.into(), contest: 0.into() }
+    }
+
+    /// Lets loom switch threads, then makes the change, and wakes those who can go on after it.
+    pub(super) fn step<R>(&self, change: impl FnOnce(&mut State) -> R) -> R {
+        self.turn.fetch_add(1, Ordering::AcqRel);
+        let mut state = self.state.lock();
+        let was_contested = state.is_contested;
+        let result = change(&mut state);
+        state.take_woken().iter().for_each(thread::Thread::unpark);
+        let begins_contest = state.is_contested && !was_contested;
+        let problem = match &state.grants {
+            Grants::ByAlgorithm(position) => position.problem().map(|it| it.text.clone()),
+            Grants::InOrderOfArrival | Grants::ToAll => None,
+        };
+        drop(state);
+        if let Some(problem) = problem.filter(|_| !std::thread::panicking()) {
+            panic!("{problem}");
+        }
+        if begins_contest {
+            self.contest.fetch_add(1, Ordering::Relaxed);
+        }
+        result
+    }
+
+    /// Runs `work` in a step in which nobody has the value. It fails at once if `refusal` does.
+    pub(super) fn when_given_back<R>(
+        &self,
+        actor: &Actor,
+        mut refusal: impl FnMut(&mut State) -> Result<()>,
+        mut work: impl FnMut(&mut State) -> R,
+    ) -> Result<R> {
+        loop {
+            let outcome = self.step(|state| {
+                refusal(state)?;
+                if state.borrower.is_none() {
+                    return Ok(Some(work(state)));
+                }
+                state.record(actor, Action::WaitsForValue);
+                Ok(None)
+            });
+            if let Some(outcome) = outcome.transpose() {
+                let last_access = self.state.lock().last_access.take_if(|_| outcome.is_ok());
+                last_access.inspect(|it| drop(it.lock()));
+                return outcome;
+            }
+            // The step may have let the borrower run.
+            let mut state = self.state.lock();
+            if state.borrower.is_some() {
+                state.next_borrowers.push(actor.thread.clone());
+                drop(state);
+                thread::park();
+            }
+        }
+    }
+}
+
+impl State {
+    pub(super) fn refuse_own_access(&self, actor: &Actor, deed: &str) -> Result<()> {
+        match &self.borrower {
+            Some(own) if own.thread == actor.thread.id() => Err(Error::own_access(deed, own.site)),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl<T> Connection<T> {
+    fn wait_for_answer(&self, actor: &Actor) -> Result<Pass> {
+        let (state, me) = (&self.lock.state, actor.thread.id());
+        loop {
+            if let Some(answer) = state.lock().take_answer(me) {
+                return answer;
+            }
+            // To ask an algorithm and to enter are two steps, since others can ask in between.
+            if state.lock().has_algorithm() {
+                self.lock.step(|state| state.try_to_enter(me));
+            }
+            if let Some(answer) = state.lock().take_answer(me) {
+                return answer;
+            }
+            state.lock().set_asleep(&actor.thread, true);
+            thread::park();
+            // The model's own code may have unparked it.
+            state.lock().set_asleep(&actor.thread, false);
+        }
+    }
+}
+
+impl<T: Send> Endpoint<T> for Connection<T> {
+    fn process(&self) -> ProcessId {
+        self.process
+    }
+
+    fn acquire(&self, wait: Wait, site: Site) -> Result<Pass> {
+        if has_failed() {
+            return Err(Error::ShutDown);
+        }
+        let actor = Actor::here(self.process, Some(site));
+        let (transcript, lock) = {
+            let state = self.lock.state.lock();
+            (Arc::clone(&state.transcript), state.lock)
+        };
+        let courtesy = transcript.lock().retries.courtesy_of(actor.thread.id());
+        courtesy.show();
+        self.lock.step(|state| state.arrive(&actor, wait));
+        let answer = self.wait_for_answer(&actor);
+        let has_given_up = matches!(answer, Err(Error::Timeout | Error::WouldBlock));
+        transcript.lock().retries.count(actor.thread.id(), lock, has_given_up);
+        answer
+    }
+
+    fn borrow(&self, holder: Holder, is_repair: bool, site: Site) -> Result<()> {
+        if has_failed() {
+            return Err(Error::ShutDown);
+        }
+        let actor = Actor::here(self.process, Some(site));
+        let refusal = |state: &mut State| {
+            let checked =
+                state.refuse_own_access(&actor, "accesses the value again").and_then(|()| {
+                    if state.is_open {
+                        state.seen.check(holder, is_repair)
+                    } else {
+                        Err(Error::ShutDown)
+                    }
+                });
+            checked.map_err(|error| state.fail(&actor, error))
+        };
+        let lend = |state: &mut State| {
+            let line = state.record(&actor, Action::Accesses { writes: false });
+            state.borrower = Some(Borrower { thread: actor.thread.id(), site, line });
+        };
+        if !self.lock.state.lock().is_contested {
+            self.lock.contest.load(Ordering::Relaxed);
+            let state = &mut *self.lock.state.lock();
+            if !state.is_contested && state.borrower.is_none() {
+                return refusal(state).map(|()| lend(state));
+            }
+        }
+        self.lock.when_given_back(&actor, refusal, lend)
+    }
+
+    fn value(&self) -> &Mutex<Option<T>> {
+        &self.lock.value
+    }
+
+    fn give_back(&self, holder: Holder, usage: Usage) {
+        let give_back = |state: &mut State| {
+            state.seen.used(holder, usage);
+            if let Some(Borrower { line, .. }) = state.borrower.take() {
+                let writes = usage != Usage::Read;
+                state.transcript.lock().lines[line].action = Action::Accesses { writes };
+            }
+        };
+        if has_failed() {
+            return;
+        }
+        if !self.lock.state.lock().is_contested {
+            let end = Arc::new(loom::sync::Mutex::new(()));
+            drop(end.lock());
+            let state = &mut *self.lock.state.lock();
+            if !state.is_contested {
+                state.last_access = Some(end);
+                return give_back(state);
+            }
+        }
+        self.lock.step(give_back);
+    }
+
+    fn adopt(&self, _holder: Holder) {}
+
+    fn note(&self, _holder: Holder, text: &dyn fmt::Display, site: Site) {
+        if !has_failed() {
+            let note = Action::Notes(Step::abridge_note(text));
+            self.lock.state.lock().record(&Actor::here(self.process, Some(site)), note);
+        }
+    }
+
+    fn release(&self, holder: Holder, outcome: EntryResult, poisons: bool) {
+        if has_failed() {
+            return;
+        }
+        let actor = Actor::here(self.process, None);
+        self.lock.step(|state| {
+            if poisons {
+                state.seen.poison(holder);
+            }
+            state.record(&actor, Action::Releases { poisons });
+            state.release(&actor, holder, outcome);
+        });
+    }
+}

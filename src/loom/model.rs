@@ -1,0 +1,159 @@
+//! Runs a user's model, and keeps what is needed to explain its failure.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use super::exploration::{Coverage, Exploration, Failure};
+use super::retries::Retries;
+use super::schedule;
+use super::search::{End, Limits, Search};
+use super::transcript::{Shared, Transcript};
+use crate::error::Result;
+
+/// Runs `body` once for each schedule of its threads, like `loom::model`.
+///
+/// It is short for `Model::new().check(body).assert_ok()`.
+///
+/// # Panics
+///
+/// With the story of the first schedule that fails.
+#[track_caller]
+pub fn model(body: impl Fn() + Send + Sync + 'static) {
+    Model::new().check(body).assert_ok();
+}
+
+/// How far to search. loom's `LOOM_*` variables set none of these limits.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Model {
+    limits: Limits,
+    retries: usize,
+}
+
+/// What the executions leave behind.
+#[derive(Default)]
+struct Record {
+    latest: Option<Shared>,
+    has_limited_retries: bool,
+}
+
+impl Default for Model {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Model {
+    /// Every schedule, however long that takes.
+    pub fn new() -> Self {
+        Self { limits: Limits::default(), retries: Retries::EXPLORED_BY_DEFAULT }
+    }
+
+    /// Leaves out the schedules that interrupt a running thread more often than this.
+    ///
+    /// loom also misses some that are within the bound.
+    pub fn preemptions(mut self, most: u8) -> Self {
+        self.limits.preemptions = Some(most.into());
+        self
+    }
+
+    /// Cuts the search short after so many executions.
+    pub fn executions(mut self, most: usize) -> Self {
+        self.limits.executions = Some(most);
+        self
+    }
+
+    /// Cuts the search short after this time.
+    pub fn time(mut self, most: Duration) -> Self {
+        self.limits.time = Some(most);
+        self
+    }
+
+    /// A thread whose `lock_timeout` or `try_lock` has failed so many times in a row lets the
+    /// others run before it locks again. The default is 2.
+    pub fn retries(self, retries: usize) -> Self {
+        Self { retries, ..self }
+    }
+
+    /// Runs `body` once for each schedule, until one fails. Panics in it print nothing.
+    ///
+    /// After a failure the executions before it run once more, to find its
+    /// [schedule](Failure::schedule).
+    pub fn check(&self, body: impl Fn() + Send + Sync + 'static) -> Exploration {
+        let (body, record) = (Arc::new(body), Arc::default());
+        let search = self.limits.search(self.recorded(Arc::clone(&body), &record));
+        let executions = search.executions;
+        let schedule =
+            || schedule::of(executions, self.limits, self.recorded(body, &Arc::default()));
+        self.conclude(search, &record.lock(), schedule)
+    }
+
+    /// Runs `body` once, in the [schedule](Failure::schedule) of an earlier failure.
+    ///
+    /// The body may have gained prints, logging and notes. With other calls of loom or dimex the
+    /// schedule no longer fits, and the result means nothing.
+    ///
+    /// # Errors
+    ///
+    /// [`Invalid`](crate::Error::Invalid) if the text is no schedule, and [`Io`](crate::Error::Io)
+    /// if the temporary file through which loom takes it cannot be written.
+    pub fn replay(
+        &self,
+        schedule: &str,
+        body: impl Fn() + Send + Sync + 'static,
+    ) -> Result<Exploration> {
+        let record = Arc::default();
+        let search = schedule::run(schedule, self.limits, self.recorded(Arc::new(body), &record))?;
+        let mut found = self.conclude(search, &record.lock(), || Some(schedule.trim().to_owned()));
+        found.coverage = Coverage::OneSchedule;
+        Ok(found)
+    }
+
+    fn recorded<F: Fn() + Send + Sync + 'static>(
+        &self,
+        body: Arc<F>,
+        record: &Arc<Mutex<Record>>,
+    ) -> impl Fn() + Send + Sync + use<F> {
+        let (record, retries) = (Arc::clone(record), self.retries);
+        move || {
+            let mut record = record.lock();
+            record.has_limited_retries = record.has_limited_retries();
+            record.latest = Some(Transcript::begin(Retries::new(retries)));
+            drop(record);
+            body();
+        }
+    }
+
+    fn conclude(
+        &self,
+        Search { executions, end }: Search,
+        record: &Record,
+        schedule: impl FnOnce() -> Option<String>,
+    ) -> Exploration {
+        let coverage = match end {
+            End::Complete => Coverage::Bounded {
+                preemptions: self.limits.preemptions,
+                retries: record.has_limited_retries().then_some(self.retries),
+            },
+            End::CutShort | End::Failed(_) => Coverage::CutShort,
+        };
+        let failure = match (end, &record.latest) {
+            (End::Failed(cause), Some(transcript)) => {
+                let schedule = schedule();
+                Some(Failure::new(cause, &transcript.lock(), schedule))
+            }
+            (End::Failed(cause), None) => panic!("loom could not start: {cause:?}"),
+            (End::Complete | End::CutShort, _) => None,
+        };
+        Exploration { executions, failure, coverage }
+    }
+}
+
+impl Record {
+    fn has_limited_retries(&self) -> bool {
+        self.has_limited_retries
+            || self.latest.as_ref().is_some_and(|latest| latest.lock().retries.has_limited)
+    }
+}

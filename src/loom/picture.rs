@@ -1,0 +1,128 @@
+//! The part of a transcript that concerns one cluster, as a trace.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashSet;
+
+use super::orders::{self, Key, Move, Orders, Problem};
+use super::search::Cause;
+use super::transcript::{Action, LockInfo, Transcript};
+use crate::actor::{ProcessId, Verdict};
+use crate::drivers::stepper::{Execution, NOMINAL_STEP};
+use crate::error::quietly;
+use crate::guard::Occupancy;
+use crate::trace::{Event, EventKind, Inputs, Monitor, Step, Trace};
+
+/// What a cluster's threads have seen of it.
+type History = [(ProcessId, Deed)];
+
+enum Deed {
+    Move(Move),
+    /// It changes no state.
+    Remark(Step),
+}
+
+pub(super) fn traces(transcript: &Transcript, cause: &Cause, message: &str) -> Vec<Trace> {
+    let trace = |(lock, info): (usize, &LockInfo)| {
+        let lines = transcript.lines_until_failure().iter().filter(|line| line.lock == lock);
+        let deeds = lines.filter_map(|line| Some((line.actor.process, Deed::of(&line.action)?)));
+        let history: Vec<_> = deeds.collect();
+        match &info.orders {
+            Some(orders) => quietly(|| of_algorithm(&mut orders.lock(), &history)),
+            None => Some(of_ideal_lock(info, &history, cause, message)),
+        }
+    };
+    transcript.locks.iter().enumerate().filter_map(trace).collect()
+}
+
+impl Deed {
+    fn of(action: &Action) -> Option<Self> {
+        Some(match *action {
+            Action::Moves(made) => Self::Move(made),
+            Action::Accesses { writes } => Self::Remark(Step::Access { writes }),
+            Action::Notes(ref text) => Self::Remark(Step::Note(text.clone())),
+            Action::Fails { is_fenced: true, .. } => Self::Remark(Step::Refused),
+            _ => return None,
+        })
+    }
+}
+
+/// No algorithm can replay this trace, so its verdict is the model's.
+fn of_ideal_lock(info: &LockInfo, history: &History, cause: &Cause, message: &str) -> Trace {
+    let mut occupancy = Occupancy::new(info.fencing);
+    let (mut events, mut time_ns) = (Vec::new(), 0);
+    for (process, deed) in history {
+        let mut kind = match *deed {
+            Deed::Move(Move::Ask) => EventKind::Request,
+            Deed::Move(Move::Enter { epoch }) => EventKind::Enter { epoch, shared: false },
+            Deed::Move(Move::GiveUp) => EventKind::Abandon,
+            Deed::Move(Move::Leave) => EventKind::Exit,
+            Deed::Remark(ref step) => {
+                step.clone().into_remark().expect("only such steps are remarks")
+            }
+        };
+        occupancy.observe(*process, &mut kind);
+        time_ns += NOMINAL_STEP;
+        events.push(Event { process: *process, time_ns, kind });
+    }
+    let (verdict, property) = match (occupancy.failure(), cause) {
+        (Some(verdict), _) => (verdict, None),
+        (None, Cause::Deadlock | Cause::Endless) => (Verdict::Stuck, None),
+        (None, Cause::Panic { .. }) => {
+            (Verdict::Violated, message.lines().next().map(str::to_owned))
+        }
+    };
+    let kind = EventKind::End { verdict, property, broken_after: None, loop_after: None };
+    events.push(Event { process: 0, time_ns, kind });
+    let header = orders::header("ideal-lock", info.processes, info.fencing);
+    Trace::new(header, events, Inputs::default())
+}
+
+/// Finds the fewest deliveries and timers with which the threads see what they saw. `None` if the
+/// processes cannot even start.
+fn of_algorithm(orders: &mut Orders, history: &History) -> Option<Trace> {
+    let moves = history.iter().filter_map(|(process, deed)| match deed {
+        Deed::Move(made) => Some((*process, *made)),
+        Deed::Remark(_) => None,
+    });
+    let problem = orders.problem_after(moves);
+    let mut queue = VecDeque::from([(0, orders.start().ok()?)]);
+    let mut seen = FxHashSet::default();
+    while let Some((done, execution)) = queue.pop_front() {
+        let key = Key::of(&execution);
+        if done == history.len() {
+            match &problem {
+                Some(Problem { verdict: Verdict::Panicked, .. }) => {}
+                Some(Problem { stuck_in: Some(stuck), .. }) if *stuck != key => {}
+                _ => return Some(end(execution, problem.map_or(Verdict::Ok, |it| it.verdict))),
+            }
+        }
+        if !seen.insert((done, key)) {
+            continue;
+        }
+        for (process, step) in orders::unseen_steps(&execution) {
+            let mut next = execution.clone();
+            match next.take_next(process, &step) {
+                Ok(()) => queue.push_back((done, next)),
+                Err(_) => return Some(next.into_trace(Verdict::Panicked, None)),
+            }
+        }
+        let Some((process, deed)) = history.get(done) else { continue };
+        let mut next = execution;
+        let is_possible = match deed {
+            Deed::Move(made) => made.make(*process, &mut next),
+            Deed::Remark(step) => next.take_next(*process, step).map(|()| true),
+        };
+        match is_possible {
+            Ok(true) => queue.push_front((done + 1, next)),
+            Ok(false) => {}
+            Err(_) => return Some(next.into_trace(Verdict::Panicked, None)),
+        }
+    }
+    None
+}
+
+fn end(execution: Execution, otherwise: Verdict) -> Trace {
+    let verdict = execution.violation().unwrap_or(otherwise);
+    execution.into_trace(verdict, None)
+}

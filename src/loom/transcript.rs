@@ -1,0 +1,128 @@
+//! What the threads of one execution did with its clusters.
+
+use std::cell::RefCell;
+use std::sync::{Arc, Weak};
+
+use loom::thread::{self, Thread, ThreadId};
+use parking_lot::Mutex;
+
+use super::orders::{Move, Orders};
+use super::retries::Retries;
+use super::search::Cause;
+use super::{panics, story};
+use crate::actor::ProcessId;
+use crate::guard::{Site, Wait};
+
+pub(super) type Shared = Arc<Mutex<Transcript>>;
+
+// All of loom's threads share one real thread, and so this.
+std::thread_local!(static CURRENT: RefCell<Weak<Mutex<Transcript>>> = RefCell::default());
+// Under `loom::model`, the thread that made the first cluster keeps the transcript alive.
+loom::thread_local!(static KEPT: RefCell<Option<Shared>> = RefCell::default());
+
+pub(super) struct Transcript {
+    /// The thread that began it. No other execution has this id.
+    author: ThreadId,
+    pub(super) locks: Vec<LockInfo>,
+    pub(super) lines: Vec<Line>,
+    pub(super) retries: Retries,
+}
+
+pub(super) struct LockInfo {
+    pub(super) site: Site,
+    pub(super) processes: usize,
+    pub(super) fencing: bool,
+    pub(super) orders: Option<Arc<Mutex<Orders>>>,
+}
+
+pub(super) struct Line {
+    pub(super) actor: Actor,
+    /// Its place in [`Transcript::locks`].
+    pub(super) lock: usize,
+    pub(super) action: Action,
+    is_unwinding: bool,
+}
+
+/// Who acts, through which process, and from where.
+#[derive(Clone)]
+pub(super) struct Actor {
+    pub(super) thread: Thread,
+    pub(super) process: ProcessId,
+    /// A drop has none.
+    pub(super) site: Option<Site>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Action {
+    /// And does not get the lock at once.
+    Asks,
+    Gets,
+    GivesUp(Wait),
+    WaitsForValue,
+    Accesses {
+        writes: bool,
+    },
+    Notes(String),
+    Fails {
+        error: String,
+        is_fenced: bool,
+    },
+    Releases {
+        poisons: bool,
+    },
+    Deposes,
+    ShutsDown,
+    /// What the process does for its callers. It is for the picture, and not in the story.
+    Moves(Move),
+}
+
+impl Transcript {
+    /// Begins the transcript of this execution.
+    pub(super) fn begin(retries: Retries) -> Shared {
+        let author = thread::current().id();
+        let fresh = Self { author, locks: Vec::new(), lines: Vec::new(), retries };
+        let shared = Arc::new(Mutex::new(fresh));
+        CURRENT.set(Arc::downgrade(&shared));
+        panics::set_narrator(narrate);
+        shared
+    }
+
+    pub(super) fn current() -> Shared {
+        // A guard that an earlier execution has leaked keeps that one's transcript alive. Ids
+        // print as the thread's number alone.
+        let me = thread::current().id();
+        let is_stale =
+            |author: ThreadId| author != me && format!("{author:?}") == format!("{me:?}");
+        let live = CURRENT.with_borrow(Weak::upgrade).filter(|live| !is_stale(live.lock().author));
+        live.unwrap_or_else(|| {
+            let shared = Self::begin(Retries::default());
+            KEPT.with(|kept| kept.replace(Some(Arc::clone(&shared))));
+            shared
+        })
+    }
+
+    pub(super) fn add(&mut self, lock: usize, actor: &Actor, action: Action) -> usize {
+        let is_unwinding = std::thread::panicking();
+        self.lines.push(Line { actor: actor.clone(), lock, action, is_unwinding });
+        self.lines.len() - 1
+    }
+
+    /// Without the releases that the failure itself has caused.
+    pub(super) fn lines_until_failure(&self) -> &[Line] {
+        let last = self.lines.iter().rposition(|line| !line.is_unwinding);
+        &self.lines[..last.map_or(0, |last| last + 1)]
+    }
+}
+
+impl Actor {
+    pub(super) fn here(process: ProcessId, site: Option<Site>) -> Self {
+        Self { thread: thread::current(), process, site }
+    }
+}
+
+/// The story that goes with a panic, if this thread is running a model that has one.
+fn narrate(message: &str) -> Option<String> {
+    let live = CURRENT.try_with(|current| current.borrow().upgrade()).ok()??;
+    let story = story::tell(&*live.try_lock()?, &Cause::new(message, None));
+    (!story.is_empty()).then_some(story)
+}
