@@ -24,6 +24,7 @@ mod reasons;
 mod replayed;
 mod sides;
 mod timeline;
+mod violations;
 mod waits;
 
 mod html;

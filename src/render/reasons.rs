@@ -14,7 +14,7 @@ use crate::actor::{ProcessId, name_processes};
 use crate::trace::EventKind;
 
 impl Timeline<'_> {
-    /// Says at each entry who else is inside. Returns those that are overlaps, each with the others.
+    /// Says at each entry who else is inside. Returns the overlaps, each with one of those others.
     pub(super) fn explain_entries(&mut self) -> Vec<(usize, ProcessId)> {
         let (mut inside, mut overlaps) = (BTreeSet::new(), Vec::new());
         for now in 0..self.moments.len() {
@@ -53,13 +53,15 @@ impl Timeline<'_> {
             if arrow.fate == Fate::Lost(now) {
                 losses.entry(original).or_insert(step);
             } else if arrow.fate == Fate::Received(now) {
-                let is_resent = matches!(arrow.origin, Origin::Resent);
                 let first = *arrivals.entry(original).or_insert(step);
                 if first < step {
-                    let copy = if is_resent { "a resend" } else { "a duplicate" };
-                    let copy = if arrow.origin == Origin::New { "the late original" } else { copy };
+                    let copy = match arrow.origin {
+                        Origin::New => "the late original",
+                        Origin::Duplicated => "a duplicate",
+                        Origin::Resent => "a resend",
+                    };
                     self.moments[now].explain(Some(format!("{copy} of what came in step {first}")));
-                } else if is_resent {
+                } else if arrow.origin == Origin::Resent {
                     let why = match losses.get(&original) {
                         Some(loss) => format!("was lost in step {loss}"),
                         None => "has not come".to_owned(),

@@ -10,9 +10,8 @@ use super::label::{abridge, printable};
 use super::moments::{self, Moment};
 use super::replayed::Replayed;
 use super::waits::Waits;
-use crate::actor::{Cut, Overlap, ProcessId, Stuck, Verdict, Waiter};
-use crate::commit::Ledger;
-use crate::trace::{EventKind, Monitor, Source, Trace};
+use crate::actor::ProcessId;
+use crate::trace::{EventKind, Source, Trace};
 
 const MAX_NAME_CHARS: usize = 60;
 
@@ -139,18 +138,6 @@ impl<'a> Timeline<'a> {
         splits
     }
 
-    fn unmended_cuts(&self) -> Vec<Cut> {
-        let mut cuts = Vec::new();
-        for moment in &self.moments {
-            match *moment.kind() {
-                EventKind::Cut(cut) => cuts.push(cut),
-                EventKind::Mend(cut) => _ = cuts.extract_if(.., |one| *one == cut).next(),
-                _ => {}
-            }
-        }
-        cuts
-    }
-
     /// Every step of a loop matters, since it shows what goes round.
     fn find_control(&mut self) {
         for now in 0..self.loop_start.unwrap_or(self.moments.len()) {
@@ -179,59 +166,5 @@ impl<'a> Timeline<'a> {
                 self.moments[self.arrows[arrow].sent].is_control = false;
             }
         }
-    }
-
-    fn find_violations(&self, overlaps: &[(usize, ProcessId)]) -> Vec<usize> {
-        let Some(&EventKind::End { verdict, broken_after, .. }) =
-            self.trace.events().last().map(|end| &end.kind)
-        else {
-            unreachable!("every trace has an end")
-        };
-        Vec::from_iter(match (verdict, broken_after) {
-            (Verdict::Ok | Verdict::Inconclusive, _) => None,
-            (Verdict::Overlap, _) => return overlaps.iter().map(|&(moment, _)| moment).collect(),
-            (Verdict::Inconsistent, _) => {
-                let mut ledger = Ledger::default();
-                self.moments.iter().position(|moment| {
-                    for event in moment.events {
-                        ledger.observe(event.process, &mut event.kind.clone());
-                    }
-                    ledger.failure().is_some()
-                })
-            }
-            (Verdict::Panicked, _) => self.moments.len().checked_sub(1),
-            (_, Some(steps)) => self.moments.iter().position(|moment| moment.steps_so_far >= steps),
-            (_, None) => self.moments.iter().rposition(|moment| !moment.is_control),
-        })
-    }
-
-    /// As much as can be told without the algorithm, which alone knows for whom a process waits.
-    fn find_evidence(&self, overlaps: &[(usize, ProcessId)]) -> Evidence {
-        let overlap = overlaps.first().and_then(|&(moment, inside)| {
-            Some(Overlap { inside, entering: self.moments[moment].process()? })
-        });
-        let end = self.moments.len();
-        // In a loop, only one that never stops waiting is at fault.
-        let stays = |process, activity| {
-            (self.loop_start.unwrap_or(end)..=end)
-                .all(|now| self.activity(process, now) == activity)
-        };
-        let those =
-            |activity| (0..self.bars.len()).filter(move |&process| stays(process, activity));
-        let unhealed = self.splits().into_iter().filter(|split| split.moments.contains(&end));
-        let has_waiters = matches!(
-            self.trace.verdict(),
-            Verdict::Stuck | Verdict::Livelock | Verdict::Starvation
-        );
-        let stuck = has_waiters.then(|| Stuck {
-            waiters: those(Activity::Waiting)
-                .map(|process| Waiter { process, waiting_for: Vec::new() })
-                .collect(),
-            crashed: those(Activity::Down).collect(),
-            partitions: unhealed.map(|split| split.groups.to_vec()).collect(),
-            cuts: self.unmended_cuts(),
-            lost: Vec::new(),
-        });
-        Evidence { overlap, stuck, ..Evidence::default() }
     }
 }

@@ -72,6 +72,17 @@ fn a_broken_property_is_named_at_its_step() {
 }
 
 #[test]
+fn a_loop_is_marked_where_it_begins_and_says_who_is_left_waiting() {
+    let trace = counterexample("two-stores", &Bounds::new().processes(4));
+    let (first, last) = (trace.loop_after().unwrap() + 1, trace.steps());
+    let headline = format!("Livelock: steps {first} to {last} can repeat for ever");
+    assert_all_say(&trace, &[&headline, "the loop begins", "process 2 waits"]);
+    let [text, svg, _] = pictures(&trace);
+    assert_eq!(["the loop begins", "round again"].map(|it| step_with(&text, it)), [first, last]);
+    assert_eq!(shapes(&svg, "loop").len(), 1);
+}
+
+#[test]
 fn a_recovery_has_the_silence_the_suspicion_and_the_proposal_in_words() {
     let setup = Setup::new().processes(5).recover(true).fault(When::Holding, Fault::crash(0));
     let trace = simulate("central", setup, 2);

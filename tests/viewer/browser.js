@@ -10,18 +10,20 @@ import { pathToFileURL } from "node:url";
 
 import puppeteer from "puppeteer-core";
 
-export const SCREEN = { width: 1366, height: 768 };
+const SCREEN = { width: 1366, height: 768 };
+/** The bound on every wait, with room for a busy machine. */
+const PATIENCE_MS = 120_000;
 export const SEEDED = "--simulate --seed 1";
 export const folder = mkdtempSync(join(tmpdir(), "dimex-viewer-"));
 process.on("exit", () => rmSync(folder, { recursive: true }));
 
 /** Starts the browser whose program `BROWSER` names. */
 export function launch() {
-  const executablePath = process.env.BROWSER;
-  if (/firefox/i.test(executablePath)) return puppeteer.launch({ browser: "firefox", executablePath, defaultViewport: SCREEN });
+  const options = { executablePath: process.env.BROWSER, defaultViewport: SCREEN, timeout: PATIENCE_MS };
+  if (/firefox/i.test(options.executablePath)) return puppeteer.launch({ ...options, browser: "firefox" });
   // Chromium does not start as root with its sandbox.
   const args = ["--disable-gpu", "--disable-quic", ...(process.getuid?.() === 0 ? ["--no-sandbox"] : [])];
-  return puppeteer.launch({ executablePath, args, defaultViewport: SCREEN });
+  return puppeteer.launch({ ...options, args });
 }
 
 /** Returns what it prints. A verdict other than `ok` is no error. */
@@ -37,6 +39,7 @@ export const linesOf = (trace) => readFileSync(join(folder, trace), "utf8").trim
 /** Opens a file for `use`, and fails on any error in it or request from it. */
 export async function open(browser, file, use) {
   const page = await browser.newPage();
+  page.setDefaultTimeout(PATIENCE_MS);
   const problems = [];
   page.on("pageerror", (error) => problems.push(error));
   page.on("console", (message) => message.type() === "error" && problems.push(message.text()));

@@ -37,6 +37,13 @@ test("V goes to each overlap, with the holders named and in view", () => (
   })
 ));
 
+test("a loop is marked where it begins", () => view("check two-stores -n 4", async (page) => {
+  const [, first] = (await textOf(page, "#findings")).match(/Livelock: steps (\d+) to/);
+  await enter(page, "/", "the loop begins");
+  assert.equal(await stepOf(page), Number(first));
+  assert.ok((await paintedTexts(page)).includes("the loop begins"));
+}));
+
 test("a recovery has the silence, the suspicion and the proposal", () => (
   view(`run central --recover --crash 0@holding --entries 2 ${SEEDED}`, async (page) => {
     await enter(page, "/", "suspects");
