@@ -20,7 +20,7 @@ fn steers_layout(character: char) -> bool {
 }
 
 /// At most `limit` characters, the last of them `…` if some are missing.
-pub(super) fn abridge(text: &str, limit: usize) -> String {
+pub(crate) fn abridge(text: &str, limit: usize) -> String {
     if text.chars().nth(limit).is_none() {
         return text.to_owned();
     }

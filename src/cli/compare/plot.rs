@@ -6,9 +6,12 @@ use plotters::coord::ranged1d::{AsRangedCoord, ValueFormatter};
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
+use crate::render::label::{abridge, printable};
+
 const SIZE: (u32, u32) = (860, 440);
 /// Room at the right for the last values and the names.
 const NAMES_WIDTH: u32 = 190;
+const MAX_NAME_CHARS: usize = 22;
 const FONT: (&str, u32) = ("sans-serif", 17);
 const LINE_HEIGHT: i32 = 16;
 const DIGIT_WIDTH: i32 = 8;
@@ -167,7 +170,11 @@ impl Plot {
             root.draw(&Rectangle::new([(left - 2, y - 7), (left + width, y + 7)], WHITE.filled()))?;
             root.draw(&Text::new(label, (left, y), style.clone()))?;
             if let Some(x) = names_at {
-                let name = Text::new(self.series[series].name, (13, 0), style);
+                let name = Text::new(
+                    printable(&abridge(self.series[series].name, MAX_NAME_CHARS)),
+                    (13, 0),
+                    style,
+                );
                 root.draw(&(EmptyElement::at((x, y)) + marker(series) + name))?;
             }
         }
