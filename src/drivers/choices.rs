@@ -164,28 +164,28 @@ impl Budgets {
         }
     }
 
-    /// What can become of a message. `is_next` says that no other has to arrive before it.
+    /// Visits what can become of a message. `is_next` says that no other has to arrive before it.
     #[inline]
-    pub(crate) fn fates(
+    pub(crate) fn for_each_fate<E>(
         &self,
         is_sender_down: bool,
         is_receiver_down: bool,
         is_next: bool,
-    ) -> [Option<(Fate, Need)>; 3] {
-        let loss = if is_sender_down {
-            Some((Fate::Lose(LossCause::SenderCrashed), Need::Optional))
-        } else {
-            self.spending(Budget::Losses).map(|need| (Fate::Lose(LossCause::Link), need))
-        };
+        mut visit: impl FnMut(Fate, Need) -> Result<(), E>,
+    ) -> Result<(), E> {
+        if is_sender_down {
+            visit(Fate::Lose(LossCause::SenderCrashed), Need::Optional)?;
+        } else if let Some(need) = self.spending(Budget::Losses) {
+            visit(Fate::Lose(LossCause::Link), need)?;
+        }
+        // A copy makes no difference until the message is about to arrive.
+        if !is_next {
+            return Ok(());
+        }
         let arrival =
             if is_receiver_down { Fate::Lose(LossCause::ReceiverCrashed) } else { Fate::Deliver };
-        // A copy makes no difference until the message is about to arrive.
-        let copy = self.spending(Budget::Duplicates).filter(|_| is_next);
-        [
-            loss,
-            is_next.then_some((arrival, Need::Inevitable)),
-            copy.map(|need| (Fate::Duplicate, need)),
-        ]
+        visit(arrival, Need::Inevitable)?;
+        self.spending(Budget::Duplicates).map_or(Ok(()), |need| visit(Fate::Duplicate, need))
     }
 
     fn spending(&self, budget: Budget) -> Option<Need> {

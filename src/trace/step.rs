@@ -78,6 +78,7 @@ impl Step {
         match self {
             Self::Pause => Some(Self::Resume),
             Self::Partition(groups) => Some(Self::Heal(groups.clone())),
+            Self::Cut(cut) => Some(Self::Mend(*cut)),
             _ => None,
         }
     }

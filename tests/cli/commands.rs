@@ -15,6 +15,20 @@ fn assert_has(object: &Value, expected: Value) {
 }
 
 #[test]
+fn a_check_is_the_same_on_any_number_of_cores() {
+    for check in ["maekawa-no-displaced-failed -n 4", "maekawa -n 4 --max-states 20000"] {
+        let on = |cores| {
+            let mut command = crate::command(&format!("check {check} --json"));
+            crate::run(command.env("RAYON_NUM_THREADS", cores)).stdout
+        };
+        let alone = on("1");
+        let states = serde_json::from_str::<serde_json::Value>(&alone).unwrap()["states"].as_u64();
+        assert!(states > Some(10_000), "too few to share: {alone}");
+        assert_eq!([on("2"), on("7")], [alone.clone(), alone]);
+    }
+}
+
+#[test]
 fn list_has_eleven_correct_algorithms_and_eleven_flawed() {
     let list = dimex("list --json").json(0);
     let algorithms = list["algorithms"].as_array().unwrap();

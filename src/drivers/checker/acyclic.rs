@@ -7,32 +7,52 @@
 use rustc_hash::FxHashSet;
 
 use super::components::components;
-use super::locals::{Cause, Locals, MessageId, TransitionId};
+use super::model::Model;
+use super::tables::{Cause, MessageId, Tables, TransitionId};
 use crate::actor::Standing;
 
-/// Whether the transitions that have been worked out so far may form a loop.
-pub(super) fn may_loop(locals: &Locals) -> bool {
-    let before = |transition: TransitionId| locals.details[transition as usize].before;
-    let next = |transition: TransitionId| locals.transition(transition).next;
-    let sends = |transition: TransitionId| locals.sends(locals.transition(transition));
-    let takes = |transition: TransitionId| match locals.details[transition as usize].cause {
+/// With more, trying each process as the waiter would take longer than it saves.
+const MOST_WAITERS_TO_TRY: usize = 32;
+
+/// Whether the transitions that have been worked out so far may form a loop on which a wait goes on.
+pub(super) fn may_loop(model: &Model<'_>) -> bool {
+    let tables = model.tables();
+    let mut all: Vec<TransitionId> = (0..tables.transitions.len() as TransitionId).collect();
+    all.sort_by_key(|&transition| tables.details(transition).before);
+    let left = prune(tables, all);
+    if model.has_leads_to || tables.processes > MOST_WAITERS_TO_TRY {
+        return !left.is_empty();
+    }
+    // An idle ring loops, but no longer once any one process waits for the token.
+    (0..tables.processes).any(|waiter| {
+        let fits = |&transition: &TransitionId| {
+            let before = tables.details(transition).before;
+            model.locals.local(before).process != waiter
+                || tables.facts(before).standing == Standing::Waiting
+        };
+        !prune(tables, left.iter().copied().filter(fits).collect()).is_empty()
+    })
+}
+
+/// `left` is in the order of the local states that the transitions leave.
+fn prune(tables: &Tables, mut left: Vec<TransitionId>) -> Vec<TransitionId> {
+    let before = |transition: TransitionId| tables.details(transition).before;
+    let next = |transition: TransitionId| tables.transition(transition).next;
+    let sends = |transition: TransitionId| tables.sends(tables.transition(transition));
+    let takes = |transition: TransitionId| match tables.details(transition).cause {
         Cause::Delivery(message) => Some(message),
         Cause::Own(_) => None,
     };
-    // A process that is down swallows messages with no transition.
-    let is_any_down =
-        (0..locals.count() as u32).any(|id| locals.facts(id).standing == Standing::Down);
-    let mut left: Vec<TransitionId> = (0..locals.transitions.len() as TransitionId).collect();
-    left.sort_by_key(|&transition| before(transition));
-    loop {
-        let count = left.len();
+    let mut count = 0;
+    while !left.is_empty() && left.len() != count {
+        count = left.len();
         let sent: FxHashSet<MessageId> = left.iter().flat_map(|&one| sends(one)).copied().collect();
         let taken: FxHashSet<MessageId> = left.iter().filter_map(|&one| takes(one)).collect();
-        let mut first = vec![0; locals.count()];
+        let mut first = vec![0; tables.facts.len()];
         for (index, &transition) in left.iter().enumerate().rev() {
             first[before(transition) as usize] = index;
         }
-        let component = components(locals.count(), |local, k| {
+        let component = components(tables.facts.len(), |local, k| {
             left.get(first[local as usize] + k)
                 .filter(|&&one| before(one) == local)
                 .map(|&one| next(one))
@@ -40,10 +60,9 @@ pub(super) fn may_loop(locals: &Locals) -> bool {
         left.retain(|&one| {
             component[before(one) as usize] == component[next(one) as usize]
                 && takes(one).is_none_or(|message| sent.contains(&message))
-                && (is_any_down || sends(one).iter().all(|message| taken.contains(message)))
+                // A process that is down swallows messages with no transition.
+                && (tables.has_down || sends(one).iter().all(|message| taken.contains(message)))
         });
-        if left.is_empty() || left.len() == count {
-            return !left.is_empty();
-        }
     }
+    left
 }

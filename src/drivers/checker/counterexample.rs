@@ -1,8 +1,9 @@
 //! Takes a way through the model again with the stepper, which makes it a trace.
 
-use super::locals::Cause;
-use super::model::{Edge, Model, State};
+use super::edges::Edge;
+use super::model::Model;
 use super::search::Failure;
+use super::tables::{Cause, State};
 use crate::actor::{ProcessId, Verdict};
 use crate::drivers::choices::{Fate, OwnStep};
 use crate::drivers::stepper::{Action, Move, Position, replay};
@@ -26,12 +27,11 @@ enum Kind {
 
 impl Hop {
     pub(super) fn new(model: &Model<'_>, state: &State, edge: &Edge) -> Self {
-        let cause =
-            edge.transition.map(|transition| model.locals.details[transition as usize].cause);
+        let cause = edge.transition.map(|transition| model.tables().details(transition).cause);
         let kind = match (cause, edge.message) {
             (Some(Cause::Own(step)), _) => Kind::Own(step),
             (_, Some((place, fate))) => {
-                Kind::Message { from: model.locals.link(state[place as usize]).from.into(), fate }
+                Kind::Message { from: model.tables().link(state[place as usize]).from.into(), fate }
             }
             _ => unreachable!("an edge is about a message, or is a process's own"),
         };
@@ -93,7 +93,7 @@ fn take(
         let mut next = position.clone();
         if next.take(candidate).is_ok() {
             let state = model.state_of(&next)?;
-            if model.fingerprint(&state) == fingerprint {
+            if model.tables().fingerprint(&state) == fingerprint {
                 return Ok(Some(next));
             }
         }

@@ -1,6 +1,6 @@
 //! A state's fingerprint is the sum of the keys of its parts, so a step changes only a few terms.
 
-use super::locals::{LocalId, MessageId};
+use super::tables::{LocalId, MessageId};
 
 /// Spreads a number over 64 bits (the finaliser of SplitMix64).
 pub(super) fn scramble(number: u64) -> u64 {

@@ -9,10 +9,12 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::fingerprint::scramble;
-use super::model::{Model, State};
+use super::limits::Limits;
+use super::model::Model;
 use super::region::{Region, Wait};
-use super::search::{Failure, Limits};
+use super::search::Failure;
 use super::stuck::ProgressSearch;
+use super::tables::State;
 use crate::actor::Verdict;
 use crate::error::{Error, Result};
 

@@ -1,16 +1,18 @@
-//! Numbers for the states of single processes and for messages, and a cache of their transitions.
+//! The states of single processes and the messages, numbered, and the running of their handlers.
 //!
 //! Millions of global states are made of a few thousand local ones. So a handler runs only a few
-//! times for each local state and input, and the search itself moves only small integers.
+//! times for each local state and input, and what it does goes into the [`Tables`].
 
 use std::hash::{BuildHasher, Hash, Hasher};
-use std::ops::Range;
 
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 
 use super::fingerprint::{local_key, message_key, scramble};
-use crate::actor::{BoxedMessage, Message, ProcessId, Standing, Timer};
+use super::tables::{
+    Cause, Details, Facts, Link, LocalId, MessageId, Miss, Tables, Transition, TransitionId,
+};
+use crate::actor::{BoxedMessage, Message, ProcessId, Standing};
 use crate::drivers::boxed::Boxed;
 use crate::drivers::choices::{Allowance, Budgets, OwnStep};
 use crate::drivers::handler::{self, Call, Effects};
@@ -19,10 +21,6 @@ use crate::drivers::protocol::{Input, Observable};
 use crate::drivers::spec::Addressed;
 use crate::error::{Error, Result};
 use crate::trace::{Inputs, Role};
-
-pub(super) type LocalId = u32;
-pub(super) type MessageId = u32;
-pub(super) type TransitionId = u32;
 
 /// A guess at the bookkeeping around one interned value, for the memory limit.
 const OVERHEAD_BYTES: usize = 256;
@@ -39,144 +37,59 @@ pub(super) struct Local {
     pub(super) allowance: Allowance,
 }
 
-/// What the search asks about a local state again and again.
-#[derive(Clone, Debug)]
-pub(super) struct Facts {
-    pub(super) standing: Standing,
-    pub(super) owes_reply: bool,
-    /// A hash of its notices in force, or 0 if it has none.
-    pub(super) notices_key: u64,
-    /// The transitions that need no message, once they have been worked out.
-    own: Option<Range<TransitionId>>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Link {
-    pub(super) from: u16,
-    pub(super) to: u16,
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Transition {
-    pub(super) next: LocalId,
-    /// How it changes a fingerprint, where every message is first on its link.
-    pub(super) difference: u64,
-    sends: Range<u32>,
-}
-
-/// The part of a transition that the search seldom needs.
-#[derive(Clone, Debug)]
-pub(super) struct Details {
-    pub(super) before: LocalId,
-    pub(super) cause: Cause,
-    /// The timers that it sets or cancels.
-    pub(super) timers: Box<[Timer]>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Cause {
-    Delivery(MessageId),
-    Own(OwnStep),
-}
-
 pub(super) struct Locals {
-    processes: usize,
+    pub(super) tables: Tables,
     /// Those at the start. A step that they do not allow is never worked out.
     budgets: Budgets,
     inputs: Inputs,
     states: IndexSet<Local, FxBuildHasher>,
-    facts: Vec<Facts>,
     messages: IndexSet<Addressed, FxBuildHasher>,
-    links: Vec<Link>,
-    pub(super) transitions: Vec<Transition>,
-    pub(super) details: Vec<Details>,
-    sends: Vec<MessageId>,
-    deliveries: FxHashMap<(LocalId, MessageId), TransitionId>,
     pub(super) bytes: usize,
 }
 
 impl Locals {
-    pub(super) fn new(processes: usize, budgets: Budgets, inputs: Inputs) -> Self {
-        Self {
-            processes,
-            budgets,
-            inputs,
-            states: IndexSet::default(),
-            facts: Vec::new(),
-            messages: IndexSet::default(),
-            links: Vec::new(),
-            transitions: Vec::new(),
-            details: Vec::new(),
-            sends: Vec::new(),
-            deliveries: FxHashMap::default(),
-            bytes: 0,
-        }
-    }
-
-    pub(super) fn count(&self) -> usize {
-        self.states.len()
+    pub(super) fn new(tables: Tables, budgets: Budgets, inputs: Inputs) -> Self {
+        let (states, messages) = Default::default();
+        Self { tables, budgets, inputs, states, messages, bytes: 0 }
     }
 
     pub(super) fn local(&self, local: LocalId) -> &Local {
         &self.states[local as usize]
     }
 
-    pub(super) fn facts(&self, local: LocalId) -> &Facts {
-        &self.facts[local as usize]
-    }
-
-    pub(super) fn link(&self, message: MessageId) -> Link {
-        self.links[message as usize]
-    }
-
     pub(super) fn message(&self, message: MessageId) -> &Addressed {
         &self.messages[message as usize]
     }
 
-    pub(super) fn transition(&self, transition: TransitionId) -> &Transition {
-        &self.transitions[transition as usize]
-    }
-
-    pub(super) fn sends(&self, transition: &Transition) -> &[MessageId] {
-        &self.sends[transition.sends.start as usize..transition.sends.end as usize]
-    }
-
-    #[inline]
-    pub(super) fn delivery(&mut self, local: LocalId, message: MessageId) -> Result<TransitionId> {
-        match self.deliveries.get(&(local, message)) {
-            Some(&known) => Ok(known),
-            None => self.work_out_delivery(local, message),
+    /// Asks the tables, and fills in what they lack until they can answer.
+    pub(super) fn ask<T>(
+        &mut self,
+        mut question: impl FnMut(&Tables) -> Result<T, Miss>,
+    ) -> Result<T> {
+        loop {
+            match question(&self.tables) {
+                Ok(answer) => return Ok(answer),
+                Err(Miss::Delivery(local, message)) => {
+                    let transition = self.work_out(local, Cause::Delivery(message))?;
+                    self.tables.deliveries.insert((local, message), transition);
+                }
+                Err(Miss::Own(local)) => self.work_out_own(local)?,
+                Err(Miss::Shared(shared)) => _ = self.tables.shared.insert(shared),
+            }
         }
     }
 
-    /// The transitions that a process can make without a message.
-    #[inline]
-    pub(super) fn own_transitions(&mut self, local: LocalId) -> Result<Range<TransitionId>> {
-        match &self.facts(local).own {
-            Some(known) => Ok(known.clone()),
-            None => self.work_out_own(local),
-        }
-    }
-
-    #[cold]
-    fn work_out_delivery(&mut self, local: LocalId, message: MessageId) -> Result<TransitionId> {
-        let transition = self.work_out(local, Cause::Delivery(message))?;
-        self.deliveries.insert((local, message), transition);
-        Ok(transition)
-    }
-
-    #[cold]
-    fn work_out_own(&mut self, local: LocalId) -> Result<Range<TransitionId>> {
-        let first = self.transitions.len() as TransitionId;
+    fn work_out_own(&mut self, local: LocalId) -> Result<()> {
+        let first = self.tables.transitions.len() as TransitionId;
         let Local { node, allowance, .. } = self.local(local);
         for step in allowance.steps_of(node) {
             if self.budgets.need(step, || true).is_some() {
                 self.work_out(local, Cause::Own(step))?;
             }
         }
-        let own = first..self.transitions.len() as TransitionId;
-        self.facts[local as usize].own = Some(own.clone());
-        Ok(own)
+        self.tables.facts[local as usize].own =
+            Some(first..self.tables.transitions.len() as TransitionId);
+        Ok(())
     }
 
     fn work_out(&mut self, before: LocalId, cause: Cause) -> Result<TransitionId> {
@@ -187,22 +100,22 @@ impl Locals {
         if let Cause::Delivery(message) = cause {
             difference = difference.wrapping_sub(message_key(message, 0));
         }
-        let first = self.sends.len();
+        let first = self.tables.sends.len();
         for (to, payload) in out.sends {
             let message = self.intern_message((sender, to, payload));
             difference = difference.wrapping_add(message_key(message, 0));
-            self.sends.push(message);
+            self.tables.sends.push(message);
         }
         // Each link keeps its order, and so the messages of one link lie side by side.
-        self.sends[first..].sort_by_key(|&message| self.links[message as usize]);
-        let sends = first as u32..self.sends.len() as u32;
+        self.tables.sends[first..].sort_by_key(|&message| self.tables.links[message as usize]);
+        let sends = first as u32..self.tables.sends.len() as u32;
         let own_bytes =
             size_of::<(Transition, Details)>() + size_of::<MessageId>() * (3 + sends.len());
         self.bytes += 2 * own_bytes;
-        self.transitions.push(Transition { next, difference, sends });
+        self.tables.transitions.push(Transition { next, difference, sends });
         let timers = out.timers.iter().map(|&(timer, _)| timer).collect();
-        self.details.push(Details { before, cause, timers });
-        Ok(self.transitions.len() as TransitionId - 1)
+        self.tables.details.push(Details { before, cause, timers });
+        Ok(self.tables.transitions.len() as TransitionId - 1)
     }
 
     /// Runs the handler more than once, and fails if it does not do the same each time.
@@ -211,11 +124,13 @@ impl Locals {
         let input = self.input(before.process, cause);
         let run = || {
             let mut node = before.node.clone();
-            let effects = handler::step(&mut node, before.process, self.processes, input.clone())?;
+            let effects =
+                handler::step(&mut node, before.process, self.tables.processes, input.clone())?;
             Ok::<_, Error>((node, effects))
         };
         let (node, effects) = run()?;
-        let repeats = if self.transitions.len() < EARLY_TRANSITIONS { EARLY_REPEATS } else { 1 };
+        let repeats =
+            if self.tables.transitions.len() < EARLY_TRANSITIONS { EARLY_REPEATS } else { 1 };
         for _ in 0..repeats {
             let is_alike = run().is_ok_and(|(other_node, other)| {
                 // The order of sends to different processes makes no state of its own, but a trace
@@ -254,9 +169,10 @@ impl Locals {
         if is_new {
             let Local { process, node, .. } = &self.states[index];
             self.bytes += estimate_bytes(node);
+            self.tables.has_down |= node.standing() == Standing::Down;
             let notices = node.protocol.notices_in_force();
             let key = || scramble(FxBuildHasher.hash_one((process, &notices)));
-            self.facts.push(Facts {
+            self.tables.facts.push(Facts {
                 standing: node.standing(),
                 owes_reply: node.command_in(Role::Reply).is_some(),
                 notices_key: if notices.is_empty() { 0 } else { key() },
@@ -271,7 +187,7 @@ impl Locals {
         let (index, is_new) = self.messages.insert_full(message);
         if is_new {
             self.bytes += estimate_bytes(&self.messages[index]);
-            self.links.push(link);
+            self.tables.links.push(link);
         }
         index as MessageId
     }

@@ -1,10 +1,12 @@
 //! The driver that takes every order of events, breadth first.
 
 // The model.
+mod edges;
 mod fingerprint;
 mod locals;
 mod model;
 mod rebase;
+mod tables;
 mod view;
 
 // Loops.
@@ -14,14 +16,19 @@ mod liveness;
 mod region;
 mod stuck;
 
+// The search.
 mod counterexample;
+mod frontier;
+mod limits;
 mod search;
+mod seen;
 
 use std::time::Instant;
 
+use limits::Limits;
 use liveness::Liveness;
 use model::Model;
-use search::{End, Goal, Limits, Search};
+use search::{End, Goal, Search};
 use view::Safety;
 
 use super::bounds::Bounds;

@@ -2,7 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::model::{Model, SleepSet, State};
+use super::edges::SleepSet;
+use super::model::Model;
+use super::tables::State;
 use crate::drivers::choices::Need;
 use crate::error::{Result, require};
 
@@ -22,8 +24,10 @@ impl Rebased {
 
 impl Model<'_> {
     pub(super) fn rebase(&mut self, state: &State) -> Result<Vec<u32>> {
-        let locals = self.processes(state).iter().map(|&local| self.locals.local(local).clone());
-        let messages = self.messages(state).iter().map(|&one| self.locals.message(one).clone());
+        let locals =
+            self.tables().locals(state).iter().map(|&local| self.locals.local(local).clone());
+        let messages =
+            self.tables().messages(state).iter().map(|&one| self.locals.message(one).clone());
         let (mut locals, mut messages): (Vec<_>, Vec<_>) = (locals.collect(), messages.collect());
         self.spec.rebase_all(locals.iter_mut().map(|local| &mut local.node), &mut messages)?;
         require!(
@@ -31,20 +35,21 @@ impl Model<'_> {
             "`rebase` of {} gives a message another sender or receiver; leave those as they are",
             self.spec.name
         );
-        Ok(self.assemble(locals, self.shared(state), messages))
+        Ok(self.assemble(locals, self.tables().shared(state), messages))
     }
 
     /// Fails unless the shifted state can match every step of the state as it was.
     pub(super) fn rebase_and_test(&mut self, state: &State) -> Result<Vec<u32>> {
-        let fingerprint = self.fingerprint(state);
+        let fingerprint = self.tables().fingerprint(state);
         if let Some(known) = self.rebased.known.get(&fingerprint) {
             return Ok(known.as_deref().unwrap_or(state).to_vec());
         }
         let shifted = self.rebase(state)?;
-        let has_changed = self.fingerprint(&shifted) != fingerprint;
+        let has_changed = self.tables().fingerprint(&shifted) != fingerprint;
         if has_changed {
             // Delivering a message that was dropped must lead nowhere new.
-            let matches = [self.successors(&shifted)?, vec![self.fingerprint(&shifted)]].concat();
+            let matches =
+                [self.successors(&shifted)?, vec![self.tables().fingerprint(&shifted)]].concat();
             require!(
                 self.successors(state)?.iter().all(|after| matches.contains(after)),
                 "`rebase` of {} changes what the processes do next; shift every time and count by \
@@ -60,14 +65,13 @@ impl Model<'_> {
     /// The fingerprints of the next states, shifted but not tested.
     fn successors(&mut self, state: &State) -> Result<Vec<u64>> {
         let (mut edges, mut all) = (Vec::new(), Vec::new());
-        self.list_edges(state, SleepSet::EMPTY, &mut edges)?;
+        self.locals.ask(|tables| tables.list_edges(state, SleepSet::EMPTY, &mut edges))?;
         // Losing or copying a message that was dropped only wastes a budget.
         edges.retain(|edge| edge.message.is_none() || !matches!(edge.need, Need::Spends(_)));
         for edge in &edges {
-            let mut after = Vec::new();
-            self.follow_as_is(state, edge, &mut after)?;
+            let after = self.unshifted_after(state, edge)?;
             let shifted = self.rebase(&after)?;
-            all.push(self.fingerprint(&shifted));
+            all.push(self.tables().fingerprint(&shifted));
         }
         Ok(all)
     }

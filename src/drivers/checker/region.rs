@@ -10,8 +10,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::components::components;
 use super::counterexample::Hop;
-use super::locals::{Cause, Link, MessageId};
-use super::model::{Edge, Model, State};
+use super::edges::Edge;
+use super::model::Model;
+use super::tables::{Cause, Link, MessageId, State};
 use crate::actor::{ProcessId, Standing};
 use crate::drivers::choices::{Duty, Need, OwnStep};
 use crate::drivers::properties::PropertySet;
@@ -31,14 +32,18 @@ pub(super) enum Wait {
 impl Wait {
     /// Those that go on in `state`.
     pub(super) fn all_in(model: &Model<'_>, state: &State) -> Vec<Self> {
-        let waiters =
-            model.standings(state).enumerate().filter(|(_, one)| *one == Standing::Waiting);
+        let waiters = model
+            .tables()
+            .standings(state)
+            .enumerate()
+            .filter(|(_, one)| *one == Standing::Waiting);
         // With bounded entries, nobody can enter on a loop.
         let waiters = waiters.filter(|_| model.bounds.starvation).map(|(id, _)| Self::Process(id));
-        let pending = model.shared(state).pending;
+        let pending = model.tables().shared(state).pending;
         let responses = (0..PropertySet::BITS - pending.leading_zeros()).map(|bit| 1 << bit);
         let responses = responses.filter(|one| pending & one != 0).map(Self::Response);
         model
+            .tables()
             .has_waiter(state)
             .then_some(Self::Anyone)
             .into_iter()
@@ -49,11 +54,11 @@ impl Wait {
 
     /// Whether a loop may take `edge`, as far as can be told before it is taken.
     fn admits(self, model: &Model<'_>, state: &State, edge: &Edge) -> bool {
-        let cause = edge.transition.map(|one| model.locals.details[one as usize].cause);
-        let is_early =
-            matches!(cause, Some(Cause::Own(OwnStep::Timeout(_)))) && !model.is_quiet(state);
-        let standing = |local| model.locals.facts(local).standing;
-        let own = edge.transition.map(|one| standing(model.locals.transition(one).next));
+        let cause = edge.transition.map(|one| model.tables().details(one).cause);
+        let is_early = matches!(cause, Some(Cause::Own(OwnStep::Timeout(_))))
+            && !model.tables().is_quiet(state);
+        let standing = |local| model.tables().facts(local).standing;
+        let own = edge.transition.map(|one| standing(model.tables().transition(one).next));
         let keeps_standing =
             own.is_none_or(|own| own == standing(state[usize::from(edge.process)]));
         match (edge.need, self) {
@@ -124,7 +129,7 @@ impl Region {
             }
             if !self.nodes.contains_key(&edge.after) {
                 let next = model.state_after(&state, &edge)?;
-                if matches!(self.wait, Wait::Response(one) if model.shared(&next).pending & one == 0)
+                if matches!(self.wait, Wait::Response(one) if model.tables().shared(&next).pending & one == 0)
                 {
                     continue;
                 }
@@ -255,10 +260,11 @@ impl Region {
 
 /// What is due in a state.
 fn duties(model: &mut Model<'_>, state: &State) -> Result<Vec<Duty<MessageId>>> {
-    let mut duties: Vec<_> = model.messages(state).iter().map(|&one| arrival(model, one)).collect();
-    for (process, &local) in model.processes(state).iter().enumerate() {
-        for transition in model.locals.own_transitions(local)? {
-            if let Cause::Own(step) = model.locals.details[transition as usize].cause {
+    let mut duties: Vec<_> =
+        model.tables().messages(state).iter().map(|&one| arrival(model, one)).collect();
+    for (process, &local) in model.tables().locals(state).iter().enumerate() {
+        for transition in model.locals.ask(|tables| tables.own_transitions(local))? {
+            if let Cause::Own(step) = model.tables().details(transition).cause {
                 duties.extend(step.duty(process));
             }
         }
@@ -267,7 +273,7 @@ fn duties(model: &mut Model<'_>, state: &State) -> Result<Vec<Duty<MessageId>>> 
 }
 
 fn arrival(model: &Model<'_>, message: MessageId) -> Duty<MessageId> {
-    let Link { from, to } = model.locals.link(message);
+    let Link { from, to } = model.tables().link(message);
     if model.bounds.reorder { Duty::Message(message) } else { Duty::Link(from.into(), to.into()) }
 }
 
@@ -276,7 +282,7 @@ fn does(model: &Model<'_>, state: &State, edge: &Edge, duty: &Duty<MessageId>) -
     let arrives =
         edge.message.is_some_and(|(place, _)| arrival(model, state[place as usize]) == *duty);
     arrives
-        || edge.transition.map(|one| &model.locals.details[one as usize]).is_some_and(|details| {
+        || edge.transition.map(|one| model.tables().details(one)).is_some_and(|details| {
             matches!(details.cause, Cause::Own(step) if step.duty(process).as_ref() == Some(duty))
                 || details.timers.iter().any(|&timer| Duty::Timer(process, timer) == *duty)
         })

@@ -1,25 +1,29 @@
-//! The breadth-first search. It keeps whole states for two depths only, and fingerprints for all.
+//! The breadth-first search. It keeps whole states until they are expanded, and fingerprints for all.
 //!
 //! Steps of different processes commute, so most states can be reached in many orders. The search
 //! skips the repeats with [`SleepSet`]s. It still visits every state, at its least depth.
+//!
+//! It takes a batch of states at a time. All cores work out their edges from the tables, this thread
+//! does what needs users' code, and all cores then find the new states and build them. The order is
+//! always that of one thread, so the result does not depend on the number of cores.
 
 use std::mem;
-use std::time::Instant;
-
-use rustc_hash::FxHashSet;
 
 use super::acyclic::may_loop;
 use super::counterexample::Hop;
+use super::edges::{Edge, SleepSet};
+use super::frontier::{Block, Expansion, Frontier, for_each_block};
+use super::limits::Limits;
 use super::liveness::Liveness;
-use super::model::{Edge, Model, SleepSet, State};
+use super::model::Model;
+use super::seen::Seen;
 use super::view::Safety;
 use crate::actor::Verdict;
-use crate::drivers::bounds::Bounds;
-use crate::drivers::interrupt::Interrupt;
 use crate::drivers::properties::PropertySet;
 use crate::error::{Error, Result};
 
-const STATES_PER_PROGRESS: u32 = 1 << 16;
+/// How often this thread looks at the limits while it runs users' code.
+const STATES_PER_LOOK: u32 = 32;
 /// When the search first asks whether there may be loops. It asks again at four times as many.
 const FIRST_ASK_FOR_LOOPS: u32 = 1 << 12;
 
@@ -56,43 +60,6 @@ impl Failure {
     }
 }
 
-pub(super) struct Limits {
-    states: u64,
-    bytes: u64,
-    deadline: Option<Instant>,
-    interrupt: Interrupt,
-}
-
-impl Limits {
-    pub(super) fn new(bounds: &Bounds, deadline: Option<Instant>) -> Self {
-        let interrupt = bounds.interrupt.clone();
-        Self { states: bounds.max_states, bytes: bounds.max_memory, deadline, interrupt }
-    }
-
-    pub(super) fn is_exceeded(&self, states: usize, bytes: usize) -> bool {
-        let is_late = self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
-        states as u64 > self.states
-            || bytes as u64 > self.bytes
-            || is_late
-            || self.interrupt.is_set()
-    }
-}
-
-/// The states of one depth.
-#[derive(Default)]
-struct Level {
-    words: Vec<u32>,
-    states: Vec<Entry>,
-}
-
-#[derive(Clone, Copy)]
-struct Entry {
-    fingerprint: u64,
-    /// How many of the level's words it has.
-    length: u32,
-    asleep: SleepSet,
-}
-
 /// How a state was first reached.
 #[derive(Clone, Copy)]
 struct Origin {
@@ -105,9 +72,10 @@ pub(super) struct Search<'s, 'b> {
     safety: &'s mut Safety,
     limits: &'s Limits,
     goal: Goal,
-    seen: FxHashSet<u64>,
-    /// The part of `seen` that this depth has met. It is small, and most repeats end here.
-    met: FxHashSet<u64>,
+    seen: Seen,
+    frontier: Frontier,
+    /// How many states have left the frontier.
+    expanded: u32,
     /// One for each state, in the order of discovery.
     origins: Vec<Origin>,
 }
@@ -119,9 +87,13 @@ impl<'s, 'b> Search<'s, 'b> {
         limits: &'s Limits,
         goal: Goal,
     ) -> Self {
-        let seen = FxHashSet::from_iter([model.fingerprint(&model.first)]);
+        let (mut seen, mut frontier, mut blocks) = (Seen::new(), Frontier::default(), Vec::new());
+        let first = model.tables().fingerprint(&model.first);
+        seen.insert_all(&[&[first]]);
+        Block::push_to(&mut blocks, first, SleepSet::EMPTY, |words| words.extend(&model.first));
+        frontier.extend(blocks);
         let origins = vec![Origin { parent: 0, edge: 0 }];
-        Self { model, safety, limits, goal, seen, met: FxHashSet::default(), origins }
+        Self { model, safety, limits, goal, seen, frontier, expanded: 0, origins }
     }
 
     pub(super) fn states(&self) -> u64 {
@@ -139,87 +111,166 @@ impl<'s, 'b> Search<'s, 'b> {
     }
 
     fn explore(&mut self) -> Result<End> {
-        let (mut level, mut next) = (Level::default(), Level::default());
-        level.words.extend(&self.model.first);
-        level.end_state(0, self.model.fingerprint(&self.model.first), SleepSet::EMPTY);
-        let (mut edges, mut number, mut ask_for_loops) = (Vec::new(), 0, FIRST_ASK_FOR_LOOPS);
-        while !level.states.is_empty() {
-            for (state, entry) in level.iter() {
-                let bytes = self.bytes() + level.bytes() + next.bytes();
-                if let Some(failure) = self.visit(state, entry, bytes, &mut edges)? {
-                    return Ok(End::Failure(Failure { way_in: self.way_to(number)?, ..failure }));
-                }
-                for (index, edge) in (0..).zip(&edges) {
-                    if self.met.insert(edge.after) && self.seen.insert(edge.after) {
-                        let start = next.words.len();
-                        self.model.follow(state, edge, &mut next.words)?;
-                        next.end_state(start, edge.after, self.model.sleep_set_after(edge));
-                        self.origins.push(Origin { parent: number, edge: index });
-                    }
-                }
-                let loop_bytes =
-                    if let Goal::Loops(loops) = &self.goal { loops.bytes() } else { 0 };
-                if self
-                    .limits
-                    .is_exceeded(self.origins.len(), bytes + loop_bytes + self.model.bytes())
-                {
-                    return Ok(End::Limit);
-                }
-                number += 1;
-                if number.is_multiple_of(STATES_PER_PROGRESS) {
-                    self.model.bounds.progress.report(self.states());
-                }
-                if number == ask_for_loops {
-                    ask_for_loops = ask_for_loops.saturating_mul(4);
-                    if self.may_miss_loops() {
-                        return Ok(End::MayLoop);
-                    }
+        let mut ask_for_loops = FIRST_ASK_FOR_LOOPS;
+        loop {
+            let batch = self.frontier.take_batch();
+            if batch.is_empty() {
+                return Ok(End::Exhausted);
+            }
+            let mut expansions = self.expand_from_tables(&batch);
+            let end = self.judge(&batch, &mut expansions)?;
+            self.add_new_states(&batch[..expansions.len()], &expansions)?;
+            self.model.bounds.progress.report(self.states());
+            if let Some(end) = end.or(self.is_over_limit().then_some(End::Limit)) {
+                return Ok(end);
+            }
+            if self.expanded >= ask_for_loops {
+                ask_for_loops = self.expanded.saturating_mul(4);
+                if self.may_miss_loops() {
+                    return Ok(End::MayLoop);
                 }
             }
-            mem::swap(&mut level, &mut next);
-            next.clear();
-            self.met.clear();
         }
-        Ok(End::Exhausted)
     }
 
-    /// Judges a state and, unless it fails, replaces `edges` with its own.
-    #[inline]
+    /// On all cores. It leaves over each state that may fail, or for which the tables lack something.
+    fn expand_from_tables(&self, batch: &[Block]) -> Vec<Expansion> {
+        let (tables, is_tabular, passed) =
+            (self.model.tables(), self.model.is_tabular(), &self.safety.passed);
+        for_each_block(batch, |_, block| {
+            let (mut expansion, mut edges, mut scratch) =
+                (Expansion::default(), Vec::new(), tables.scratch());
+            for place in 0..block.len() as u32 {
+                let (state, fingerprint, asleep) = block.get(place);
+                if is_tabular
+                    && passed.contains(&tables.notices_key(state))
+                    && let Ok(must_go_on) = tables.list_edges(state, asleep, &mut edges)
+                    && (must_go_on || !tables.has_wait(state))
+                {
+                    tables.aim(state, fingerprint, &mut edges, &mut scratch);
+                    expansion.add(place, &edges);
+                } else {
+                    expansion.left_over.push(place);
+                }
+            }
+            expansion
+        })
+    }
+
+    /// Goes through the batch in order. If that ends the search, it cuts `expansions` off there.
+    fn judge(&mut self, batch: &[Block], expansions: &mut Vec<Expansion>) -> Result<Option<End>> {
+        let looks_at_all = !self.model.properties.is_empty() || matches!(self.goal, Goal::Loops(_));
+        let (mut first, mut edges, mut visits) = (self.expanded, Vec::new(), 0_u32);
+        for (index, block) in batch.iter().enumerate() {
+            let left_over = mem::take(&mut expansions[index].left_over);
+            let places =
+                if looks_at_all { (0..block.len() as u32).collect() } else { left_over.clone() };
+            for place in places {
+                let is_left_over = left_over.binary_search(&place).is_ok();
+                let end = match self.visit(block, place, is_left_over.then_some(&mut edges))? {
+                    Some(failure) => Some(End::Failure(Failure {
+                        way_in: self.way_to(first + place)?,
+                        ..failure
+                    })),
+                    None => (visits % STATES_PER_LOOK == 0 && self.is_over_limit())
+                        .then_some(End::Limit),
+                };
+                visits += 1;
+                if end.is_some() {
+                    expansions.truncate(index + 1);
+                    expansions[index].settle(place);
+                    return Ok(end);
+                } else if is_left_over {
+                    expansions[index].add(place, &edges);
+                }
+            }
+            if !left_over.is_empty() {
+                expansions[index].settle(block.len() as u32);
+            }
+            first += block.len() as u32;
+        }
+        Ok(None)
+    }
+
+    /// Judges a state. One that was left over comes with `edges`, to replace with its own.
     fn visit(
         &mut self,
-        state: &State,
-        entry: Entry,
-        bytes: usize,
-        edges: &mut Vec<Edge>,
+        block: &Block,
+        place: u32,
+        edges: Option<&mut Vec<Edge>>,
     ) -> Result<Option<Failure>> {
+        let (state, fingerprint, asleep) = block.get(place);
         if let Some(verdict) = self.safety.judge(self.model, state)? {
             return Ok(Some(Failure::new(verdict)));
         }
-        let must_go_on = match self.model.expand(state, entry.fingerprint, entry.asleep, edges) {
-            Err(Error::Panicked { .. }) => return Ok(Some(Failure::new(Verdict::Panicked))),
-            expanded => expanded?,
+        let is_final = match edges.map(|edges| self.model.expand(state, fingerprint, asleep, edges))
+        {
+            Some(Err(Error::Panicked { .. })) => return Ok(Some(Failure::new(Verdict::Panicked))),
+            must_go_on => must_go_on.transpose()? == Some(false),
         };
+        let (tables, bytes) = (self.model.tables(), self.bytes());
         Ok(match &mut self.goal {
             Goal::Safety => None,
-            _ if !must_go_on && self.model.has_waiter(state) => Some(Failure::new(Verdict::Stuck)),
-            _ if !must_go_on && self.model.shared(state).pending != 0 => {
-                Some(Failure::new(Verdict::Violated))
-            }
+            _ if is_final && tables.has_waiter(state) => Some(Failure::new(Verdict::Stuck)),
+            _ if is_final && tables.has_wait(state) => Some(Failure::new(Verdict::Violated)),
             Goal::FinalStates => None,
             Goal::Loops(loops) => {
-                loops.judge(self.model, state, entry.fingerprint, self.limits, bytes)?
+                loops.judge(self.model, state, fingerprint, self.limits, bytes)?
             }
         })
     }
 
-    fn may_miss_loops(&self) -> bool {
-        matches!(self.goal, Goal::FinalStates) && may_loop(&self.model.locals)
+    fn add_new_states(&mut self, batch: &[Block], expansions: &[Expansion]) -> Result<()> {
+        let targets: Vec<&[u64]> = expansions.iter().map(|one| &one.targets[..]).collect();
+        let new = self.seen.insert_all(&targets);
+        let new_edges =
+            |index: usize| new[index].iter().map(move |&at| &expansions[index].edges[at as usize]);
+        for (index, block) in batch.iter().enumerate() {
+            let origin = |&(place, edge, _): &(u32, u32, Edge)| Origin {
+                parent: self.expanded + place,
+                edge,
+            };
+            self.origins.extend(new_edges(index).map(origin));
+            self.expanded += block.len() as u32;
+        }
+        if self.model.is_tabular() {
+            let tables = self.model.tables();
+            let built = for_each_block(batch, |index, block| {
+                let mut blocks = Vec::new();
+                for (place, _, edge) in new_edges(index) {
+                    let write = |words: &mut _| tables.follow(block.get(*place).0, edge, words);
+                    Block::push_to(&mut blocks, edge.after, tables.sleep_set_after(edge), write);
+                }
+                blocks
+            });
+            self.frontier.extend(built.into_iter().flatten());
+        } else {
+            let mut blocks = Vec::new();
+            for (index, block) in batch.iter().enumerate() {
+                for (place, _, edge) in new_edges(index) {
+                    let after = self.model.state_after(block.get(*place).0, edge)?;
+                    Block::push_to(&mut blocks, edge.after, SleepSet::EMPTY, |words| {
+                        words.extend(after)
+                    });
+                }
+            }
+            self.frontier.extend(blocks);
+        }
+        Ok(())
     }
 
+    fn may_miss_loops(&self) -> bool {
+        matches!(self.goal, Goal::FinalStates) && may_loop(self.model)
+    }
+
+    fn is_over_limit(&self) -> bool {
+        let loops = if let Goal::Loops(loops) = &self.goal { loops.bytes() } else { 0 };
+        self.limits.is_exceeded(self.origins.len(), self.bytes() + loops + self.model.bytes())
+    }
+
+    /// Its own, with room for the fingerprints' table to double within one batch.
     fn bytes(&self) -> usize {
-        // A table that doubles is briefly there twice.
-        let tables = (self.seen.capacity() + self.met.capacity()) * 2 * size_of::<u64>();
-        tables + self.origins.len() * size_of::<Origin>()
+        2 * self.seen.bytes + self.frontier.bytes + self.origins.len() * size_of::<Origin>()
     }
 
     fn way_to(&mut self, mut number: u32) -> Result<Vec<Hop>> {
@@ -232,38 +283,17 @@ impl<'s, 'b> Search<'s, 'b> {
         let (mut state, mut asleep) = (self.model.first.clone(), SleepSet::EMPTY);
         let (mut way, mut edges) = (Vec::new(), Vec::new());
         for &choice in choices.iter().rev() {
-            self.model.expand(&state, self.model.fingerprint(&state), asleep, &mut edges)?;
+            self.model.expand(
+                &state,
+                self.model.tables().fingerprint(&state),
+                asleep,
+                &mut edges,
+            )?;
             let edge = &edges[choice as usize];
             way.push(Hop::new(self.model, &state, edge));
             (state, asleep) =
-                (self.model.state_after(&state, edge)?, self.model.sleep_set_after(edge));
+                (self.model.state_after(&state, edge)?, self.model.tables().sleep_set_after(edge));
         }
         Ok(way)
-    }
-}
-
-impl Level {
-    /// The words from `start` on are one more state.
-    #[inline]
-    fn end_state(&mut self, start: usize, fingerprint: u64, asleep: SleepSet) {
-        self.states.push(Entry { fingerprint, length: (self.words.len() - start) as u32, asleep });
-    }
-
-    fn iter(&self) -> impl Iterator<Item = (&State, Entry)> {
-        let mut words = &self.words[..];
-        self.states.iter().map(move |&entry| {
-            let state;
-            (state, words) = words.split_at(entry.length as usize);
-            (state, entry)
-        })
-    }
-
-    fn bytes(&self) -> usize {
-        self.words.capacity() * size_of::<u32>() + self.states.capacity() * size_of::<Entry>()
-    }
-
-    fn clear(&mut self) {
-        self.words.clear();
-        self.states.clear();
     }
 }

@@ -2,7 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::model::{Edge, Model, State};
+use super::edges::Edge;
+use super::model::Model;
+use super::tables::State;
 use crate::drivers::choices::Need;
 use crate::error::Result;
 
@@ -34,7 +36,7 @@ impl ProgressSearch {
         model: &mut Model<'_>,
         start: &State,
     ) -> Result<Option<bool>> {
-        let origin = model.fingerprint(start);
+        let origin = model.tables().fingerprint(start);
         let mut path = vec![Frame::new(model, start.to_vec(), origin)?];
         let (mut seen, mut words) = (FxHashSet::from_iter([origin]), 0);
         while let Some(frame) = path.last_mut() {
@@ -47,7 +49,7 @@ impl ProgressSearch {
             }
             let next = model.state_after(&frame.state, &edge)?;
             if self.hopeful.contains(&edge.after)
-                || !model.standings(start).eq(model.standings(&next))
+                || !model.tables().standings(start).eq(model.tables().standings(&next))
             {
                 self.hopeful.extend(path.iter().map(|frame| frame.fingerprint));
                 return Ok(Some(false));

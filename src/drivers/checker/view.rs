@@ -4,7 +4,8 @@ use std::any::Any;
 
 use rustc_hash::FxHashSet;
 
-use super::model::{Model, State};
+use super::model::Model;
+use super::tables::State;
 use crate::actor::{ProcessId, Snapshot, Standing, Verdict};
 use crate::drivers::properties::PropertySet;
 use crate::drivers::protocol::Observable;
@@ -22,15 +23,20 @@ impl Snapshot for View<'_> {
     }
 
     fn state(&self, process: ProcessId) -> &dyn Any {
-        self.model.locals.local(self.model.processes(self.state)[process]).node.protocol.state()
+        self.model
+            .locals
+            .local(self.model.tables().locals(self.state)[process])
+            .node
+            .protocol
+            .state()
     }
 
     fn standing(&self, process: ProcessId) -> Standing {
-        self.model.locals.facts(self.model.processes(self.state)[process]).standing
+        self.model.tables().facts(self.model.tables().locals(self.state)[process]).standing
     }
 
     fn messages(&self) -> Box<dyn Iterator<Item = (ProcessId, ProcessId, &dyn Any)> + '_> {
-        let messages = self.model.messages(self.state).iter();
+        let messages = self.model.tables().messages(self.state).iter();
         let addressed = messages.map(|&message| self.model.locals.message(message));
         Box::new(addressed.map(|(from, to, message)| (*from, *to, message.as_any())))
     }
@@ -41,7 +47,7 @@ pub(super) struct Safety {
     /// One that has heard nothing yet.
     monitor: Box<dyn Monitor>,
     /// The sets of notices in force that the monitor has passed. There are few.
-    passed: FxHashSet<u64>,
+    pub(super) passed: FxHashSet<u64>,
     /// The *sometimes* properties that some state has borne out.
     pub(super) witnessed: PropertySet,
 }
@@ -53,10 +59,8 @@ impl Safety {
 
     #[inline]
     pub(super) fn judge(&mut self, model: &Model<'_>, state: &State) -> Result<Option<Verdict>> {
-        let keys =
-            model.processes(state).iter().map(|&local| model.locals.facts(local).notices_key);
-        let key = keys.fold(0, u64::wrapping_add);
-        if key != 0 && !self.passed.contains(&key) {
+        let key = model.tables().notices_key(state);
+        if !self.passed.contains(&key) {
             if let Some(failure) = self.ask_monitor(model, state) {
                 return Ok(Some(failure));
             }
@@ -73,7 +77,7 @@ impl Safety {
     #[cold]
     fn ask_monitor(&self, model: &Model<'_>, state: &State) -> Option<Verdict> {
         let mut monitor = self.monitor.clone();
-        for (process, &local) in model.processes(state).iter().enumerate() {
+        for (process, &local) in model.tables().locals(state).iter().enumerate() {
             let notices = model.locals.local(local).node.protocol.notices_in_force();
             for mut event in notices.iter().filter_map(|notice| notice.event()) {
                 monitor.observe(process, &mut event);

@@ -1,5 +1,7 @@
 //! An execution within bounds: it knows which steps are enabled.
 
+use std::convert::Infallible;
+
 use super::Execution;
 use crate::actor::{LossCause, ProcessId, Verdict};
 use crate::drivers::bounds::Bounds;
@@ -77,11 +79,16 @@ impl Position {
             let is_next = previous_link.replace((from, process)) != Some((from, process));
             let (is_sender_down, is_receiver_down) =
                 (nodes[from].is_down(), nodes[process].is_down());
-            let fates =
-                self.budgets.fates(is_sender_down, is_receiver_down, is_next || header.reorder);
-            for (fate, need) in fates.into_iter().flatten() {
+            let add = |fate, need| {
                 moves.push(Move { process, action: Action::Message { id, from, fate }, need });
-            }
+                Ok::<_, Infallible>(())
+            };
+            let Ok(()) = self.budgets.for_each_fate(
+                is_sender_down,
+                is_receiver_down,
+                is_next || header.reorder,
+                add,
+            );
         }
         for (process, (node, allowance)) in nodes.iter().zip(&self.allowances).enumerate() {
             for step in allowance.steps_of(node) {

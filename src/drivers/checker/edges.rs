@@ -1,0 +1,245 @@
+//! The steps that lead from one state to the next, worked out from the [`Tables`] alone.
+
+use super::fingerprint::{local_key, message_key, shared_key};
+use super::tables::{Cause, Link, MessageId, Miss, State, Tables, TransitionId};
+use crate::actor::Standing;
+use crate::drivers::choices::{Fate, Need};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Edge {
+    /// Who takes the step, or for whom the message is.
+    pub(super) process: u16,
+    pub(super) need: Need,
+    /// The index in the state of the message that it is about, and what becomes of that.
+    pub(super) message: Option<(u32, Fate)>,
+    /// What the process does, if anything.
+    pub(super) transition: Option<TransitionId>,
+    /// The fingerprint of the state that it leads to.
+    pub(super) after: u64,
+}
+
+/// After a step of process p, leaves out those of lower ids, unless they take a message from p.
+///
+/// Such a step could have come before p's, with the same result. So of all the last steps on the
+/// shortest ways to a state, the one of the highest id is never left out, and no state is missed.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct SleepSet(u16);
+
+impl SleepSet {
+    pub(super) const EMPTY: Self = Self(0);
+
+    fn contains(self, from: u16, to: u16) -> bool {
+        to < self.0 && from != self.0
+    }
+}
+
+/// Memory that one thread uses again for each state.
+pub(super) struct Scratch {
+    /// How many messages each FIFO link has in the state at hand.
+    queue_lengths: Vec<u32>,
+    words: Vec<u32>,
+}
+
+impl Tables {
+    pub(super) fn scratch(&self) -> Scratch {
+        let links = if self.reorder { 0 } else { self.processes.pow(2) };
+        Scratch { queue_lengths: vec![0; links], words: Vec::new() }
+    }
+
+    pub(super) fn sleep_set_after(&self, edge: &Edge) -> SleepSet {
+        if self.steps_commute { SleepSet(edge.process) } else { SleepSet::EMPTY }
+    }
+
+    /// Replaces `edges` with the steps that `state` allows, those of messages first, but does not
+    /// say where they lead. Returns whether some step is bound to come, be it one that is asleep.
+    #[inline]
+    pub(super) fn list_edges(
+        &self,
+        state: &State,
+        asleep: SleepSet,
+        edges: &mut Vec<Edge>,
+    ) -> Result<bool, Miss> {
+        edges.clear();
+        let (first_place, shared) = (self.processes + 1, self.shared(state));
+        let is_down = |id: u16| {
+            self.has_down && self.facts(state[usize::from(id)]).standing == Standing::Down
+        };
+        let mut add = |process, need, message, transition| {
+            if let Need::Spends(budget) = need {
+                self.shared.get(&shared.after(budget)).ok_or(Miss::Shared(shared.after(budget)))?;
+            }
+            edges.push(Edge { process, need, message, transition, after: 0 });
+            Ok(())
+        };
+        let mut previous_link = None;
+        for (place, &message) in (0..).zip(state).skip(first_place) {
+            let link @ Link { from, to } = self.link(message);
+            let is_next = previous_link.replace(link) != Some(link) || self.reorder;
+            if asleep.contains(from, to) {
+                continue;
+            }
+            let local = state[usize::from(to)];
+            shared.budgets.for_each_fate(is_down(from), is_down(to), is_next, |fate, need| {
+                let delivery =
+                    || self.deliveries.get(&(local, message)).ok_or(Miss::Delivery(local, message));
+                let transition = (fate == Fate::Deliver).then(delivery).transpose()?.copied();
+                add(to, need, Some((place, fate)), transition)
+            })?;
+        }
+        let mut must_go_on = state.len() > first_place;
+        for (process, &local) in (0..).zip(self.locals(state)) {
+            let is_asleep = asleep.contains(process, process);
+            if is_asleep && must_go_on {
+                continue;
+            }
+            for own in self.own_transitions(local)? {
+                let Cause::Own(step) = self.details(own).cause else { continue };
+                let Some(need) = shared.budgets.need(step, || self.is_quiet(state)) else {
+                    continue;
+                };
+                must_go_on |= need == Need::Inevitable;
+                if !is_asleep {
+                    add(process, need, None, Some(own))?;
+                }
+            }
+        }
+        Ok(must_go_on)
+    }
+
+    /// Gives each edge of `state` the fingerprint of where it leads.
+    #[inline]
+    pub(super) fn aim(
+        &self,
+        state: &State,
+        fingerprint: u64,
+        edges: &mut [Edge],
+        scratch: &mut Scratch,
+    ) {
+        let Scratch { queue_lengths, words } = scratch;
+        self.count_queues(state, 1, queue_lengths);
+        for edge in edges {
+            edge.after = match (edge.transition, edge.need) {
+                (Some(transition), Need::Inevitable | Need::Optional) => fingerprint
+                    .wrapping_add(self.difference(state, edge, transition, queue_lengths)),
+                _ => {
+                    words.clear();
+                    self.follow(state, edge, words);
+                    self.fingerprint(words)
+                }
+            };
+        }
+        self.count_queues(state, -1, queue_lengths);
+    }
+
+    /// Appends the state after `edge` to `words`.
+    #[inline]
+    pub(super) fn follow(&self, state: &State, edge: &Edge, words: &mut Vec<u32>) {
+        let start = words.len();
+        words.extend_from_slice(state);
+        if let Some((place, fate)) = edge.message {
+            let place = start + place as usize;
+            match fate {
+                Fate::Duplicate => words.insert(place, words[place]),
+                _ if self.reorder => _ = words.swap_remove(place),
+                _ => _ = words.remove(place),
+            }
+        }
+        if let Some(transition) = edge.transition {
+            self.transit(words, start, edge.process.into(), transition);
+        }
+        if let Need::Spends(budget) = edge.need {
+            let shared = self.shared.get_index_of(&self.shared(state).after(budget));
+            words[start + self.processes] =
+                shared.expect("listing the edge has made sure of it") as u32;
+        }
+    }
+
+    pub(super) fn fingerprint(&self, state: &State) -> u64 {
+        let locals = self.locals(state).iter().map(|&local| local_key(local));
+        let mut sum = locals.fold(shared_key(state[self.processes]), u64::wrapping_add);
+        let (mut previous_link, mut place) = (None, 0);
+        for &message in self.messages(state) {
+            let link = (!self.reorder).then(|| self.link(message));
+            place = if link.is_some() && link == previous_link { place + 1 } else { 0 };
+            previous_link = link;
+            sum = sum.wrapping_add(message_key(message, place));
+        }
+        sum
+    }
+
+    /// How a transition changes the fingerprint of `state`, which spares building the next state.
+    #[inline]
+    fn difference(
+        &self,
+        state: &State,
+        edge: &Edge,
+        transition: TransitionId,
+        queue_lengths: &[u32],
+    ) -> u64 {
+        let transition = self.transition(transition);
+        let mut sum = transition.difference;
+        if self.reorder {
+            return sum;
+        }
+        let mut shift = |message, from, to| {
+            sum =
+                sum.wrapping_add(message_key(message, to)).wrapping_sub(message_key(message, from));
+        };
+        // Those behind the delivered message move up, and new ones go to the back of their queues.
+        if let Some((place, _)) = edge.message {
+            let queue = &state[place as usize..];
+            let length = queue_lengths[self.queue(queue[0])];
+            (1..length)
+                .for_each(|rank| shift(queue[rank as usize], rank.into(), (rank - 1).into()));
+        }
+        let (mut previous_queue, mut rank) = (usize::MAX, 0);
+        for &message in self.sends(transition) {
+            let queue = self.queue(message);
+            rank = if queue == previous_queue { rank + 1 } else { queue_lengths[queue] };
+            previous_queue = queue;
+            if rank > 0 {
+                shift(message, 0, rank.into());
+            }
+        }
+        sum
+    }
+
+    #[inline]
+    fn queue(&self, message: MessageId) -> usize {
+        let Link { from, to } = self.link(message);
+        usize::from(from) * self.processes + usize::from(to)
+    }
+
+    #[inline]
+    fn count_queues(&self, state: &State, each: i32, queue_lengths: &mut [u32]) {
+        if !self.reorder {
+            for &message in self.messages(state) {
+                let queue = self.queue(message);
+                queue_lengths[queue] = queue_lengths[queue].wrapping_add_signed(each);
+            }
+        }
+    }
+
+    /// Applies a transition to the state that begins at `start` and ends `words`.
+    #[inline]
+    fn transit(
+        &self,
+        words: &mut Vec<u32>,
+        start: usize,
+        process: usize,
+        transition: TransitionId,
+    ) {
+        let transition = self.transition(transition);
+        words[start + process] = transition.next;
+        let messages = start + self.processes + 1;
+        for &message in self.sends(transition) {
+            if self.reorder {
+                words.push(message);
+            } else {
+                let link = self.link(message);
+                let behind = words[messages..].partition_point(|&other| self.link(other) <= link);
+                words.insert(messages + behind, message);
+            }
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! All that the search needs of the processes and messages, as plain numbers.
+//!
+//! Users' states need not be `Sync`, but these tables are. So every core can read them, and leaves
+//! a [`Miss`] to the thread that owns the states.
+//!
+//! A state is a row of words: each process's [`LocalId`], then the number of its [`Shared`] part,
+//! then a [`MessageId`] for each message on its way. On FIFO links those are grouped by link,
+//! oldest first.
+
+use std::ops::Range;
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::actor::{Standing, Timer};
+use crate::drivers::choices::{Budget, Budgets, OwnStep};
+use crate::drivers::properties::PropertySet;
+
+pub(super) type LocalId = u32;
+pub(super) type MessageId = u32;
+pub(super) type TransitionId = u32;
+pub(super) type State = [u32];
+
+/// The part of a state that belongs to no process.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Shared {
+    pub(super) budgets: Budgets,
+    /// The leads-to properties that wait for their response.
+    pub(super) pending: PropertySet,
+}
+
+impl Shared {
+    pub(super) fn after(mut self, budget: Budget) -> Self {
+        self.budgets.spend(budget);
+        self
+    }
+}
+
+/// What the search asks about a local state again and again.
+#[derive(Clone, Debug)]
+pub(super) struct Facts {
+    pub(super) standing: Standing,
+    pub(super) owes_reply: bool,
+    /// A hash of its notices in force, or 0 if it has none.
+    pub(super) notices_key: u64,
+    /// The transitions that need no message, once they have been worked out.
+    pub(super) own: Option<Range<TransitionId>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Link {
+    pub(super) from: u16,
+    pub(super) to: u16,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Transition {
+    pub(super) next: LocalId,
+    /// How it changes a fingerprint, where every message is first on its link.
+    pub(super) difference: u64,
+    pub(super) sends: Range<u32>,
+}
+
+/// The part of a transition that the search seldom needs.
+#[derive(Clone, Debug)]
+pub(super) struct Details {
+    pub(super) before: LocalId,
+    pub(super) cause: Cause,
+    /// The timers that it sets or cancels.
+    pub(super) timers: Box<[Timer]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Cause {
+    Delivery(MessageId),
+    Own(OwnStep),
+}
+
+/// What the tables do not have yet.
+#[derive(Clone, Copy)]
+pub(super) enum Miss {
+    Delivery(LocalId, MessageId),
+    Own(LocalId),
+    Shared(Shared),
+}
+
+#[derive(Default)]
+pub(super) struct Tables {
+    pub(super) processes: usize,
+    pub(super) reorder: bool,
+    /// Whether every step depends on its own process and message alone.
+    pub(super) steps_commute: bool,
+    /// Whether a process is down in any local state.
+    pub(super) has_down: bool,
+    pub(super) shared: IndexSet<Shared, FxBuildHasher>,
+    pub(super) facts: Vec<Facts>,
+    pub(super) links: Vec<Link>,
+    pub(super) transitions: Vec<Transition>,
+    pub(super) details: Vec<Details>,
+    pub(super) sends: Vec<MessageId>,
+    pub(super) deliveries: FxHashMap<(LocalId, MessageId), TransitionId>,
+}
+
+impl Tables {
+    pub(super) fn facts(&self, local: LocalId) -> &Facts {
+        &self.facts[local as usize]
+    }
+
+    pub(super) fn link(&self, message: MessageId) -> Link {
+        self.links[message as usize]
+    }
+
+    pub(super) fn transition(&self, transition: TransitionId) -> &Transition {
+        &self.transitions[transition as usize]
+    }
+
+    pub(super) fn details(&self, transition: TransitionId) -> &Details {
+        &self.details[transition as usize]
+    }
+
+    pub(super) fn sends(&self, transition: &Transition) -> &[MessageId] {
+        &self.sends[transition.sends.start as usize..transition.sends.end as usize]
+    }
+
+    /// The transitions that a process can make without a message.
+    pub(super) fn own_transitions(&self, local: LocalId) -> Result<Range<TransitionId>, Miss> {
+        self.facts(local).own.clone().ok_or(Miss::Own(local))
+    }
+
+    pub(super) fn locals<'s>(&self, state: &'s State) -> &'s [LocalId] {
+        &state[..self.processes]
+    }
+
+    pub(super) fn shared(&self, state: &State) -> Shared {
+        self.shared[state[self.processes] as usize]
+    }
+
+    pub(super) fn messages<'s>(&self, state: &'s State) -> &'s [MessageId] {
+        &state[self.processes + 1..]
+    }
+
+    pub(super) fn standings(&self, state: &State) -> impl Iterator<Item = Standing> {
+        self.locals(state).iter().map(|&local| self.facts(local).standing)
+    }
+
+    pub(super) fn has_waiter(&self, state: &State) -> bool {
+        self.standings(state).any(|standing| standing == Standing::Waiting)
+    }
+
+    /// Whether no message and no reply is due.
+    pub(super) fn is_quiet(&self, state: &State) -> bool {
+        let owes_reply = |&local: &LocalId| self.facts(local).owes_reply;
+        self.messages(state).is_empty() && !self.locals(state).iter().any(owes_reply)
+    }
+
+    /// Whether a process waits, or a leads-to for its response.
+    pub(super) fn has_wait(&self, state: &State) -> bool {
+        self.has_waiter(state) || self.shared(state).pending != 0
+    }
+
+    /// Stands for the notices in force at all processes.
+    pub(super) fn notices_key(&self, state: &State) -> u64 {
+        self.locals(state)
+            .iter()
+            .map(|&local| self.facts(local).notices_key)
+            .fold(0, u64::wrapping_add)
+    }
+}
