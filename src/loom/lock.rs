@@ -1,4 +1,4 @@
-//! What loom sees of a cluster: one operation for each call for the lock, access and release.
+//! What loom sees of a cluster: its calls and releases, and accesses only where they can race.
 
 use std::fmt;
 use std::sync::Arc;
@@ -194,6 +194,7 @@ impl<T: Send> Endpoint<T> for Connection<T> {
             return;
         }
         if !self.lock.state.lock().is_contested {
+            // No other thread knows this mutex yet, so to pass it adds no schedule.
             let end = Arc::new(loom::sync::Mutex::new(()));
             drop(end.lock());
             let state = &mut *self.lock.state.lock();
