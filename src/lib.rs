@@ -79,7 +79,7 @@ pub use guard::{Access, FencingToken, Guard, Handle};
 pub use lock::{Algorithm, Cluster, Run, Tally, Workload, algorithms};
 pub use system::System;
 pub use trace::{Event, EventKind, Header, Source, Trace};
-pub use verify::{Effort, Extent, Finding, ReportCard, Sampling};
+pub use verify::{CausalOrder, Effort, Extent, Finding, ReportCard, Sampling};
 
 /// The manual's Rust code runs as doctests.
 #[cfg(doctest)]

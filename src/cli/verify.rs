@@ -88,7 +88,7 @@ fn to_json(card: &ReportCard, program: &str) -> Value {
         "interrupted": interrupt::has_come(),
         "needs_fifo": reordering.map(|verdict| verdict != Verdict::Ok),
         "reordering": line(&card.reordering),
-        "causal_order": card.is_in_causal_order,
+        "causal_order": card.causal_order,
         "messages_per_entry": card.messages_per_entry.map(|(processes, mean)| json!({ "processes": processes, "mean": mean })),
     })
 }

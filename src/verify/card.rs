@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::CausalOrder;
 use crate::actor::Verdict;
 use crate::catalogue::AnyAlgorithm;
 use crate::trace::Trace;
@@ -33,8 +34,8 @@ pub struct ReportCard {
     pub properties: Vec<Finding>,
     /// Whether it holds on links that reorder. This fails nothing: it tells that FIFO is needed.
     pub reordering: Finding,
-    /// Whether no random run served a request before one that happened before it. `None` without one.
-    pub is_in_causal_order: Option<bool>,
+    /// The least that the random runs kept of it. `None` if there was none, or it is no lock.
+    pub causal_order: Option<CausalOrder>,
     /// With so many processes that all keep asking, the mean messages per entry in the simulator.
     pub messages_per_entry: Option<(usize, f64)>,
 }

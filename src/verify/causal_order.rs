@@ -1,14 +1,40 @@
 //! Whether requests were served in the order in which one could have caused another.
 
+use std::collections::VecDeque;
+
 use rustc_hash::FxHashMap;
+use serde::Serialize;
 
 use crate::trace::{Event, EventKind};
 
-/// Follows a vector clock that counts requests, carried by the algorithm's own messages.
-pub(super) fn is_in_causal_order<'a>(
-    events: impl IntoIterator<Item = &'a Event>,
-    processes: usize,
-) -> bool {
+/// Whether a request is served before those that it has led to, by the algorithm's own messages.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum CausalOrder {
+    /// Not even where the later requester had heard from the earlier one itself.
+    No,
+    /// Where it had, but not where the news came through others. That takes a time on every message.
+    Direct,
+    /// Always.
+    Yes,
+}
+
+impl CausalOrder {
+    pub(super) fn of(events: &VecDeque<Event>, processes: usize) -> Self {
+        if is_kept(events, processes, true) {
+            Self::Yes
+        } else if is_kept(events, processes, false) {
+            Self::Direct
+        } else {
+            Self::No
+        }
+    }
+}
+
+/// Follows a vector clock that counts requests. With `hearsay`, a message tells of all that its
+/// sender knows of, and else only of the sender's own.
+fn is_kept(events: &VecDeque<Event>, processes: usize, hearsay: bool) -> bool {
     let mut clocks = vec![vec![0_u64; processes]; processes];
     // The clock of each request that waits.
     let mut waiting: Vec<Option<Vec<u64>>> = vec![None; processes];
@@ -21,9 +47,10 @@ pub(super) fn is_in_causal_order<'a>(
                 waiting[process] = Some(clock.clone());
             }
             EventKind::Send { id, .. } => _ = sent.insert(*id, clock.clone()),
-            EventKind::Receive { id, .. } => {
-                for (own, theirs) in clock.iter_mut().zip(sent.remove(id).unwrap_or_default()) {
-                    *own = theirs.max(*own);
+            EventKind::Receive { id, from } => {
+                let told = sent.remove(id).unwrap_or_default().into_iter().enumerate();
+                for (about, count) in told.filter(|(about, _)| hearsay || about == from) {
+                    clock[about] = clock[about].max(count);
                 }
             }
             EventKind::Enter { .. } => {

@@ -6,6 +6,7 @@
 use std::time::{Duration, Instant};
 
 use super::card::{Extent, Finding, ReportCard};
+use super::causal_order::CausalOrder;
 use super::effort::{Effort, MOST_ENTRIES};
 use super::findings::{Failure, Findings, Topic};
 use super::sample::{self, Sample};
@@ -48,7 +49,7 @@ struct Examiner<'a> {
     passed: Vec<(Stage, Extent)>,
     early_timeouts: Option<u8>,
     runs: u64,
-    is_in_causal_order: Option<bool>,
+    causal_order: Option<CausalOrder>,
 }
 
 pub(super) fn examine(algorithm: AnyAlgorithm, effort: &Effort) -> Result<ReportCard> {
@@ -60,7 +61,7 @@ pub(super) fn examine(algorithm: AnyAlgorithm, effort: &Effort) -> Result<Report
         passed: Vec::new(),
         early_timeouts: algorithm.spec.family.early_timeouts,
         runs: 0,
-        is_in_causal_order: None,
+        causal_order: None,
     };
     let (start, mut messages_per_entry) = (Instant::now(), None);
     if let Some(number) = effort.only_run {
@@ -72,20 +73,14 @@ pub(super) fn examine(algorithm: AnyAlgorithm, effort: &Effort) -> Result<Report
             examiner.round(effort.time.saturating_sub(start.elapsed()))?;
         }
     }
-    let Examiner { mut findings, reordering, is_in_causal_order, .. } = examiner;
+    let Examiner { mut findings, reordering, causal_order, .. } = examiner;
     let has_checked = findings.about(&[Topic::Handlers]).all(|line| line.verdict == Verdict::Ok)
         && !effort.interrupt.is_set();
     let is_whole = has_checked && !findings.has_any_failed() && effort.only_run.is_none();
     let verdict = if has_checked { Verdict::Ok } else { Verdict::Inconclusive };
     let properties = findings.finish(is_whole);
-    let card = ReportCard {
-        algorithm,
-        verdict,
-        properties,
-        reordering,
-        is_in_causal_order,
-        messages_per_entry,
-    };
+    let card =
+        ReportCard { algorithm, verdict, properties, reordering, causal_order, messages_per_entry };
     Ok(ReportCard { verdict: card.failure().map_or(verdict, |failure| failure.verdict), ..card })
 }
 
@@ -261,14 +256,14 @@ impl Examiner<'_> {
                 self.reordering.sample(extent);
                 return Ok(());
             }
-            Ok(Sample::Held { is_served, is_in_causal_order, witnessed }) => {
+            Ok(Sample::Held { is_served, causal_order, witnessed }) => {
                 let progress = if is_served && !is_safety_alone { &PROGRESS[..] } else { &[] };
                 self.findings
                     .about(&[&SAFETY, progress].concat())
                     .for_each(|line| line.sample(extent));
                 self.findings.witness(witnessed, extent);
                 if matches!(self.algorithm.kind, Kind::Lock(_)) {
-                    *self.is_in_causal_order.get_or_insert(true) &= is_in_causal_order;
+                    self.causal_order = self.causal_order.into_iter().chain([causal_order]).min();
                 }
                 return Ok(());
             }

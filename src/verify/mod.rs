@@ -9,6 +9,7 @@ mod sample;
 mod text;
 
 pub use card::{Extent, Finding, ReportCard, Sampling};
+pub use causal_order::CausalOrder;
 pub use effort::Effort;
 
 use crate::catalogue::AnyAlgorithm;

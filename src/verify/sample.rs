@@ -10,7 +10,7 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
 use super::card::Extent;
-use super::causal_order::is_in_causal_order;
+use super::causal_order::CausalOrder;
 use super::effort::{Effort, MOST_ENTRIES};
 use super::findings::Failure;
 use crate::actor::{Standing, Verdict};
@@ -34,7 +34,7 @@ pub(super) enum Sample {
     Held {
         /// Whether it ended with nobody waiting.
         is_served: bool,
-        is_in_causal_order: bool,
+        causal_order: CausalOrder,
         witnessed: PropertySet,
     },
     Failed(Failure),
@@ -114,7 +114,7 @@ fn held(Position { execution, .. }: &Position) -> Sample {
     let has_waiter = execution.nodes.iter().any(|node| node.standing() == Standing::Waiting);
     Sample::Held {
         is_served: !has_waiter && execution.judge.open().is_none(),
-        is_in_causal_order: is_in_causal_order(&execution.events, execution.nodes.len()),
+        causal_order: CausalOrder::of(&execution.events, execution.nodes.len()),
         witnessed: execution.judge.witnessed,
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::CausalOrder;
 use super::card::{Extent, Finding, ReportCard};
 use crate::actor::Verdict;
 use crate::catalogue::Kind;
@@ -79,9 +80,20 @@ impl ReportCard {
                 format!("{verdict} on links that reorder, {}", evidence(&self.reordering)),
             )),
         };
-        let order = self.is_in_causal_order.map(|is_kept| match is_kept {
-            true => ("yes", "sample: no request was served before one that led to it".to_owned()),
-            false => ("no", "a request was served before one that led to it".to_owned()),
+        let order = self.causal_order.map(|order| {
+            let (answer, how) = match order {
+                CausalOrder::Yes => {
+                    ("yes", "sample: no request was served before one that led to it")
+                }
+                CausalOrder::Direct => (
+                    "direct",
+                    "sample: kept for a request heard of from its own sender, not through others",
+                ),
+                CausalOrder::No => {
+                    ("no", "a request was served before one that its process had heard of")
+                }
+            };
+            (answer, how.to_owned())
         });
         let cost = self.messages_per_entry.map(|(processes, mean)| {
             let how = format!("sample: {processes} processes that keep asking, simulated");

@@ -1,6 +1,6 @@
 //! The report card. The time here is only a bound: each case ends at its failure, or is tiny.
 
-use dimex::{AnyAlgorithm, Effort, Finding, ReportCard, Verdict};
+use dimex::{AnyAlgorithm, CausalOrder, Effort, Finding, ReportCard, Verdict};
 
 use crate::homework::*;
 use crate::support::*;
@@ -44,7 +44,7 @@ fn starvation_is_not_established_without_a_rebase_and_that_fails_nothing() {
         (Verdict::Ok, Verdict::Inconclusive)
     );
     assert!(card.to_string().lines().next().unwrap().contains("not established: starvation"));
-    assert_eq!(card.is_in_causal_order, Some(true));
+    assert_eq!(card.causal_order, Some(CausalOrder::Yes));
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn a_need_for_fifo_links_is_told_and_fails_nothing() {
 
 #[test]
 fn a_tree_does_not_serve_in_causal_order() {
-    assert_eq!(card(named("raymond"), 7, 2).is_in_causal_order, Some(false));
+    assert_eq!(card(named("raymond"), 7, 2).causal_order, Some(CausalOrder::No));
 }
 
 #[test]
