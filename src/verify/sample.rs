@@ -120,10 +120,14 @@ fn held(Position { execution, .. }: &Position) -> Sample {
 }
 
 fn shrunk(spec: &Spec, trace: Trace) -> Result<Trace> {
-    shrink(spec, &trace).map_err(|error| match error {
-        Error::Trace { problem, .. } => Error::Impure(format!("a run does not replay ({problem})")),
-        other => other,
-    })
+    match shrink(spec, &trace) {
+        // A replay looks only so far ahead, and may not confirm what the checker has shown.
+        Err(Error::Trace { .. }) if trace.verdict() == Verdict::Stuck => Ok(trace),
+        Err(Error::Trace { problem, .. }) => {
+            Err(Error::Impure(format!("a run does not replay ({problem})")))
+        }
+        shrunk => shrunk,
+    }
 }
 
 /// How likely each kind of step is to come next.
