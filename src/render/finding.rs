@@ -74,7 +74,9 @@ impl Evidence {
         }
         match &brief.finding(trace)[..] {
             [headline, details @ ..] if !details.is_empty() => {
-                format!("{headline} {}.", details.join("; "))
+                let start =
+                    headline.strip_suffix('.').map_or(headline.clone(), |it| format!("{it};"));
+                format!("{start} {}.", details.join("; "))
             }
             short => short.concat(),
         }

@@ -24,7 +24,7 @@ class TraceHistory {
       kindSet: row[5], sentence: row[6], reason: row[7],
       note: text(row[8]), state: text(row[9]), awaited: text(row[10]),
       // The moment that sent what this one receives, and this one's own entry in its vector clock.
-      cause: null, tick: 0, sends: 0,
+      cause: null, tick: 0,
     }));
     const moment = (index) => (index === null ? null : this.moments[index]);
     this.verdict = data.verdict;
@@ -48,7 +48,6 @@ class TraceHistory {
       if (moment.process !== null) moment.tick = this.lanes[moment.process].moments.push(moment);
     }
     for (const { start, end } of this.arrows) {
-      start.sends += 1;
       if (end) end.cause = start;
     }
   }

@@ -61,7 +61,7 @@ function arrowsInView({ history, camera, lanes, selected }) {
 
 function shaftOf({ camera, lanes }, { start, end, to, isLost }) {
   const [from, until] = [lanes.y(start.process), lanes.y(to)];
-  const passes = start.sends > 1 ? Math.max(0, Math.round(Math.abs(until - from) / lanes.height) - 1) : 0;
+  const passes = Math.max(0, Math.round(Math.abs(until - from) / lanes.height) - 1);
   const arrives = end !== null && !isLost;
   const shortfall = arrives ? 0 : Math.sign(until - from) * lanes.scaled(20, 0.45);
   return new Shaft([camera.x(start), from], [camera.x(end), until - shortfall], passes, arrives ? 6 : 0);

@@ -8,7 +8,7 @@ class Shaft {
 
   /**
    * A shaft bows by the number of lanes that it `passes`, and stops `gap` pixels before its end.
-   * Straight arrows from one step can lie on one line, and a broadcast would look like a relay.
+   * A straight one would often run through a step on its way, and a broadcast would look like a relay.
    */
   constructor([x, y], [endX, endY], passes, gap) {
     Object.assign(this, { x, y, dx: endX - x, dy: endY - y });
