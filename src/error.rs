@@ -8,6 +8,7 @@ use std::{io, thread};
 
 use crate::actor::{ProcessId, Waiter};
 use crate::trace::Trace;
+use crate::trace::file::echo;
 
 /// A result with dimex's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -22,7 +23,7 @@ pub enum Error {
     Invalid(String),
 
     /// No built-in algorithm has this name.
-    #[error("there is no algorithm `{}`; the closest is `{closest}`", name.escape_debug())]
+    #[error("there is no algorithm `{}`; the closest is `{closest}`", echo(name))]
     #[non_exhaustive]
     UnknownAlgorithm {
         /// The name as given.

@@ -71,6 +71,7 @@ pub use catalogue::{AnyAlgorithm, Claims, Listing, catalogue};
 pub use drivers::bounds::Bounds;
 pub use drivers::checker::Check;
 pub use drivers::network::{Fault, When};
+pub use drivers::process::LongestWait;
 pub use drivers::report::{Incident, Percentiles, ProcessReport, Report, View};
 pub use drivers::setup::Setup;
 pub use drivers::stepper::{Choice, Recording, Replay, Stepper};
@@ -78,7 +79,7 @@ pub use error::{Error, Result};
 pub use guard::{Access, FencingToken, Guard, Handle};
 pub use lock::{Algorithm, Cluster, Run, Tally, Workload, algorithms};
 pub use system::System;
-pub use trace::{Event, EventKind, Header, Source, Trace};
+pub use trace::{Coverage, Event, EventKind, Header, Source, Trace};
 pub use verify::{CausalOrder, Effort, Extent, Finding, ReportCard, Sampling};
 
 /// The manual's Rust code runs as doctests.

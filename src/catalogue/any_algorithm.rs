@@ -5,6 +5,7 @@ use std::fmt;
 use crate::actor::Actor;
 use crate::drivers::bounds::Bounds;
 use crate::drivers::checker::{self, Check};
+use crate::drivers::interrupt::Interrupt;
 use crate::drivers::setup::Setup;
 use crate::drivers::spec::Spec;
 use crate::drivers::stepper::{self, Position, Replay, Stepper};
@@ -110,7 +111,7 @@ impl AnyAlgorithm {
 
     /// Cuts a failing trace to a few steps that fail with the same verdict.
     pub fn shrink(&self, trace: &Trace) -> Result<Trace> {
-        stepper::shrink(&self.spec, trace)
+        stepper::shrink(&self.spec, trace, stepper::ShrinkLimit::until(Interrupt::default()))
     }
 
     /// A system to step by hand.

@@ -7,9 +7,9 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use serde_json::json;
 
-use super::output::{count, print, table};
+use super::output::{count, table};
 use super::summary::{self, row};
-use super::{failure, network, progress, values};
+use super::{failure, files, network, progress, values};
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -47,21 +47,19 @@ impl Participant for Gambler {
 }
 
 pub(super) fn main(args: &Args) -> Result<Verdict> {
-    let outcome = transact(args)?;
-    network::warn_of_ignored(&outcome.report);
-    args.network.save_trace(&outcome.report)?;
-    if args.network.json {
+    let outcome = files::saving_panic(args.network.trace_path(), transact(args))?;
+    let text = if args.network.json {
         let own = json!({
             "committed": outcome.committed,
             "aborted": outcome.aborted,
             "undecided": undecided(args, &outcome),
             "blocked": outcome.blocked,
         });
-        print(summary::json(&args.network, &outcome.report, own))?;
+        summary::json(&args.network, &outcome.report, own).to_string()
     } else {
-        print(to_text(args, &outcome)?)?;
-    }
-    Ok(outcome.report.verdict)
+        to_text(args, &outcome)
+    };
+    summary::publish(&args.network, AnyAlgorithm::TWO_PHASE_COMMIT, &outcome.report, &text)
 }
 
 fn transact(args: &Args) -> Result<Outcome<Gambler>> {
@@ -86,11 +84,11 @@ fn undecided(args: &Args, outcome: &Outcome<Gambler>) -> u64 {
     args.transactions.saturating_sub(outcome.committed + outcome.aborted)
 }
 
-fn to_text(args: &Args, outcome: &Outcome<Gambler>) -> Result<String> {
+fn to_text(args: &Args, outcome: &Outcome<Gambler>) -> String {
     let Outcome { committed, aborted, blocked, report, .. } = outcome;
     let undecided = undecided(args, outcome);
     let mut rows = vec![
-        row("verdict", report.verdict),
+        summary::verdict(report),
         row(
             "transactions",
             format!(
@@ -112,6 +110,6 @@ fn to_text(args: &Args, outcome: &Outcome<Gambler>) -> Result<String> {
     let title =
         format!("two-phase-commit: a coordinator and {participants}, {}", args.network.describe());
     let mut sections = vec![title, table(rows)];
-    sections.extend(failure::of_run(AnyAlgorithm::TWO_PHASE_COMMIT, report)?);
-    Ok(sections.join("\n\n"))
+    sections.extend(failure::of_run(report));
+    sections.join("\n\n")
 }

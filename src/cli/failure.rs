@@ -1,49 +1,68 @@
 //! Explains a failure in words, beside a lane for each process.
 
+use crate::drivers::interrupt::Interrupt;
+use crate::drivers::stepper::{ShrinkLimit, shrink};
 use crate::render::{Diagram, Evidence};
 use crate::{AnyAlgorithm, Error, Replay, Report, Stuck, Trace, Verdict};
 use anyhow::Result;
 
+use super::interrupt;
 use super::output::{count, table};
 
 /// A longer trace is not worth printing.
 pub(super) const SHORT: usize = 40;
+/// The events that a shrink may execute when nobody has asked for it.
+const QUICK_SHRINK: usize = 1_000_000;
 const LONGEST_PANIC: usize = 500;
 /// With more processes than this, their states are left out.
 const FEW_PROCESSES: usize = 16;
 
-/// Why a run is stuck, and its failure in a few steps if it was recorded and can be cut so far.
-pub(super) fn of_run(algorithm: AnyAlgorithm, report: &Report) -> Result<Vec<String>> {
+/// Why a run has failed, and what its verdict leaves open.
+pub(super) fn of_run(report: &Report) -> Vec<String> {
     let mut sections: Vec<String> = report.stuck.iter().map(diagnosis).collect();
     sections.extend(
         report.property.map(|name| format!("Violated: `{}` does not hold.", name.escape_debug())),
     );
-    sections.extend(report.caveats.iter().map(|caveat| format!("Not checked in full: {caveat}.")));
-    if let Some(recording) =
-        report.recording.as_ref().filter(|_| !report.interrupted && report.verdict != Verdict::Ok)
-    {
-        sections.extend(in_short(algorithm, &recording.trace()?)?);
-    }
-    Ok(sections)
+    sections.extend(not_in_full(&report.caveats));
+    sections
 }
 
-fn in_short(algorithm: AnyAlgorithm, trace: &Trace) -> Result<Option<String>> {
-    // The failure came after the end of the recording.
-    if trace.verdict() == Verdict::Ok {
+pub(super) fn not_in_full(caveats: &[String]) -> Option<String> {
+    (!caveats.is_empty()).then(|| format!("Not checked in full: {}.", caveats.join("; ")))
+}
+
+/// A run's failure in a few steps, if it was recorded and is soon cut so far.
+pub(super) fn in_short(algorithm: AnyAlgorithm, report: &Report) -> Result<Option<String>> {
+    let has_failed = !matches!(report.verdict, Verdict::Ok | Verdict::Inconclusive);
+    let Some(recording) = report.recording.as_ref().filter(|_| has_failed && !report.interrupted)
+    else {
         return Ok(None);
+    };
+    let advice =
+        || Ok(Some("To see it in a few steps, take a `--trace` to `replay --shrink`.".to_owned()));
+    let trace = match recording.judge() {
+        Ok(judgement) if judgement.events <= QUICK_SHRINK / 10 => recording.trace()?,
+        Ok(_) | Err(Error::Io(_)) => return advice(),
+        Err(error) => return Err(error.into()),
+    };
+    // The failure came after the end of the recording.
+    if trace.verdict() == Verdict::Inconclusive {
+        return advice();
     }
-    let shrunk = match algorithm.shrink(trace) {
+    let limit = ShrinkLimit { events: QUICK_SHRINK, interrupt: Interrupt::new(interrupt::flag()) };
+    let shrunk = match shrink(&algorithm.spec, &trace, limit) {
         Err(Error::Trace { .. }) if trace.verdict() == Verdict::Stuck => {
-            return Ok(Some("Given time they would have gone on. Raise `--patience`.".to_owned()));
+            return Ok(Some("Given time they may have gone on. Raise `--patience`.".to_owned()));
         }
         shrunk => shrunk?,
     };
+    if shrunk.steps() > SHORT {
+        return advice();
+    }
     let length = count(shrunk.steps(), "step", "steps");
     let caveat =
         if shrunk.verdict() == Verdict::Stuck { ", perhaps with another cause" } else { "" };
-    Ok((shrunk.steps() <= SHORT).then(|| {
-        format!("The same kind of failure, shrunk to {length}{caveat}:\n\n{}", steps(&shrunk))
-    }))
+    Ok(Some(format!("The same kind of failure, shrunk to {length}{caveat}:\n\n{}", steps(&shrunk))))
 }
 
 /// What went wrong in a trace, its steps, and the processes' final states.

@@ -129,17 +129,6 @@ impl Args {
         self.trace.as_deref()
     }
 
-    pub fn save_trace(&self, report: &Report) -> Result<()> {
-        let (Some(path), Some(recording)) = (&self.trace, &report.recording) else { return Ok(()) };
-        if !recording.is_complete() {
-            output::warn(format!(
-                "a trace holds {} events, so this one ends before the run did",
-                Trace::MAX_EVENTS
-            ));
-        }
-        files::write(path, |file| recording.write(file))
-    }
-
     /// Such as `on real threads, delay 0ns..1ms, FIFO links, seed 7`.
     pub fn describe(&self) -> String {
         let driver = if self.simulate { "simulated" } else { "on real threads" };

@@ -1,7 +1,6 @@
 //! `dimex new`
 
-use std::fs::{self, File};
-use std::io::Write;
+use std::fs;
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -38,11 +37,9 @@ pub(super) fn main(args: &Args) -> Result<Verdict> {
         );
     }
     for (path, text) in &files {
-        let write = || {
-            fs::create_dir_all(path.parent().expect("each file is in the directory"))?;
-            File::create_new(path)?.write_all(text.as_bytes())
-        };
-        write().with_context(|| format!("cannot write {}", path.display()))?;
+        fs::create_dir_all(path.parent().expect("each file is in the directory"))
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        super::files::write(path, |file| Ok(file.write_all(text.as_bytes())?))?;
     }
     let directory = args.directory.display();
     print(format!(

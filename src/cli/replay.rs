@@ -2,12 +2,15 @@
 
 use std::path::PathBuf;
 
+use crate::drivers::interrupt::Interrupt;
+use crate::drivers::stepper::{ShrinkLimit, shrink};
+use crate::trace::file::echo;
 use crate::{AnyAlgorithm, Trace, Verdict};
 use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::output::{count, print};
-use super::{failure, files, known};
+use super::{failure, files, interrupt, known};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -29,16 +32,20 @@ pub(super) fn main(args: &Args) -> Result<Verdict> {
     let cannot_replay = || format!("cannot replay {}", args.trace.display());
     let algorithm = algorithm_of(&trace).with_context(cannot_replay)?;
     if let Some(path) = &args.shrink {
-        trace = algorithm
-            .shrink(&trace)
+        let limit = ShrinkLimit::until(Interrupt::new(interrupt::flag()));
+        trace = shrink(&algorithm.spec, &trace, limit)
             .with_context(|| format!("cannot shrink {}", args.trace.display()))?;
         files::write(path, |file| trace.write(file))?;
     }
+    let is_interrupted = interrupt::has_come();
     let replay = algorithm.replay(&trace).with_context(cannot_replay)?;
     if args.json {
         print(json!({
             "algorithm": algorithm.name(),
             "verdict": replay.verdict,
+            "caveats": replay.caveats,
+            "cut_short": trace.coverage().cut_short,
+            "interrupted": is_interrupted || trace.coverage().interrupted,
             "steps": trace.steps(),
             "recorded_steps": recorded_steps,
             "first_overlap": replay.overlap,
@@ -52,16 +59,18 @@ pub(super) fn main(args: &Args) -> Result<Verdict> {
     let shrunk =
         args.shrink.as_ref().map(|_| format!(", shrunk from {recorded_steps}")).unwrap_or_default();
     let steps = count(trace.steps(), "step", "steps");
-    let mut sections = vec![format!(
-        "{}: {processes}\n\n{}: replayed {steps}{shrunk}",
-        algorithm.name(),
-        replay.verdict
-    )];
+    let until = if is_interrupted { " until it was interrupted" } else { "" };
+    let mut sections = vec![
+        format!("{}: {processes}", algorithm.name()),
+        format!("{}: replayed {steps}{shrunk}{until}", replay.verdict),
+    ];
+    sections.extend(failure::not_in_full(&replay.caveats));
     if trace.steps() <= failure::SHORT {
         sections.extend(failure::of_trace(&trace, &replay));
     } else {
         sections.extend(failure::finding(&trace, &replay));
-        let can_shrink = replay.verdict != Verdict::Ok && args.shrink.is_none();
+        let can_shrink =
+            !matches!(replay.verdict, Verdict::Ok | Verdict::Inconclusive) && args.shrink.is_none();
         sections
             .extend(can_shrink.then(|| "Add `--shrink FILE` to see it in a few steps.".to_owned()));
     }
@@ -74,7 +83,7 @@ fn algorithm_of(trace: &Trace) -> Result<AnyAlgorithm> {
     known::find(name).ok().with_context(|| {
         format!(
             "line 1: `{}` is not built in; replay it with the program that has it, as `dimex new` makes",
-            name.escape_debug()
+            echo(name)
         )
     })
 }

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use crate::catalogue::Kind;
-use crate::{AnyAlgorithm, ProcessId, Report, Run, Verdict, Workload};
+use crate::{AnyAlgorithm, LongestWait, ProcessId, Report, Run, Verdict, Workload};
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::output::{count, print, short, table};
+use super::output::{count, short, table};
 use super::summary::{self, Rows};
 use super::{failure, files, known, network, progress, values};
 
@@ -58,10 +58,9 @@ struct Recovery {
 
 pub(super) fn main(args: &Args) -> Result<Verdict> {
     let run = files::saving_panic(args.network.trace_path(), hammer(args))?;
-    network::warn_of_ignored(&run.report);
-    args.network.save_trace(&run.report)?;
-    print(if args.network.json { to_json(args, &run).to_string() } else { to_text(args, &run)? })?;
-    Ok(run.report.verdict)
+    let text =
+        if args.network.json { to_json(args, &run).to_string() } else { to_text(args, &run) };
+    summary::publish(&args.network, args.algorithm, &run.report, &text)
 }
 
 fn hammer(args: &Args) -> Result<Run> {
@@ -105,6 +104,9 @@ fn to_json(args: &Args, run: &Run) -> Value {
             "recovery_ns": view.recovery_time.map(summary::nanos),
         })
     });
+    let longest_wait = report.longest_wait.map(|wait| {
+        json!({ "process": wait.process, "time_ns": summary::nanos(wait.time), "passed": wait.passed })
+    });
     let own = json!({
         "algorithm": args.algorithm.name(),
         "entries": report.entries,
@@ -117,19 +119,20 @@ fn to_json(args: &Args, run: &Run) -> Value {
         "entries_per_second": summary::per_second(report),
         "wait_ns": summary::percentiles(&report.wait),
         "overtaken": report.overtaken,
+        "longest_wait": longest_wait,
         "per_process": per_process.collect::<Vec<_>>(),
         "views": views.collect::<Vec<_>>(),
     });
     summary::json(&args.network, report, own)
 }
 
-fn to_text(args: &Args, run: &Run) -> Result<String> {
+fn to_text(args: &Args, run: &Run) -> String {
     let report = &run.report;
     let rows = if is_actor(args) { actor_rows(report) } else { lock_rows(args, run) };
     let processes = count(args.processes, "process", "processes");
     let title = format!("{}: {processes}, {}", args.algorithm.name(), args.network.describe());
     let mut sections = vec![title, table(rows)];
-    sections.extend(failure::of_run(args.algorithm, report)?);
+    sections.extend(failure::of_run(report));
     if args.recovery.recover && report.verdict == Verdict::Stuck {
         let majority = args.processes / 2 + 1;
         sections
@@ -143,7 +146,7 @@ fn to_text(args: &Args, run: &Run) -> Result<String> {
             "{name} is flawed, but this run was lucky. Try `--hold 1ms`, or `dimex check {name}`."
         ));
     }
-    Ok(sections.join("\n\n"))
+    sections.join("\n\n")
 }
 
 fn is_actor(args: &Args) -> bool {
@@ -151,7 +154,7 @@ fn is_actor(args: &Args) -> bool {
 }
 
 fn actor_rows(report: &Report) -> Rows {
-    let own = [summary::row("verdict", report.verdict), summary::messages(report, "entry")];
+    let own = [summary::verdict(report), summary::messages(report, "entry")];
     own.into_iter().chain(summary::network(report)).collect()
 }
 
@@ -160,7 +163,7 @@ fn lock_rows(args: &Args, run: &Run) -> Rows {
     let lost = count(run.lost_updates(), "lost update", "lost updates");
     let first = report.first_overlap.map(|first| format!("; first, {first}")).unwrap_or_default();
     let mut rows: Rows = vec![
-        summary::row("verdict", report.verdict),
+        summary::verdict(report),
         summary::row("counter", format!("{}, expected {}: {lost}", run.counter, report.entries)),
         summary::row("overlaps", format!("{}{first}", report.overlaps)),
     ];
@@ -221,9 +224,19 @@ fn fairness(report: &Report) -> [String; 2] {
     };
     let [best, worst] = [waits().min(), waits().max()].map(|wait| short(wait.unwrap_or_default()));
     let overtaken = count(report.overtaken, "entry", "entries");
+    let longest = report.longest_wait.map(|LongestWait { process, time, passed }| {
+        let passed = count(passed, "later request", "later requests");
+        format!(
+            "\nthe longest wait was {}, of process {process}, which {passed} passed",
+            short(time)
+        )
+    });
     summary::row(
         "fairness",
-        format!("mean wait by process {best} to {worst}; {overtaken} overtaken by a later request"),
+        format!(
+            "mean wait by process {best} to {worst}; {overtaken} overtaken by a later request{}",
+            longest.unwrap_or_default()
+        ),
     )
 }
 

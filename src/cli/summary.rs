@@ -3,13 +3,61 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use crate::{Incident, Percentiles, Report};
+use crate::{AnyAlgorithm, Incident, Percentiles, Report, Trace, Verdict};
+use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::network;
-use super::output::short;
+use super::output::{print, short, warn};
+use super::{failure, files, network};
 
 pub(super) type Rows = Vec<[String; 2]>;
+
+/// Prints the report, and only then does what is slow or may fail: the trace, and the shrinking.
+pub(super) fn publish(
+    args: &network::Args,
+    algorithm: AnyAlgorithm,
+    report: &Report,
+    text: &str,
+) -> Result<Verdict> {
+    network::warn_of_ignored(report);
+    // Where the two may share a pipe, the report is its last part.
+    if args.trace_path().is_some_and(files::is_stream) {
+        let saved = save_trace(args, report);
+        print(text).and(saved)?;
+    } else {
+        print(text).and(save_trace(args, report))?;
+    }
+    if !args.json
+        && let Some(steps) = failure::in_short(algorithm, report)?
+    {
+        print(format_args!("\n{steps}"))?;
+    }
+    Ok(report.verdict)
+}
+
+fn save_trace(args: &network::Args, report: &Report) -> Result<()> {
+    let Some((path, recording)) = args.trace_path().zip(report.recording.as_ref()) else {
+        return Ok(());
+    };
+    files::write(path, |file| recording.write(file))?;
+    if !recording.is_complete() {
+        warn(format_args!(
+            "a trace holds {} events, so this one was cut short before the run ended",
+            Trace::MAX_EVENTS
+        ));
+    }
+    Ok(())
+}
+
+/// With what it rests on, so that nobody reads a plain `ok` where there is more to say.
+pub(super) fn verdict(report: &Report) -> [String; 2] {
+    let remark = match report {
+        Report { interrupted: true, .. } => " (interrupted)",
+        Report { caveats, .. } if !caveats.is_empty() => " (not checked in full)",
+        _ => "",
+    };
+    row("verdict", format!("{}{remark}", report.verdict))
+}
 
 pub(super) fn row(label: &str, text: impl ToString) -> [String; 2] {
     [label.to_owned(), text.to_string()]
@@ -95,6 +143,7 @@ pub(super) fn json(args: &network::Args, report: &Report, mut own: Value) -> Val
         ("property", json!(report.property)),
         ("caveats", json!(report.caveats)),
         ("ignored", json!(report.ignored)),
+        ("interrupted", json!(report.interrupted)),
         ("stuck", json!(report.stuck)),
         ("processes", json!(report.per_process.len())),
         ("seed", json!(args.seed)),

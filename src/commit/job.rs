@@ -81,7 +81,13 @@ fn transact<P: Participant>(
     })?;
 
     let ledger = ledger.lock();
-    let report = Report::new(setup, spec, ending, &ResourceStats::default(), &*ledger)?;
+    let mut report = Report::new(setup, spec, ending, &ResourceStats::default(), &*ledger)?;
+    let decided = report.entries;
+    if decided < transactions {
+        report.leave_unfinished(format!(
+            "the coordinator decided only {decided} of {transactions} transactions"
+        ));
+    }
     Ok(Outcome {
         participants: participants
             .into_iter()

@@ -30,8 +30,14 @@ impl Admission {
         context: &mut Context<'_>,
     ) {
         match command {
-            Command::Request => self.requested_at = context.now,
-            Command::Abandon => context.stats.abandoned += 1,
+            Command::Request => {
+                self.requested_at = context.now;
+                context.stats.all_waits.lock().begin(self.me, context.now);
+            }
+            Command::Abandon => {
+                context.stats.abandoned += 1;
+                context.stats.all_waits.lock().end(self.me, context.now);
+            }
             _ => {
                 info!("process {} leaves", self.me);
                 context.stats.latest_work = context.now;
@@ -67,7 +73,7 @@ impl Admission {
         let holder = Holder { process: self.me, token };
         let pass = self.gate.enter(holder, self.requested_at, context.now);
         self.is_inside = true;
-        context.stats.waited(context.now.saturating_sub(self.requested_at));
+        context.stats.entered(self.me, self.requested_at, context.now);
         (context.passage, context.milestone) = (Some(pass.passage), Some(When::Holding));
         pass
     }

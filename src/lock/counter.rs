@@ -118,6 +118,11 @@ impl Workload {
         })?;
         let (counter, seen) = counter.close()?;
         let mut report = Report::new(setup, spec, ending, &seen, &seen.occupancy)?;
+        if report.entries == 0 {
+            report.leave_unfinished(
+                "no entry was completed, since all who wanted one crashed".to_owned(),
+            );
+        }
         let never_thinks = self.timeout.is_none() && (self.entries == 1 || self.spacing.is_some());
         if never_thinks && !self.think.is_zero() {
             let why = "the think time has no effect with one entry each, or one at a time";

@@ -72,7 +72,8 @@ fn of_ideal_lock(info: &LockInfo, history: &History, cause: &Cause, message: &st
             (Verdict::Violated, message.lines().next().map(str::to_owned))
         }
     };
-    let kind = EventKind::End { verdict, property, broken_after: None, loop_after: None };
+    let coverage = Default::default();
+    let kind = EventKind::End { verdict, property, broken_after: None, loop_after: None, coverage };
     events.push(Event { process: 0, time_ns, kind });
     let header = orders::header("ideal-lock", info.processes, info.fencing);
     Trace::new(header, events, Inputs::default())

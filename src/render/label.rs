@@ -1,5 +1,7 @@
 //! Makes text from an algorithm or a trace file safe to print on one line.
 
+pub(crate) use crate::trace::file::abridge;
+
 /// Spells out, as `\n` or `\u{1b}`, each character that a terminal, an XML parser or a reader of
 /// lines would act on.
 pub(crate) fn printable(text: &str) -> String {
@@ -17,12 +19,4 @@ pub(crate) fn printable(text: &str) -> String {
 /// Line separators, changes of direction, and the two non-characters that XML forbids.
 fn steers_layout(character: char) -> bool {
     matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
-}
-
-/// At most `limit` characters, the last of them `…` if some are missing.
-pub(crate) fn abridge(text: &str, limit: usize) -> String {
-    if text.chars().nth(limit).is_none() {
-        return text.to_owned();
-    }
-    text.chars().take(limit - 1).chain(['…']).collect()
 }

@@ -90,7 +90,9 @@ impl<'a> Timeline<'a> {
         let slow = header.slow_ns.iter().filter(|_| header.source != Source::Shrinker);
         let slow = slow.map(|(id, &ns)| format!(", P{id} slow by {:?}", Duration::from_nanos(ns)));
         let slow = abridge(&slow.collect::<String>(), MAX_NAME_CHARS);
-        format!("{name}, {} {noun}{slow}: {}", header.processes, self.trace.verdict())
+        let caveats = self.trace.coverage().caveats().join("; ");
+        let caveats = if caveats.is_empty() { caveats } else { format!(" ({caveats})") };
+        format!("{name}, {} {noun}{slow}: {}{caveats}", header.processes, self.trace.verdict())
     }
 
     /// The moment at which a property first fails.

@@ -4,7 +4,7 @@ use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Command, Step};
+use super::{Command, Coverage, Step};
 use crate::actor::{Cut, LossCause, ProcessId, Verdict};
 
 /// One line of a trace.
@@ -131,7 +131,7 @@ pub enum EventKind {
         /// Commit, or else abort.
         commit: bool,
     },
-    /// The trace ends. A file without this line was cut short.
+    /// The trace ends. A file without this line is truncated.
     #[non_exhaustive]
     End {
         /// What the events come to.
@@ -145,6 +145,9 @@ pub enum EventKind {
         /// The steps after this many form a loop, which can go round for ever.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         loop_after: Option<usize>,
+        /// Whether the events are less than a whole run.
+        #[serde(flatten)]
+        coverage: Coverage,
     },
     /// An actor gets a message from outside.
     #[non_exhaustive]
@@ -197,6 +200,7 @@ impl EventKind {
             {
                 2
             }
+            Self::End { coverage, .. } if !coverage.is_whole() => 2,
             Self::End { verdict: Ok | Overlap | Stuck | Inconsistent | Inconclusive, .. } => 1,
             Self::End { .. } => 2,
             _ => 1,

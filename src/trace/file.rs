@@ -15,6 +15,7 @@ const FORMAT: &str = "dimex-trace";
 /// A file gets the oldest version that can say all of its events, so that old readers can open it.
 const NEWEST_VERSION: u64 = 2;
 const MAX_LINE_BYTES: u64 = 1 << 20;
+pub(crate) const MAX_ECHOED_CHARS: usize = 300;
 
 /// The part of the first line that every version has.
 #[derive(Serialize, Deserialize)]
@@ -46,10 +47,11 @@ impl Trace {
     ///
     /// # Errors
     ///
-    /// [`Error::Trace`] with the line, if the file is truncated, foreign or of a newer version, or
-    /// has a line over 1 MiB or more than [`MAX_EVENTS`](Self::MAX_EVENTS) events.
+    /// [`Error::Trace`] with the line, if the file is truncated, foreign, not UTF-8 or of a newer
+    /// version, or has a line over 1 MiB or more than [`MAX_EVENTS`](Self::MAX_EVENTS) events.
     pub fn read(reader: impl Read) -> Result<Self> {
-        let decoded = DecodeReaderBytesBuilder::new().strip_bom(true).build(reader);
+        let decoded =
+            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader);
         let mut lines = Lines { reader: BufReader::new(decoded), text: Vec::new(), number: 0 };
         let mut trace = Self::new(read_header(&mut lines)?, Vec::new(), Inputs::default());
         let mut links = FxHashMap::default();
@@ -77,6 +79,19 @@ impl Trace {
         }
         Ok(trace)
     }
+}
+
+/// Text from a file, which may be anything and of any length, as a message may quote it.
+pub(crate) fn echo(text: &str) -> String {
+    abridge(text, MAX_ECHOED_CHARS).escape_debug().to_string()
+}
+
+/// At most `limit` characters, the last of them `…` if some are missing.
+pub(crate) fn abridge(text: &str, limit: usize) -> String {
+    if text.chars().nth(limit).is_none() {
+        return text.to_owned();
+    }
+    text.chars().take(limit - 1).chain(['…']).collect()
 }
 
 pub(crate) fn write_header(writer: &mut impl Write, header: &Header, version: u64) -> Result<()> {
@@ -174,6 +189,12 @@ impl<R: BufRead> Lines<R> {
             if length as u64 > MAX_LINE_BYTES {
                 return Err(self.error("the line is over 1 MiB long, so this is not a dimex trace"));
             }
+            if let Err(error) = str::from_utf8(&self.text) {
+                return Err(self.error(format!(
+                    "byte {} is not UTF-8; save the trace as UTF-8, or record it again",
+                    error.valid_up_to() + 1
+                )));
+            }
             if !self.text.trim_ascii().is_empty() {
                 return Ok(true);
             }
@@ -184,7 +205,7 @@ impl<R: BufRead> Lines<R> {
         serde_json::from_slice(self.text.trim_ascii_end()).map_err(|error| {
             // The parser has seen only this line, and calls it line 1.
             let detail = error.to_string().replace("at line 1 column", "at column");
-            self.error(format!("{problem}: {}", detail.escape_debug()))
+            self.error(format!("{problem}: {}", echo(&detail)))
         })
     }
 

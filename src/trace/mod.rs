@@ -1,6 +1,7 @@
 //! Traces: events, and their file format.
 
 mod application;
+mod coverage;
 mod event;
 pub(crate) mod file;
 mod inputs;
@@ -10,6 +11,7 @@ mod story;
 use std::collections::BTreeMap;
 
 pub(crate) use application::{Command, Monitor, Notice, Role};
+pub use coverage::Coverage;
 pub use event::{Event, EventKind};
 pub(crate) use inputs::Inputs;
 use serde::{Deserialize, Serialize};
@@ -119,6 +121,14 @@ impl Trace {
         match self.events.last()?.kind {
             EventKind::End { loop_after, .. } => loop_after,
             _ => None,
+        }
+    }
+
+    /// Whether the trace shows less than a whole run, and why.
+    pub fn coverage(&self) -> Coverage {
+        match self.events.last().map(|event| &event.kind) {
+            Some(EventKind::End { coverage, .. }) => *coverage,
+            _ => unreachable!("every trace has an end"),
         }
     }
 

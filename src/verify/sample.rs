@@ -19,7 +19,7 @@ use crate::drivers::checker::check_from;
 use crate::drivers::choices::{Need, OwnStep};
 use crate::drivers::properties::PropertySet;
 use crate::drivers::spec::Spec;
-use crate::drivers::stepper::{Action, Move, Position, shrink};
+use crate::drivers::stepper::{Action, Move, Position, ShrinkLimit, shrink};
 use crate::error::{Error, Result};
 use crate::trace::Trace;
 
@@ -84,7 +84,8 @@ pub(super) fn run(
         let before = standing(&position);
         match position.take(chosen) {
             Err(panic @ Error::Panicked { .. }) => {
-                let trace = shrunk(spec, position.execution.into_trace(Verdict::Panicked, None))?;
+                let trace =
+                    shrunk(spec, &bounds, position.execution.into_trace(Verdict::Panicked, None))?;
                 return Err(panic.with_trace(Some(trace)));
             }
             taken => taken?,
@@ -93,7 +94,11 @@ pub(super) fn run(
         idle_steps = if has_got_on { 0 } else { idle_steps + 1 };
     }
     let verdict = position.verdict();
-    Ok(Sample::Failed(Failure::of(shrunk(spec, position.execution.into_trace(verdict, None))?)))
+    Ok(Sample::Failed(Failure::of(shrunk(
+        spec,
+        &bounds,
+        position.execution.into_trace(verdict, None),
+    )?)))
 }
 
 /// Messages go on, as in an idle ring, but that may also be a loop which serves nobody.
@@ -105,7 +110,7 @@ fn look_ahead(position: Position, bounds: Bounds, deadline: Instant) -> Result<S
     let bounds = bounds.entries(0).max_states(STATES_AHEAD);
     let (spec, position) = (position.execution.spec, Position::at(position.execution, &bounds));
     Ok(match check_from(&position, &bounds, Some(deadline))?.counterexample {
-        Some(trace) => Sample::Failed(Failure::of(shrunk(&spec, trace)?)),
+        Some(trace) => Sample::Failed(Failure::of(shrunk(&spec, &bounds, trace)?)),
         None => held,
     })
 }
@@ -119,8 +124,8 @@ fn held(Position { execution, .. }: &Position) -> Sample {
     }
 }
 
-fn shrunk(spec: &Spec, trace: Trace) -> Result<Trace> {
-    match shrink(spec, &trace) {
+fn shrunk(spec: &Spec, bounds: &Bounds, trace: Trace) -> Result<Trace> {
+    match shrink(spec, &trace, ShrinkLimit::until(bounds.interrupt.clone())) {
         // A replay looks only so far ahead, and may not confirm what the checker has shown.
         Err(Error::Trace { .. }) if trace.verdict() == Verdict::Stuck => Ok(trace),
         Err(Error::Trace { problem, .. }) => {

@@ -4,6 +4,10 @@ mod bad_input;
 mod commands;
 mod compare;
 mod explore;
+#[cfg(unix)]
+mod files;
+#[cfg(target_os = "linux")]
+mod interrupts;
 mod manual;
 mod own;
 mod races;

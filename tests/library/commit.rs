@@ -61,7 +61,7 @@ fn a_transaction_costs_four_messages_for_each_participant() {
 }
 
 #[test]
-fn case_9_a_coordinator_that_crashes_after_the_votes_blocks_all_until_it_restarts() {
+fn a_coordinator_that_crashes_after_the_votes_blocks_all_until_it_restarts() {
     let crash = |fault| delayed(4, 0).fault(When::Voted, fault);
     let blocked = commit::simulate(&crash(Fault::crash(0)), 3, clerks(None)).unwrap();
     assert_eq!((blocked.report.verdict, blocked.blocked), (Verdict::Stuck, vec![1, 2, 3]));
@@ -70,7 +70,18 @@ fn case_9_a_coordinator_that_crashes_after_the_votes_blocks_all_until_it_restart
 }
 
 #[test]
-fn case_10_an_abort_that_overtakes_its_prepare_leaves_nothing_prepared() {
+fn a_series_that_is_not_decided_is_not_ok_although_nobody_is_blocked() {
+    let setup = delayed(4, 0).fault(When::At(ms(0)), Fault::crash(0)).record(usize::MAX);
+    let Outcome { report, blocked, .. } = commit::simulate(&setup, 20, clerks(None)).unwrap();
+    assert_eq!((report.verdict, blocked), (Verdict::Inconclusive, vec![]));
+    assert_eq!(report.caveats, ["the coordinator decided only 0 of 20 transactions"]);
+    let trace = report.recording.unwrap().trace().unwrap();
+    assert!(trace.coverage().unfinished);
+    assert_eq!(AnyAlgorithm::TWO_PHASE_COMMIT.replay(&trace).unwrap().verdict, report.verdict);
+}
+
+#[test]
+fn an_abort_that_overtakes_its_prepare_leaves_nothing_prepared() {
     let mut overtakings = 0;
     for seed in 0..20 {
         let setup = delayed(4, seed).reorder(true).record(usize::MAX);

@@ -13,6 +13,8 @@ mod misbehaviour;
 mod own_properties;
 mod properties;
 mod recovery;
+mod replay;
+mod report;
 mod stepper;
 mod support;
 mod trace_files;

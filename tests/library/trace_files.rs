@@ -70,3 +70,37 @@ fn a_bad_file_is_refused_with_its_line_and_its_cause() {
         assert!(named == line && problem.contains(cause), "line {named}: {problem}");
     }
 }
+
+#[test]
+fn version_1_replays_with_its_pauses_and_partitions() {
+    let files: Vec<_> = fs::read_dir(format!("{VERSION_1}-faults")).unwrap().collect();
+    assert_eq!(files.len(), 5);
+    for file in files {
+        let trace = Trace::read(fs::File::open(file.unwrap().path()).unwrap()).unwrap();
+        let algorithm = AnyAlgorithm::named(&trace.header().algorithm).unwrap();
+        assert_eq!(algorithm.replay(&trace).unwrap().verdict, trace.verdict());
+    }
+}
+
+#[test]
+fn bytes_that_are_not_utf_8_are_refused_with_or_without_a_mark() {
+    let (before, after) = RACE.split_once(r#""message":""#).unwrap();
+    for mark in ["", "\u{feff}"] {
+        let start = format!(r#"{mark}{before}"message":""#);
+        let error = Trace::read(&[start.as_bytes(), b"\xff", after.as_bytes()].concat()[..]);
+        let error = error.unwrap_err().to_string();
+        assert!(error.starts_with("line 3: byte") && error.contains("not UTF-8"), "{error}");
+    }
+}
+
+#[test]
+fn an_error_quotes_only_the_start_of_a_long_name() {
+    let (name, long) = ("ricart-agrawala-no-tiebreak", "x".repeat(500_000));
+    let algorithm = AnyAlgorithm::named(name).unwrap();
+    let replay = |text: String| algorithm.replay(&Trace::read(text.as_bytes())?).map(drop);
+    let errors = [name, "request", "REQUEST"].map(|word| replay(RACE.replacen(word, &long, 1)));
+    for error in errors.into_iter().chain([AnyAlgorithm::named(&long).map(drop)]) {
+        let error = error.unwrap_err().to_string();
+        assert!(error.len() < 1000 && error.contains("xxx…"), "{} bytes", error.len());
+    }
+}

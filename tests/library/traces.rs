@@ -4,11 +4,11 @@ use dimex::{AnyAlgorithm, Error, Fault, Run, Setup, Trace, Verdict, When, Worklo
 
 use crate::support::*;
 
-fn trace_of(run: Run) -> Trace {
+pub fn trace_of(run: Run) -> Trace {
     run.report.recording.unwrap().trace().unwrap()
 }
 
-fn simulate(algorithm: AnyAlgorithm, setup: Setup, workload: &Workload) -> Trace {
+pub fn simulate(algorithm: AnyAlgorithm, setup: Setup, workload: &Workload) -> Trace {
     trace_of(algorithm.simulate(&setup.record(usize::MAX), workload).unwrap())
 }
 

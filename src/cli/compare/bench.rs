@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::cli::interrupt;
 use crate::{AnyAlgorithm, Report, Setup, Verdict, Workload};
 use anyhow::{Result, ensure};
 
@@ -34,7 +35,8 @@ pub struct Violation {
 impl Bench {
     /// FIFO links on which every message takes exactly T.
     pub fn setup(&self) -> Setup {
-        Setup::new().processes(self.processes).seed(self.seed).delay(T..T)
+        let setup = Setup::new().processes(self.processes).seed(self.seed);
+        setup.delay(T..T).interrupt_on(interrupt::flag())
     }
 
     /// How long a run is, edges included. A round is one entry for each process.

@@ -30,7 +30,7 @@ use self::bench::{Bench, Violation};
 use self::format::Format;
 use self::row::Row;
 use crate::cli::output::{print, warn};
-use crate::cli::{files, known, progress, values};
+use crate::cli::{files, interrupt, known, progress, values};
 
 /// The crash experiments take about N³ messages.
 const MOST_PROCESSES: u64 = 64;
@@ -84,6 +84,8 @@ struct Comparison {
     processes: Vec<usize>,
     /// By number of processes, and then in the catalogue's order.
     rows: Vec<Row>,
+    /// Whether Ctrl-C has left rows out.
+    interrupted: bool,
 }
 
 pub fn main(args: &Args) -> Result<Verdict> {
@@ -97,12 +99,20 @@ pub fn main(args: &Args) -> Result<Verdict> {
             return Ok(violation.verdict);
         }
     };
-    if let Some((path, format)) = args.output.as_ref().zip(format) {
-        let contents = format.render(&comparison)?;
-        files::write(path, |file| Ok(file.write_all(contents.as_bytes())?))?;
+    let text = if args.json { Format::Json } else { Format::Text }.render(&comparison)?;
+    let printed = print(text.trim_end());
+    match args.output.as_ref().zip(format) {
+        // A plot or a spreadsheet has no place to say that it is only a part.
+        Some((path, _)) if comparison.interrupted => {
+            warn(format_args!("interrupted, so {} was not written", path.display()))
+        }
+        Some((path, format)) => {
+            let contents = format.render(&comparison)?;
+            files::write(path, |file| Ok(file.write_all(contents.as_bytes())?))?;
+        }
+        None => {}
     }
-    print(if args.json { Format::Json } else { Format::Text }.render(&comparison)?.trim_end())?;
-    Ok(Verdict::Ok)
+    printed.map(|()| Verdict::Ok)
 }
 
 fn measure(args: &Args) -> Result<Comparison> {
@@ -112,14 +122,20 @@ fn measure(args: &Args) -> Result<Comparison> {
     sizes.dedup();
     let show_progress = progress::bar(Some((sizes.len() * algorithms.len()) as u64), "rows");
     let mut rows = Vec::new();
-    for &processes in &sizes {
+    let mut interrupted = false;
+    'rows: for &processes in &sizes {
         for &(algorithm, claims) in &algorithms {
             let bench = Bench { algorithm, processes, samples: args.samples, seed: args.seed };
-            rows.push(Row::measure(&bench, claims.as_ref(), !args.simulate)?);
+            let row = Row::measure(&bench, claims.as_ref(), !args.simulate);
+            interrupted = interrupt::has_come();
+            if interrupted {
+                break 'rows;
+            }
+            rows.push(row?);
             show_progress(rows.len() as u64);
         }
     }
-    Ok(Comparison { seed: args.seed, samples: args.samples, processes: sizes, rows })
+    Ok(Comparison { seed: args.seed, samples: args.samples, processes: sizes, rows, interrupted })
 }
 
 /// The locks that are named, or else the correct built-in ones and the caller's own. Those make no

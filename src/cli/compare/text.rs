@@ -14,6 +14,10 @@ pub fn render(comparison: &Comparison) -> String {
     }
     let surprises = sheets::surprises(&comparison.rows, &[&LIGHT_LOADS[..], &HAND_OVERS].concat());
     sections.extend(surprises.iter().map(|(algorithm, why)| format!("{algorithm} {why}")));
+    let rows = output::count(comparison.rows.len(), "row", "rows");
+    sections.extend(
+        comparison.interrupted.then(|| format!("The comparison was interrupted after {rows}.")),
+    );
     sections.join("\n\n")
 }
 

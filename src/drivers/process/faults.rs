@@ -157,6 +157,7 @@ impl<P: Protocol> Process<P> {
             Change::Crash => {
                 self.step(Input::Crash, || Some(Step::Crash), driver);
                 self.client.crashed();
+                self.stats.all_waits.lock().end(self.me, driver.now());
             }
             Change::Restart => self.step(Input::Start, || Some(Step::Restart), driver),
             Change::Pause => {

@@ -3,20 +3,23 @@
 //! A journal holds steps only, since the events follow from them. No thread waits for another to
 //! write one, so recording hides no race.
 
-use std::io::{self, BufRead, BufReader, Seek, Write};
+use std::env;
+use std::fs::File;
+use std::io::{self, BufRead, Cursor, Read, Seek, SeekFrom, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicIsize, Ordering};
 
 use crate::actor::BoxedMessage;
 use indexmap::IndexSet;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use tempfile::SpooledTempFile;
 
 use crate::drivers::network::Time;
 use crate::trace::{Step, Trace};
 
-/// A longer journal goes to a temporary file, so that memory does not grow with the run.
-const BYTES_IN_MEMORY: usize = 256 << 10;
+/// About so much of all journals together stays in memory, however long the run is.
+const BYTES_IN_MEMORY: usize = 1 << 20;
+const SMALLEST_CHUNK: usize = 4 << 10;
 /// A journal claims room for up to this many events at a time, to keep off the shared counter.
 const LARGEST_CLAIM: usize = 64;
 
@@ -37,12 +40,22 @@ impl Record {
     }
 }
 
+/// What the journals of a run have in common.
+#[derive(Debug)]
+struct Shared {
+    /// How many more events the whole trace has room for.
+    room: AtomicIsize,
+    /// One temporary file, since a program may open fewer than there are processes.
+    file: Mutex<Option<File>>,
+}
+
 #[derive(Debug)]
 pub(crate) struct Journal {
-    file: SpooledTempFile,
+    shared: Arc<Shared>,
+    /// Where each of its parts of the file starts, and how long it is.
+    chunks: Vec<(u64, usize)>,
+    chunk_bytes: usize,
     unwritten: Vec<u8>,
-    /// How many more events the whole trace has room for.
-    shared_room: Arc<AtomicIsize>,
     own_room: usize,
     claim: usize,
     is_full: bool,
@@ -51,18 +64,24 @@ pub(crate) struct Journal {
     pub(crate) inputs: IndexSet<BoxedMessage>,
 }
 
-pub(crate) struct Reader<'a>(BufReader<&'a mut SpooledTempFile>);
+pub(crate) struct Reader<'a> {
+    journal: &'a Journal,
+    next_chunk: usize,
+    bytes: Cursor<Vec<u8>>,
+}
 
 impl Journal {
     /// One journal for each process, with room for `events` events among them.
     pub(crate) fn for_each(processes: usize, events: usize) -> impl Iterator<Item = Self> {
-        let room = Arc::new(AtomicIsize::new(events.min(Trace::MAX_EVENTS - 1) as isize));
+        let room = AtomicIsize::new(events.min(Trace::MAX_EVENTS - 1) as isize);
+        let shared = Arc::new(Shared { room, file: Mutex::new(None) });
         (0..processes).map(move |_| Self {
             // Room that is claimed and not used is lost to the others, so it stays a small share.
             claim: (events / (8 * processes)).min(LARGEST_CLAIM),
-            file: SpooledTempFile::new(BYTES_IN_MEMORY),
+            shared: Arc::clone(&shared),
+            chunks: Vec::new(),
+            chunk_bytes: (BYTES_IN_MEMORY / processes).max(SMALLEST_CHUNK),
             unwritten: Vec::new(),
-            shared_room: Arc::clone(&room),
             own_room: 0,
             is_full: false,
             failure: None,
@@ -79,7 +98,7 @@ impl Journal {
         if self.own_room < events {
             let claim = events.max(self.claim) as isize;
             self.own_room +=
-                self.shared_room.fetch_sub(claim, Ordering::Relaxed).clamp(0, claim) as usize;
+                self.shared.room.fetch_sub(claim, Ordering::Relaxed).clamp(0, claim) as usize;
         }
         self.is_full |= self.own_room < events;
         if self.is_full {
@@ -87,35 +106,66 @@ impl Journal {
         }
         self.own_room -= events;
         postcard::to_io(record, &mut self.unwritten).expect("writing to a `Vec` cannot fail");
-        if self.unwritten.len() >= BYTES_IN_MEMORY / 16
-            && let Err(failure) = self.flush()
+        if self.unwritten.len() >= self.chunk_bytes
+            && let Err(failure) = self.spill()
         {
             (self.is_full, self.failure) = (true, Some(failure));
         }
     }
 
-    fn flush(&mut self) -> io::Result<()> {
-        self.file.write_all(&self.unwritten)?;
+    /// Moves the notes so far to the file, unless another journal is doing so just now.
+    fn spill(&mut self) -> io::Result<()> {
+        let Some(mut file) = self.shared.file.try_lock() else { return Ok(()) };
+        let file = match &mut *file {
+            Some(file) => file,
+            none => none.insert(tempfile::tempfile()?),
+        };
+        let start = file.seek(SeekFrom::End(0))?;
+        file.write_all(&self.unwritten)?;
+        self.chunks.push((start, self.unwritten.len()));
         self.unwritten.clear();
         Ok(())
     }
 
-    pub(crate) fn read(&mut self) -> io::Result<Reader<'_>> {
+    pub(crate) fn read(&self) -> io::Result<Reader<'_>> {
         if let Some(failure) = &self.failure {
-            return Err(io::Error::other(format!("cannot record to a temporary file: {failure}")));
+            return Err(io::Error::other(format!(
+                "the recording needs a temporary file in {}, which failed: {failure}; \
+                 set TMPDIR to a directory with room",
+                env::temp_dir().display()
+            )));
         }
-        self.flush()?;
-        self.file.rewind()?;
-        Ok(Reader(BufReader::new(&mut self.file)))
+        Ok(Reader { journal: self, next_chunk: 0, bytes: Cursor::default() })
+    }
+
+    /// Each chunk holds whole records, and the last is still in memory.
+    fn chunk(&self, index: usize) -> io::Result<Vec<u8>> {
+        let (Some(&(start, length)), Some(file)) =
+            (self.chunks.get(index), &mut *self.shared.file.lock())
+        else {
+            return Ok(if index == self.chunks.len() {
+                self.unwritten.clone()
+            } else {
+                Vec::new()
+            });
+        };
+        let mut bytes = vec![0; length];
+        file.seek(SeekFrom::Start(start))?;
+        file.read_exact(&mut bytes).map(|()| bytes)
     }
 }
 
 impl Reader<'_> {
     pub(crate) fn next(&mut self, scratch: &mut [u8]) -> io::Result<Option<Record>> {
-        if self.0.fill_buf()?.is_empty() {
+        if self.bytes.fill_buf()?.is_empty() {
+            self.bytes = Cursor::new(self.journal.chunk(self.next_chunk)?);
+            self.next_chunk += 1;
+        }
+        if self.bytes.get_ref().is_empty() {
             return Ok(None);
         }
-        let (record, _) = postcard::from_io((&mut self.0, scratch)).map_err(io::Error::other)?;
+        let (record, _) =
+            postcard::from_io((&mut self.bytes, scratch)).map_err(io::Error::other)?;
         Ok(Some(record))
     }
 }

@@ -11,6 +11,7 @@ mod journal;
 mod plan;
 mod stall;
 mod stats;
+mod waits;
 
 use std::sync::Arc;
 
@@ -23,7 +24,8 @@ pub(crate) use journal::{Journal, Record};
 use log::debug;
 pub(crate) use plan::Plan;
 pub(crate) use stall::{StallDetector, Status};
-pub(crate) use stats::Stats;
+pub(crate) use stats::{Stats, Times};
+pub use waits::LongestWait;
 
 use super::boxed::Boxed;
 use super::network::{Fault, Links, Time};

@@ -48,6 +48,7 @@ impl Plan<'_> {
         let (options, events) = (self.setup.options(), self.setup.events_to_record(&self.spec));
         let count = options.processes;
         let mut journals = Journal::for_each(if events > 0 { count } else { 0 }, events);
+        let all_waits = Arc::default();
         let assemble = |(me, client)| {
             Ok(Process {
                 me,
@@ -61,7 +62,7 @@ impl Plan<'_> {
                 tally: Tally::new(Arc::clone(&self.backlog), self.setup.resends(&self.spec)),
                 ids: MessageIds::new(me, count),
                 carried: 0,
-                stats: Stats::new(),
+                stats: Stats::new(Arc::clone(&all_waits)),
                 journal: journals.next(),
                 unfinished: None,
                 panic: None,

@@ -1,10 +1,13 @@
 //! What one process counts. Its size does not grow with the entries.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::{mem, ptr};
 
 use hdrhistogram::Histogram;
+use parking_lot::Mutex;
 
+use super::waits::Waits;
 use crate::actor::{LossCause, LostMessage, Message, Outbox, ProcessId, ProcessSet, Stuck};
 use crate::drivers::network::Time;
 
@@ -17,9 +20,10 @@ pub(crate) struct Stats {
     pub(crate) latest_lost: VecDeque<(Time, LostMessage)>,
     pub(crate) duplicated: u64,
     pub(crate) abandoned: u64,
-    pub(crate) waits: Histogram<u64>,
+    pub(crate) waits: Times,
+    pub(crate) all_waits: Arc<Mutex<Waits>>,
     /// How long after their due time delayed messages were delivered.
-    pub(crate) lateness: Histogram<u64>,
+    pub(crate) lateness: Times,
     pub(crate) views: Vec<(u64, Time, ProcessSet)>,
     pub(crate) faults: Vec<(Time, String)>,
     /// The faults that changed nothing, in words.
@@ -34,8 +38,16 @@ pub(crate) struct KindCount {
     pub(crate) count: u64,
 }
 
+/// A distribution. Its histogram rounds, so the mean and the longest are kept apart.
+#[derive(Debug)]
+pub(crate) struct Times {
+    histogram: Histogram<u64>,
+    sum: u128,
+    longest: Time,
+}
+
 impl Stats {
-    pub(super) fn new() -> Self {
+    pub(super) fn new(all_waits: Arc<Mutex<Waits>>) -> Self {
         Self {
             sent: Vec::new(),
             multicast_savings: 0,
@@ -44,17 +56,14 @@ impl Stats {
             latest_lost: VecDeque::new(),
             duplicated: 0,
             abandoned: 0,
-            waits: Self::histogram(),
-            lateness: Self::histogram(),
+            waits: Times::new(),
+            all_waits,
+            lateness: Times::new(),
             views: Vec::new(),
             faults: Vec::new(),
             ignored: Vec::new(),
             latest_work: 0,
         }
-    }
-
-    pub(crate) fn histogram() -> Histogram<u64> {
-        Histogram::new(2).expect("two significant digits are allowed")
     }
 
     #[inline]
@@ -95,18 +104,44 @@ impl Stats {
 
     pub(super) fn arrived(&mut self, due: Time, now: Time) {
         if due > 0 {
-            record(&mut self.lateness, now - due);
+            self.lateness.record(now - due);
         }
     }
 
-    pub(crate) fn waited(&mut self, wait: Time) {
-        record(&mut self.waits, wait);
+    pub(crate) fn entered(&mut self, me: ProcessId, requested_at: Time, now: Time) {
+        self.waits.record(now.saturating_sub(requested_at));
+        self.all_waits.lock().enter(me, now);
     }
 }
 
-fn record(histogram: &mut Histogram<u64>, value: Time) {
-    // `record` grows the histogram, and fails only for centuries.
-    if histogram.record(value).is_err() {
-        histogram.saturating_record(value);
+impl Times {
+    pub(crate) fn new() -> Self {
+        let histogram = Histogram::new(2).expect("two significant digits are allowed");
+        Self { histogram, sum: 0, longest: 0 }
+    }
+
+    fn record(&mut self, time: Time) {
+        // `record` grows the histogram, and fails only for centuries.
+        if self.histogram.record(time).is_err() {
+            self.histogram.saturating_record(time);
+        }
+        self.sum += u128::from(time);
+        self.longest = self.longest.max(time);
+    }
+
+    pub(crate) fn with(self, other: &Self) -> Self {
+        Self {
+            histogram: self.histogram + &other.histogram,
+            sum: self.sum + other.sum,
+            longest: self.longest.max(other.longest),
+        }
+    }
+
+    pub(crate) fn mean(&self) -> Time {
+        self.sum.checked_div(self.histogram.len().into()).unwrap_or(0) as Time
+    }
+
+    pub(crate) fn at_quantile(&self, quantile: f64) -> Time {
+        self.histogram.value_at_quantile(quantile).min(self.longest)
     }
 }

@@ -20,7 +20,7 @@ use crate::drivers::protocol::{Input, Observable};
 use crate::drivers::spec::{Options, Spec};
 use crate::error::{Result, catch_panic};
 use crate::trace::{
-    Event, EventKind, Groups, Header, Inputs, MessageIds, Monitor, Role, Step, Trace,
+    Coverage, Event, EventKind, Groups, Header, Inputs, MessageIds, Monitor, Role, Step, Trace,
 };
 
 const MAX_LABEL_CHARS: usize = 200;
@@ -42,6 +42,8 @@ pub(crate) struct Execution {
     lost: VecDeque<LostMessage>,
     now: Time,
     pub(crate) steps: usize,
+    /// How many events there have been, whoever has them now.
+    pub(super) written: usize,
     /// The timers that the latest handler set or cancelled.
     pub(crate) touched_timers: Vec<Timer>,
     /// Off where nobody will read the events.
@@ -75,6 +77,7 @@ impl Execution {
             lost: VecDeque::new(),
             now: 0,
             steps: 0,
+            written: 0,
             touched_timers: Vec::new(),
             writes_labels: true,
             events: VecDeque::new(),
@@ -93,62 +96,6 @@ impl Execution {
         Ok(execution)
     }
 
-    /// The step that `event` begins, if it begins one.
-    pub(crate) fn step_of(&self, event: &Event) -> Option<Step> {
-        let EventKind::Tell { input, message, .. } = &event.kind else { return event.kind.step() };
-        let is_named = |one: &BoxedMessage| label(one) == *message;
-        let is_in_place = self.inputs.get(event.process, *input).is_some_and(|one| is_named(&one));
-        // The list of inputs may have changed since, or else the wording.
-        let moved = if is_in_place { None } else { self.inputs.position(event.process, is_named) };
-        Some(Step::Tell(moved.unwrap_or(*input)))
-    }
-
-    /// Why `process` cannot take `step` now, or `None` if it can.
-    pub(crate) fn obstacle(&self, process: ProcessId, step: &Step) -> Option<&'static str> {
-        let node = &self.nodes[process];
-        let is_down = node.is_down();
-        let unless = |is_possible: bool, obstacle| (!is_possible).then_some(obstacle);
-        match *step {
-            Step::Command(_) | Step::Tell(_) | Step::Deliver(_) | Step::Crash if is_down => {
-                Some("the process is down")
-            }
-            Step::Tell(number) => unless(
-                self.inputs.get(process, number).is_some(),
-                "the actor's `inputs` do not list that message",
-            ),
-            Step::Command(command) => {
-                unless(node.commands().contains(&command), "the process is in no phase for that")
-            }
-            Step::Deliver(id) => match self.in_flight.get(id).filter(|flight| flight.to == process)
-            {
-                None => Some("no such message is on its way to the process"),
-                Some(flight) => {
-                    let oldest = self.in_flight.on_link(flight.from, process).next();
-                    let is_next =
-                        self.header.reorder || oldest.is_some_and(|(oldest, _)| oldest == id);
-                    unless(is_next, "the link is FIFO, and an earlier message has not arrived")
-                }
-            },
-            Step::Lose(_, LossCause::ReceiverCrashed | LossCause::SenderCrashed) if !is_down => {
-                Some("the process is not down")
-            }
-            Step::Lose(id, _) | Step::Duplicate(id) => {
-                unless(self.in_flight.get(id).is_some(), "no such message is on its way")
-            }
-            Step::Timeout(ref name) => unless(
-                node.timers().iter().any(|timer| timer.name == name),
-                "no such timer is running",
-            ),
-            Step::Restart => unless(is_down, "the process is not down"),
-            Step::Refused | Step::Access { .. } | Step::Note(_) => {
-                unless(node.standing() == Standing::Inside, "the process is not inside")
-            }
-            Step::Cut(_) => None,
-            Step::Mend(cut) => unless(self.cuts.contains(&cut), "the link is not cut"),
-            Step::Crash | Step::Pause | Step::Resume | Step::Partition(_) | Step::Heal(_) => None,
-        }
-    }
-
     /// Takes a step that has no [`obstacle`](Self::obstacle). After a panic it can only be ended.
     pub(crate) fn take(&mut self, process: ProcessId, time: Time, step: &Step) -> Result<()> {
         self.now = self.now.max(time);
@@ -164,6 +111,21 @@ impl Execution {
     /// Takes a step whose time does not matter.
     pub(crate) fn take_next(&mut self, process: ProcessId, step: &Step) -> Result<()> {
         self.take(process, self.now.saturating_add(NOMINAL_STEP), step)
+    }
+
+    /// The same, and then loses each message that the step has sent across a partition or a cut.
+    pub(super) fn take_within_partitions(&mut self, process: ProcessId, step: &Step) -> Result<()> {
+        if !self.writes_labels {
+            self.events.clear();
+        }
+        let before = self.events.len();
+        self.take_next(process, step)?;
+        let crossing = self.events.range(before..).filter_map(|event| match event.kind {
+            EventKind::Send { to, id, .. } => Some(Step::Lose(id, self.barrier(process, to)?)),
+            _ => None,
+        });
+        let losses: Vec<_> = crossing.collect();
+        losses.iter().try_for_each(|loss| self.take_next(process, loss))
     }
 
     /// The gravest safety rule that has failed so far, if any.
@@ -197,6 +159,10 @@ impl Execution {
         self.is_quiet() && self.nodes.iter().all(rests)
     }
 
+    pub(super) fn waiters(&self) -> Vec<ProcessId> {
+        (0..self.nodes.len()).filter(|&process| self.nodes[process].is_waiting()).collect()
+    }
+
     /// Who waits now, and what has gone wrong so far.
     pub(crate) fn diagnosis(&self) -> Stuck {
         let nodes = || self.nodes.iter().enumerate();
@@ -216,44 +182,23 @@ impl Execution {
     }
 
     /// The last line of the trace so far.
-    pub(crate) fn end(&self, verdict: Verdict, loop_after: Option<usize>) -> Event {
+    pub(crate) fn end(
+        &self,
+        verdict: Verdict,
+        loop_after: Option<usize>,
+        mut coverage: Coverage,
+    ) -> Event {
+        coverage.unfinished |=
+            verdict == Verdict::Ok && coverage.is_whole() && !self.waiters().is_empty();
         let property = self.property(verdict).map(str::to_owned);
         let broken_after = property.as_ref().and(self.judge.broken()).map(|(_, steps)| steps);
-        let kind = EventKind::End { verdict, property, broken_after, loop_after };
+        let kind = EventKind::End { verdict, property, broken_after, loop_after, coverage };
         Event { process: 0, time_ns: self.now, kind }
     }
 
     pub(crate) fn into_trace(mut self, verdict: Verdict, loop_after: Option<usize>) -> Trace {
-        self.events.push_back(self.end(verdict, loop_after));
+        self.events.push_back(self.end(verdict, loop_after, Coverage::default()));
         Trace::new(self.header, self.events.into(), self.inputs)
-    }
-
-    /// The event with which a step that has no obstacle begins.
-    pub(crate) fn event_of(&self, process: ProcessId, step: &Step) -> EventKind {
-        match step.clone() {
-            Step::Command(command) => command.event(),
-            Step::Tell(input) => {
-                let told = self.inputs.get(process, input).expect("the step has no obstacle");
-                EventKind::Tell { input, kind: told.kind().to_owned(), message: label(&told) }
-            }
-            Step::Deliver(id) => {
-                EventKind::Receive { from: MessageIds::sender(id, self.nodes.len()), id }
-            }
-            Step::Timeout(name) => EventKind::Timer { name: name.into_owned() },
-            Step::Lose(id, cause) => EventKind::Lose { id, cause },
-            Step::Duplicate(id) => EventKind::Duplicate { id },
-            Step::Crash => EventKind::Crash,
-            Step::Restart => EventKind::Restart,
-            Step::Pause => EventKind::Pause,
-            Step::Resume => EventKind::Resume,
-            Step::Partition(groups) => EventKind::Partition { groups },
-            Step::Heal(groups) => EventKind::Heal { groups },
-            Step::Cut(cut) => EventKind::Cut(cut),
-            Step::Mend(cut) => EventKind::Mend(cut),
-            remark @ (Step::Refused | Step::Access { .. } | Step::Note(_)) => {
-                remark.into_remark().expect("it is one")
-            }
-        }
     }
 
     /// Applies the network's part of a step, and returns the process's part.
@@ -329,6 +274,7 @@ impl Execution {
 
     fn write(&mut self, process: ProcessId, mut kind: EventKind) {
         self.monitor.observe(process, &mut kind);
+        self.written += 1;
         self.events.push_back(Event { process, time_ns: self.now, kind });
     }
 }

@@ -29,7 +29,7 @@ pub(super) struct Lasso {
 
 /// The state of the whole system, with clocks and counters shifted down.
 #[derive(PartialEq)]
-struct Shape {
+pub(super) struct Shape {
     nodes: Vec<Node<Boxed>>,
     messages: Vec<Addressed>,
 }
@@ -115,7 +115,7 @@ impl Lasso {
 }
 
 impl Shape {
-    fn of(execution: &Execution, order: &RandomState) -> Result<Self> {
+    pub(super) fn of(execution: &Execution, order: &RandomState) -> Result<Self> {
         let mut nodes = execution.nodes.clone();
         let copies = execution.in_flight.copies();
         let mut messages: Vec<_> =

@@ -1,14 +1,18 @@
 //! The driver that takes one given step at a time: by hand, from a trace, or to shrink one.
 
+mod audit;
 mod by_hand;
 mod execution;
 mod in_flight;
+mod intention;
 mod lasso;
 mod position;
 mod recording;
 mod replay;
 mod settle;
 mod shrink;
+mod steps;
+mod waiting;
 
 pub use by_hand::{Choice, Stepper};
 pub(crate) use execution::Execution;
@@ -19,4 +23,4 @@ pub(crate) use recording::Judgement;
 pub use recording::Recording;
 pub use replay::Replay;
 pub(crate) use replay::replay;
-pub(crate) use shrink::shrink;
+pub(crate) use shrink::{ShrinkLimit, shrink};

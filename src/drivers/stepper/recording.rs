@@ -13,7 +13,7 @@ use crate::drivers::process::{Journal, Record};
 use crate::drivers::spec::Spec;
 use crate::drivers::stepper::Execution;
 use crate::error::{Error, Result};
-use crate::trace::{Event, EventKind, Header, Inputs, Remark, Step, Trace, file};
+use crate::trace::{Coverage, Event, EventKind, Header, Inputs, Remark, Step, Trace, file};
 
 /// Room for the longest timer name in a journal.
 const SCRATCH_BYTES: usize = 4096;
@@ -26,6 +26,7 @@ pub struct Recording {
     journals: Mutex<Vec<Journal>>,
     /// What the driver saw for itself.
     verdict: Verdict,
+    coverage: Coverage,
     judgement: OnceLock<Judgement>,
     /// Holders' accesses and notes, in order.
     remarks: Vec<Remark>,
@@ -38,6 +39,7 @@ pub(crate) struct Judgement {
     /// The oldest version of the file format that can say it all.
     version: u64,
     pub(crate) steps: usize,
+    pub(crate) events: usize,
     /// The property that fails, if one does.
     pub(crate) property: Option<&'static str>,
     /// A leads-to whose response might have come later.
@@ -57,16 +59,32 @@ impl Recording {
         header: Header,
         journals: Vec<Journal>,
         verdict: Verdict,
+        coverage: Coverage,
     ) -> Self {
         let journals = Mutex::new(journals);
-        Self { spec, header, journals, verdict, judgement: OnceLock::new(), remarks: Vec::new() }
+        Self {
+            spec,
+            header,
+            journals,
+            verdict,
+            coverage,
+            judgement: OnceLock::new(),
+            remarks: Vec::new(),
+        }
     }
 
     pub(crate) fn with_remarks(self, remarks: Vec<Remark>) -> Self {
         Self { remarks, judgement: OnceLock::new(), ..self }
     }
 
-    /// Whether the whole run fitted. If not, the trace is its beginning, with that part's verdict.
+    /// The run's work was not done, although nothing failed.
+    pub(crate) fn leave_unfinished(&mut self) {
+        (self.verdict, self.coverage.unfinished) = (Verdict::Inconclusive, true);
+        self.judgement.take();
+    }
+
+    /// Whether the whole run fitted. If not, the trace is its beginning, and [says so](Trace::coverage).
+    /// It is inconclusive if the run failed later.
     pub fn is_complete(&self) -> bool {
         !self.journals.lock().iter().any(Journal::is_full)
     }
@@ -99,20 +117,26 @@ impl Recording {
             version = event.kind.version().max(version);
             Ok(())
         })?;
-        let is_whole = self.is_complete() && self.verdict != Verdict::Panicked;
+        let cut_short = !has_panicked && (!self.is_complete() || self.verdict == Verdict::Panicked);
         let verdict = match execution.violation() {
             _ if has_panicked => Verdict::Panicked,
             Some(violation) => violation,
-            None if !is_whole => Verdict::Ok,
+            None if cut_short && self.verdict == Verdict::Ok => Verdict::Ok,
+            None if cut_short => Verdict::Inconclusive,
             None if self.verdict != Verdict::Ok => self.verdict,
             None => execution.failure().unwrap_or(Verdict::Ok),
         };
-        let (end, property) = (execution.end(verdict, None), execution.property(verdict));
+        // The driver knows nothing of properties.
+        let run_verdict =
+            Some(self.verdict).filter(|&own| cut_short && (own != Verdict::Ok || own == verdict));
+        let coverage = Coverage { cut_short, run_verdict, ..self.coverage };
+        let (end, property) = (execution.end(verdict, None, coverage), execution.property(verdict));
         let (version, open) = (end.kind.version().max(version), execution.judge.open());
         Ok(self.judgement.get_or_init(|| Judgement {
             end,
             version,
             steps: execution.steps,
+            events: execution.written,
             property,
             open,
         }))
@@ -139,7 +163,7 @@ impl Recording {
         emit: &mut dyn FnMut(Event) -> Result<()>,
     ) -> Result<bool> {
         let is_complete = self.is_complete();
-        let mut journals = self.journals.lock();
+        let journals = self.journals.lock();
         let renumber = |(process, journal): (ProcessId, &Journal)| -> Vec<usize> {
             journal
                 .inputs
@@ -148,7 +172,7 @@ impl Recording {
                 .collect()
         };
         let inputs: Vec<_> = journals.iter().enumerate().map(renumber).collect();
-        let mut readers = journals.iter_mut().map(Journal::read).collect::<Result<Vec<_>, _>>()?;
+        let mut readers = journals.iter().map(Journal::read).collect::<Result<Vec<_>, _>>()?;
         let mut scratch = [0; SCRATCH_BYTES];
         let mut heads = readers
             .iter_mut()

@@ -1,19 +1,21 @@
 //! Re-executes a trace, and holds each of its lines against the algorithm.
 
 use super::Execution;
+use super::audit::Audit;
 use super::lasso::Lasso;
-use super::settle::{Settled, settle};
-use crate::actor::{LossCause, Overlap, ProcessSet, Stuck, Verdict};
-use crate::drivers::node::Node;
+use super::waiting::{Finding, retries, test_ok, test_stuck};
+use crate::actor::{Overlap, Stuck, Verdict};
 use crate::drivers::spec::Spec;
 use crate::error::{Error, Result, require};
-use crate::trace::{Event, EventKind, Trace};
+use crate::trace::file::{MAX_ECHOED_CHARS, abridge, echo};
+use crate::trace::{Event, EventKind, Source, Trace};
 
 /// What the state machines did when they were given a trace's steps.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Replay {
     /// The verdict, worked out anew. A trace that says `Ok` may now violate a newer property.
+    /// It is inconclusive where the trace's own can be neither confirmed nor refuted.
     pub verdict: Verdict,
     /// The first overlap, if there was one.
     pub overlap: Option<Overlap>,
@@ -25,13 +27,17 @@ pub struct Replay {
     pub property: Option<&'static str>,
     /// What the panic said, if the verdict is panicked.
     pub panic: Option<String>,
+    /// Each way in which the verdict rests on less than a whole run or a proof, in words for people.
+    pub caveats: Vec<String>,
 }
 
 struct Replayer<'a> {
     trace: &'a Trace,
     execution: Execution,
+    audit: Audit,
     lasso: Option<Lasso>,
     panic: Option<String>,
+    caveats: Vec<String>,
 }
 
 /// Calls `observe` after each step, with the index of the step's first event.
@@ -44,13 +50,15 @@ pub(crate) fn replay(
     require!(
         name == spec.name,
         "the trace is of `{}`, not of `{}`; replay it with its own algorithm",
-        name.escape_debug(),
+        echo(name),
         spec.name
     );
     spec.check_process_count(trace.header().processes)?;
     let execution = Execution::of(spec, trace)?;
-    let mut replayer = Replayer { trace, execution, lasso: None, panic: None };
+    let (audit, caveats) = (Audit::new(trace), trace.coverage().caveats());
+    let mut replayer = Replayer { trace, execution, audit, lasso: None, panic: None, caveats };
     for (index, event) in trace.events().iter().enumerate() {
+        replayer.audit(index, event)?;
         if replayer.execution.events.is_empty() {
             if matches!(event.kind, EventKind::End { .. }) {
                 break;
@@ -69,6 +77,19 @@ pub(crate) fn replay(
 }
 
 impl Replayer<'_> {
+    fn audit(&mut self, index: usize, event: &Event) -> Result<()> {
+        let Some(objection) = self.audit.objection(event, &self.execution) else { return Ok(()) };
+        let problem = format!("{} cannot happen, as {objection}", quote(event));
+        let error = Error::Trace { line: self.trace.line_of(index), problem };
+        // A shrunk trace of version 1 may keep half of a pause or a partition, to no effect.
+        if self.trace.header().source != Source::Shrinker {
+            return Err(error);
+        } else if self.caveats.is_empty() {
+            self.caveats.push(format!("its pauses and partitions were ignored ({error})"));
+        }
+        Ok(())
+    }
+
     fn take(&mut self, index: usize, event: &Event) -> Result<()> {
         let Some(step) = self.execution.step_of(event) else {
             return Err(
@@ -100,10 +121,21 @@ impl Replayer<'_> {
 
     fn conclude(mut self) -> Result<Replay> {
         let (states, overlap) = (self.execution.states(), self.execution.monitor.first_overlap());
-        let (claimed, mut diagnosis) = (self.trace.verdict(), self.execution.diagnosis());
+        let claimed = self.trace.verdict();
+        // What follows is no part of the trace.
+        self.execution.writes_labels = false;
+        if claimed == Verdict::Stuck {
+            self.execution.judge.focus = 0;
+            for (process, request) in retries(&self.execution, self.trace) {
+                self.execution.take_within_partitions(process, &request)?;
+            }
+        }
+        let mut diagnosis = self.execution.diagnosis();
         let verdict = self.verdict()?;
         // A property may have been stated after the trace was stored.
-        if verdict != claimed && (claimed, verdict) != (Verdict::Ok, Verdict::Violated) {
+        let is_new =
+            verdict == Verdict::Violated && matches!(claimed, Verdict::Ok | Verdict::Inconclusive);
+        if verdict != claimed && verdict != Verdict::Inconclusive && !is_new {
             let mut problem = format!("the steps come to `{verdict}`, not `{claimed}`");
             if claimed == Verdict::Stuck {
                 problem += "; the run's patience may have been too short";
@@ -117,7 +149,15 @@ impl Replayer<'_> {
             matches!(verdict, Verdict::Stuck | Verdict::Livelock | Verdict::Starvation);
         let (stuck, property) =
             (has_waiters.then_some(diagnosis), self.execution.property(verdict));
-        Ok(Replay { verdict, overlap, stuck, states, property, panic: self.panic })
+        Ok(Replay {
+            verdict,
+            overlap,
+            stuck,
+            states,
+            property,
+            panic: self.panic,
+            caveats: self.caveats,
+        })
     }
 
     fn verdict(&mut self) -> Result<Verdict> {
@@ -134,16 +174,27 @@ impl Replayer<'_> {
                 None => Ok(claimed),
             };
         }
-        // Waiters at the end of a trace prove nothing: a run may simply have been shut down.
-        if claimed == Verdict::Stuck {
-            self.execution.judge.focus = 0;
-            let is_stuck = can_be_stuck(&mut self.execution, self.trace)?;
-            return Ok(if is_stuck { Verdict::Stuck } else { Verdict::Ok });
+        let (verdict, caveat) = match claimed {
+            Verdict::Stuck => test_stuck(&mut self.execution, self.trace)?,
+            Verdict::Ok | Verdict::Inconclusive => self.test_no_failure(),
+            _ => (self.execution.failure().unwrap_or(Verdict::Ok), None),
+        };
+        self.caveats.extend(caveat);
+        Ok(verdict)
+    }
+
+    fn test_no_failure(&mut self) -> Finding {
+        if let Some(violation) = self.execution.violation() {
+            return (violation, None);
         }
-        // Nor does an open leads-to, where a restart may have been still to come.
-        let failure =
-            if claimed == Verdict::Ok { Execution::violation } else { Execution::failure };
-        Ok(failure(&self.execution).unwrap_or(Verdict::Ok))
+        // An open leads-to is no failure, since a restart may have been still to come.
+        let open = self.execution.judge.open().map(str::escape_debug);
+        self.caveats.extend(open.map(|name| format!("`{name}` still waits for its response")));
+        if !self.trace.coverage().is_whole() {
+            return (self.trace.verdict(), None);
+        }
+        self.execution.judge.focus = 0;
+        test_ok(&mut self.execution, self.trace)
     }
 
     fn disagree(&self, index: usize, problem: &str) -> Error {
@@ -152,30 +203,7 @@ impl Replayer<'_> {
     }
 }
 
-fn can_be_stuck(execution: &mut Execution, trace: &Trace) -> Result<bool> {
-    // Where callers try again or links fail, a run ends by its patience, which a trace cannot prove.
-    let (mut is_by_patience, mut retrying) = (trace.header().recover, ProcessSet::new());
-    for event in trace.events() {
-        match event.kind {
-            EventKind::Abandon | EventKind::Refused => {
-                is_by_patience = true;
-                retrying.insert(event.process);
-            }
-            EventKind::Enter { .. } => _ = retrying.remove(event.process),
-            EventKind::Lose {
-                cause: LossCause::Link | LossCause::Partition | LossCause::Cut,
-                ..
-            } => is_by_patience = true,
-            _ => {}
-        }
-    }
-    if is_by_patience {
-        return Ok(!retrying.is_empty() || execution.nodes.iter().any(Node::is_waiting));
-    }
-    Ok(settle(execution)? != Settled::Served)
-}
-
 fn quote(event: &Event) -> String {
     let kind = serde_json::to_string(&event.kind).expect("an event is plain data");
-    format!("{kind} at process {}", event.process)
+    format!("{} at process {}", abridge(&kind, MAX_ECHOED_CHARS), event.process)
 }

@@ -1,14 +1,27 @@
 //! Lets an execution run on fairly, with no new request and no new fault, to see who never enters.
+//! A partition or a cut that has not ended stays in force.
+
+use std::hash::RandomState;
 
 use super::Execution;
+use super::lasso::Shape;
 use crate::actor::{LossCause, ProcessId};
 use crate::error::Result;
 use crate::trace::{Role, Step};
 
 /// Timers fire once nothing else can happen, or else after so many rounds of messages.
 const ROUNDS_PER_TIMEOUT: usize = 16;
-/// The most steps without an entry. It ends an algorithm that floods the network.
-const MAX_IDLE_STEPS: usize = 200_000;
+/// The rounds that timeouts and changes of view may take, however few the processes are.
+const FEWEST_ROUNDS: usize = 4 * ROUNDS_PER_TIMEOUT;
+/// The least and the most that the limit on steps without an entry can be.
+const IDLE_STEPS: (usize, usize) = (200_000, 4_000_000);
+
+/// How long to wait for an entry, as a multiple of the rounds that a correct algorithm may need.
+#[derive(Clone, Copy)]
+pub(super) enum Look {
+    Quick = 1,
+    Thorough = 16,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Settled {
@@ -16,45 +29,90 @@ pub(super) enum Settled {
     Served,
     /// Some wait, and nothing is left to happen.
     Deadlocked,
-    /// Some wait, although messages or timers go on.
-    Circling,
+    /// Some wait, and a state has come round again, so it would for ever.
+    Looping,
+    /// Some still wait after many rounds, though no state has come round again. That is no proof.
+    Waiting,
+    /// The limit on steps came after too few rounds to say anything.
+    Flooded,
 }
 
-pub(super) fn settle(execution: &mut Execution) -> Result<Settled> {
+/// Finds a loop with one saved state, which is renewed at doubling distances (Brent's method).
+#[derive(Default)]
+struct LoopFinder {
+    order: RandomState,
+    saved: Option<Shape>,
+    seen: usize,
+}
+
+pub(super) fn settle(execution: &mut Execution, look: Look) -> Result<Settled> {
     let waiters = |execution: &Execution| {
         let processes = execution.nodes.iter().filter(|node| node.is_waiting()).count();
         processes + execution.judge.pending().count_ones() as usize
     };
+    let processes = execution.nodes.len();
     // Enough for a token to make several laps, each hop of which may take a round and a timer.
-    let most_idle_rounds = 8 * execution.nodes.len() + 4 * ROUNDS_PER_TIMEOUT;
-    let (mut waiting, mut idle_rounds, mut idle_steps) = (waiters(execution), 0, 0);
-    while waiting > 0 {
-        if idle_rounds > most_idle_rounds || idle_steps > MAX_IDLE_STEPS {
-            return Ok(Settled::Circling);
-        }
-        idle_rounds += 1;
-        let round = next_round(execution, idle_rounds.is_multiple_of(ROUNDS_PER_TIMEOUT));
-        if round.is_empty() {
-            return Ok(Settled::Deadlocked);
-        }
-        idle_steps += round.len();
-        for (process, step) in round {
-            if execution.obstacle(process, &step).is_none() {
-                execution.take_next(process, &step)?;
+    let most_rounds = (8 * processes + FEWEST_ROUNDS) * look as usize;
+    let most_steps = (FEWEST_ROUNDS * processes.pow(2)).clamp(IDLE_STEPS.0, IDLE_STEPS.1);
+    'entries: while let waiting @ 1.. = waiters(execution) {
+        let (mut finder, first_step) = (LoopFinder::default(), execution.steps);
+        for rounds in 1..=most_rounds {
+            if execution.steps - first_step > most_steps {
+                return Ok(if rounds < FEWEST_ROUNDS {
+                    Settled::Flooded
+                } else {
+                    Settled::Waiting
+                });
+            }
+            let must_time_out = rounds.is_multiple_of(ROUNDS_PER_TIMEOUT);
+            if must_time_out && finder.has_come_round(execution)? {
+                return Ok(Settled::Looping);
+            }
+            if !play_round(execution, must_time_out)? {
+                return Ok(Settled::Deadlocked);
+            }
+            if waiters(execution) < waiting {
+                continue 'entries;
             }
         }
-        if waiters(execution) < waiting {
-            (idle_rounds, idle_steps) = (0, 0);
-        }
-        waiting = waiters(execution);
+        return Ok(Settled::Waiting);
     }
     Ok(Settled::Served)
 }
 
+impl LoopFinder {
+    fn has_come_round(&mut self, execution: &Execution) -> Result<bool> {
+        // Recovery counts how long each peer has been silent, so its states do not come round.
+        if execution.header.recover {
+            return Ok(false);
+        }
+        let shape = Some(Shape::of(execution, &self.order)?);
+        let has_come_round = shape == self.saved;
+        self.seen += 1;
+        if self.seen.is_power_of_two() {
+            self.saved = shape;
+        }
+        Ok(has_come_round)
+    }
+}
+
+/// Returns whether anything was left to happen.
+fn play_round(execution: &mut Execution, must_time_out: bool) -> Result<bool> {
+    let round = next_round(execution, must_time_out);
+    for (process, step) in &round {
+        if execution.obstacle(*process, step).is_none() {
+            execution.take_within_partitions(*process, step)?;
+        }
+    }
+    Ok(!round.is_empty())
+}
+
 fn next_round(execution: &Execution, must_time_out: bool) -> Vec<(ProcessId, Step)> {
     let nodes = || execution.nodes.iter().enumerate();
-    let exits = nodes().filter_map(|(id, node)| Some((id, node.command_in(Role::Closing)?)));
-    let mut round: Vec<_> = exits.map(|(id, command)| (id, Step::Command(command))).collect();
+    let owed = nodes().filter_map(|(id, node)| {
+        Some((id, node.command_in(Role::Closing).or(node.command_in(Role::Reply))?))
+    });
+    let mut round: Vec<_> = owed.map(|(id, command)| (id, Step::Command(command))).collect();
     round.extend(execution.in_flight.all().map(|(id, flight)| {
         let is_down = execution.nodes[flight.to].is_down();
         (

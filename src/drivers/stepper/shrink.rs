@@ -1,30 +1,34 @@
 //! Cuts a failing trace down, by leaving out steps for as long as it still fails the same way.
 //!
-//! Leaving out a step changes every later message. So a step is kept as an intention, such as
-//! "deliver the message on this link that is most like that one", and is skipped if it cannot be
-//! met. What remains is executed again, and so is a true trace of the algorithm.
+//! What remains is executed again, and so is a true trace of the algorithm.
 
 use std::ops::Range;
 
+use super::intention::{Intention, intentions, panics};
 use super::replay::{Replay, replay};
-use super::settle::{Settled, settle};
-use crate::actor::{BoxedMessage, LossCause, Message, ProcessId, Verdict};
+use super::settle::{Look, Settled, settle};
+use crate::actor::Verdict;
+use crate::drivers::interrupt::Interrupt;
 use crate::drivers::spec::Spec;
 use crate::drivers::stepper::Execution;
 use crate::error::{Error, Result, require};
-use crate::trace::{Source, Step, Trace};
+use crate::trace::{Source, Trace};
 
-/// The search ends after executing so many steps in all, with the shortest failure so far.
-const MAX_WORK: usize = 8_000_000;
 /// Up to this length, leaving out any two steps is tried as well.
 const PAIRS_UP_TO: usize = 64;
 
+/// When the search ends, with the shortest failure so far.
 #[derive(Clone, Debug)]
-struct Intention {
-    process: ProcessId,
-    step: Step,
-    /// The link and the message that the step was about.
-    about: Option<(ProcessId, ProcessId, BoxedMessage)>,
+pub(crate) struct ShrinkLimit {
+    /// The events that all attempts together may execute.
+    pub(crate) events: usize,
+    pub(crate) interrupt: Interrupt,
+}
+
+impl ShrinkLimit {
+    pub(crate) fn until(interrupt: Interrupt) -> Self {
+        Self { events: 8_000_000, interrupt }
+    }
 }
 
 /// What came of executing some intentions.
@@ -39,92 +43,60 @@ struct Shrinker {
     verdict: Verdict,
     shortest: Vec<Intention>,
     work: usize,
+    limit: ShrinkLimit,
 }
 
-pub(crate) fn shrink(spec: &Spec, trace: &Trace) -> Result<Trace> {
-    let Replay { verdict, property, .. } = replay(spec, trace, &mut |_, _| {})?;
-    require!(verdict != Verdict::Ok, "the trace shows no failure, so there is nothing to shrink");
+pub(crate) fn shrink(spec: &Spec, trace: &Trace, limit: ShrinkLimit) -> Result<Trace> {
+    let Replay { verdict: found, property, caveats, .. } = replay(spec, trace, &mut |_, _| {})?;
+    let verdict = if found == Verdict::Inconclusive { trace.verdict() } else { found };
+    require!(
+        !matches!(verdict, Verdict::Ok | Verdict::Inconclusive),
+        "the trace shows no failure, so there is nothing to shrink{}",
+        caveats.iter().map(|caveat| format!("; {caveat}")).collect::<String>()
+    );
     if trace.loop_after().is_some() {
         // Only the checker makes loops, and it takes the shortest way in.
         return Ok(trace.clone());
     }
     let mut start = Execution::of(spec, trace)?;
-    start.header.source = Source::Shrinker;
+    (start.header.source, start.writes_labels) = (Source::Shrinker, false);
     match property {
         Some(name) => start.judge.focus_on(name),
         None => start.judge.focus = 0,
     }
     let all = intentions(start.clone(), trace)?;
-    let mut shrinker = Shrinker { start, verdict, shortest: all.clone(), work: 0 };
-    if !shrinker.try_instead(&mut all.iter())? {
-        // It was stuck only for as long as its links kept failing.
+    let mut shrinker = Shrinker { start, verdict, shortest: Vec::new(), work: 0, limit };
+    if !shrinker.begin_with(&all)? {
+        // Else it was stuck only for as long as its links kept failing.
+        if found == Verdict::Inconclusive && !shrinker.is_spent() {
+            let line = trace.line_of(trace.events().len() - 1);
+            return Err(Error::Trace { line, problem: caveats.join("; ") });
+        }
         return Ok(trace.clone());
     }
     shrinker.keep_a_tail()?;
     while shrinker.cut_runs()? || shrinker.cut_a_process()? || shrinker.cut_a_pair()? {}
-    shrinker.into_trace()
-}
-
-fn intentions(mut execution: Execution, trace: &Trace) -> Result<Vec<Intention>> {
-    let mut all = Vec::new();
-    for event in trace.events() {
-        let Some(mut step) = execution.step_of(event) else { continue };
-        let flight = message_id(&mut step).and_then(|id| execution.in_flight.get(*id));
-        let about = flight.map(|flight| (flight.from, flight.to, flight.message.clone()));
-        panics(execution.take_next(event.process, &step))?;
-        execution.events.clear();
-        all.push(Intention { process: event.process, step, about });
-    }
-    Ok(all)
-}
-
-/// Whether a step has panicked, which is a failure like any other here.
-fn panics<T>(result: Result<T>) -> Result<bool> {
-    match result {
-        Err(Error::Panicked { .. }) => Ok(true),
-        other => other.map(|_| false),
-    }
-}
-
-fn message_id(step: &mut Step) -> Option<&mut u64> {
-    match step {
-        Step::Deliver(id) | Step::Lose(id, _) | Step::Duplicate(id) => Some(id),
-        _ => None,
-    }
-}
-
-impl Intention {
-    /// The step that meets this intention now, if there is one.
-    fn step_in(&self, execution: &Execution) -> Option<Step> {
-        let mut step = self.step.clone();
-        let arrives = matches!(step, Step::Deliver(_) | Step::Lose(_, LossCause::ReceiverCrashed));
-        if let (Some(id), Some((from, to, message))) = (message_id(&mut step), &self.about) {
-            let mut on_link = execution.in_flight.on_link(*from, *to);
-            let likeness =
-                |other: &BoxedMessage| (other == message, other.kind() == message.kind());
-            (*id, _) = if arrives && !execution.header.reorder {
-                on_link.next()?
-            } else {
-                on_link.max_by_key(|(_, flight)| likeness(&flight.message))?
-            };
-        }
-        // Without some earlier work, the later has other numbers.
-        if let Step::Command(command) = &mut step {
-            let possible = execution.nodes[self.process].commands();
-            *command = possible.into_iter().find(|possible| possible.is_like(*command))?;
-        }
-        // The loss may matter, and the partition that caused it not.
-        if let Step::Lose(_, cause @ (LossCause::Partition | LossCause::Cut)) = &mut step
-            && execution.partitions.is_empty()
-            && execution.cuts.is_empty()
-        {
-            *cause = LossCause::Link;
-        }
-        execution.obstacle(self.process, &step).is_none().then_some(step)
-    }
+    let shrunk = shrinker.into_trace()?;
+    // The search takes a quick look at who waits for ever, and a replay a thorough one.
+    let is_alike = |again: Replay| again.verdict == verdict || again.verdict == found;
+    let is_confirmed =
+        verdict != Verdict::Stuck || replay(spec, &shrunk, &mut |_, _| {}).is_ok_and(is_alike);
+    Ok(if is_confirmed { shrunk } else { trace.clone() })
 }
 
 impl Shrinker {
+    /// A few lost messages are plainer than a partition, unless it takes all that the partition
+    /// goes on to lose. Returns whether either way fails.
+    fn begin_with(&mut self, all: &[Intention]) -> Result<bool> {
+        Ok(self.try_instead(&mut all.iter().filter(|one| !one.changes_partitions()))?
+            || (all.iter().any(Intention::changes_partitions)
+                && self.try_instead(&mut all.iter().filter(|one| !one.is_loss_to_partition()))?))
+    }
+
+    fn is_spent(&self) -> bool {
+        self.work > self.limit.events || self.limit.interrupt.is_set()
+    }
+
     /// Executes what it can of `candidate`, up to the first violation or panic.
     fn execute<'a>(
         &self,
@@ -136,7 +108,8 @@ impl Shrinker {
             && let Some(intention) = candidate.next()
         {
             if let Some(step) = intention.step_in(&execution) {
-                let has_panicked = panics(execution.take_next(intention.process, &step))?;
+                let has_panicked =
+                    panics(execution.take_within_partitions(intention.process, &step))?;
                 failure = has_panicked.then_some(Verdict::Panicked).or(execution.violation());
                 met.push(intention);
             }
@@ -149,8 +122,9 @@ impl Shrinker {
         if !matches!(self.verdict, Verdict::Stuck | Verdict::Violated) {
             return Ok(false);
         }
-        Ok(match settle(execution) {
-            Ok(settled) if self.verdict == Verdict::Stuck => settled != Settled::Served,
+        Ok(match settle(execution, Look::Quick) {
+            Ok(Settled::Served | Settled::Flooded) if self.verdict == Verdict::Stuck => false,
+            Ok(_) if self.verdict == Verdict::Stuck => true,
             Ok(_) => execution.failure() == Some(Verdict::Violated),
             Err(error) => !panics::<()>(Err(error))?,
         })
@@ -158,7 +132,7 @@ impl Shrinker {
 
     /// Keeps the candidate if it fails the same way.
     fn try_instead(&mut self, candidate: &mut dyn Iterator<Item = &Intention>) -> Result<bool> {
-        if self.work > MAX_WORK {
+        if self.is_spent() {
             return Ok(false);
         }
         let Attempt { mut execution, met, failure } = self.execute(candidate)?;
@@ -166,7 +140,7 @@ impl Shrinker {
             Some(failure) => failure == self.verdict,
             None => self.fails_in_the_end(&mut execution)?,
         };
-        self.work += execution.events.len() + execution.nodes.len();
+        self.work += execution.written + execution.nodes.len();
         if is_alike {
             self.shortest = met.into_iter().cloned().collect();
         }
@@ -174,7 +148,7 @@ impl Shrinker {
     }
 
     fn try_without(&mut self, is_cut: impl Fn(usize, &Intention) -> bool) -> Result<bool> {
-        if self.work > MAX_WORK {
+        if self.is_spent() {
             return Ok(false);
         }
         let all = self.shortest.iter().enumerate();
@@ -216,7 +190,7 @@ impl Shrinker {
     /// Tries without each process's own doing, so that it only answers the others.
     fn cut_a_process(&mut self) -> Result<bool> {
         for process in 0..self.start.nodes.len() {
-            if self.try_without(|_, one| one.process == process && one.about.is_none())? {
+            if self.try_without(|_, one| one.is_own_doing_of(process))? {
                 return Ok(true);
             }
         }
@@ -233,12 +207,14 @@ impl Shrinker {
         Ok(false)
     }
 
-    fn into_trace(self) -> Result<Trace> {
+    fn into_trace(mut self) -> Result<Trace> {
+        self.start.writes_labels = true;
         let Attempt { execution: doomed, failure, .. } = self.execute(&mut self.shortest.iter())?;
         // A deadlock is plainer once the last messages have arrived, and a leads-to fails only then.
         let mut settled = doomed.clone();
         let is_better = failure.is_none()
-            && (settle(&mut settled)? == Settled::Deadlocked || self.verdict == Verdict::Violated)
+            && (settle(&mut settled, Look::Quick)? == Settled::Deadlocked
+                || self.verdict == Verdict::Violated)
             && settled.monitor.failure().is_none();
         Ok(if is_better { settled } else { doomed }.into_trace(self.verdict, None))
     }

@@ -1,19 +1,22 @@
 //! The figures of a run.
 
+mod figures;
+
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use hdrhistogram::Histogram;
+pub use figures::{Incident, Percentiles, ProcessReport, View};
+use figures::{by_kind, diagnose, faults, views};
 
-use crate::actor::{Overlap, ProcessId, ProcessSet, Stuck, Verdict};
-use crate::drivers::process::{ProcessEnd, Stats};
+use crate::actor::{Overlap, ProcessId, Stuck, Verdict, name_processes};
+use crate::drivers::process::{LongestWait, ProcessEnd, Stats};
 use crate::drivers::properties::Properties;
 use crate::drivers::setup::Setup;
 use crate::drivers::spec::Spec;
-use crate::drivers::stepper::{Judgement, Recording, shrink};
+use crate::drivers::stepper::{Judgement, Recording, ShrinkLimit, shrink};
 use crate::error::{Error, Result};
 use crate::guard::ResourceStats;
-use crate::trace::{Header, Monitor, Source};
+use crate::trace::{Coverage, Header, Monitor, Source};
 
 /// What happened in a run, on real threads or in the simulator.
 #[derive(Debug)]
@@ -53,6 +56,8 @@ pub struct Report {
     pub lateness: Percentiles,
     /// Entries that had to wait for a request made after their own.
     pub overtaken: u64,
+    /// The longest wait, which shows a process that starves when `overtaken` does not.
+    pub longest_wait: Option<LongestWait>,
     /// Each process's share, by id.
     pub per_process: Vec<ProcessReport>,
     /// The faults that struck, and their ends, in order of time.
@@ -73,59 +78,6 @@ pub struct Report {
     /// Whether the run was [ended early](Setup::interrupt_on). If nothing had failed by then, the
     /// verdict is inconclusive.
     pub interrupted: bool,
-}
-
-/// A distribution of times, to two significant digits. All are zero if nothing was measured.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Percentiles {
-    /// The median.
-    pub p50: Duration,
-    /// The 90th percentile.
-    pub p90: Duration,
-    /// The 99th percentile.
-    pub p99: Duration,
-    /// The longest.
-    pub max: Duration,
-}
-
-/// One process's share of a run.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct ProcessReport {
-    /// Its completed entries.
-    pub entries: u64,
-    /// The algorithm's messages that it sent.
-    pub sent: u64,
-    /// The algorithm's messages that it received.
-    pub received: u64,
-    /// Its mean time from request to entry.
-    pub mean_wait: Duration,
-}
-
-/// A fault that struck, or its end.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Incident {
-    /// The time since the start.
-    pub at: Duration,
-    /// What happened, in words for people, such as `process 1 crashes`.
-    pub what: String,
-}
-
-/// A view that recovery started.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct View {
-    /// Its epoch, which is also that of its fencing tokens.
-    pub epoch: u64,
-    /// Who is in it.
-    pub members: Vec<ProcessId>,
-    /// When its first member started the algorithm.
-    pub started: Duration,
-    /// From the last entry before the view to the first in it, if there was one. That includes any
-    /// time in which nobody asked.
-    pub recovery_time: Option<Duration>,
 }
 
 /// How a driver's run ended.
@@ -168,10 +120,9 @@ impl Report {
             .then(|| diagnose(&ending.processes))
             .filter(|stuck| !stuck.waiters.is_empty());
         let interrupted = ending.stop == Stop::Interrupted;
-        let cut_short = (storm.map(|storm| storm.to_string()))
-            .or(interrupted.then(|| "the run was interrupted".to_owned()));
-        let verdict = (monitor.failure().or(stuck.as_ref().map(|_| Verdict::Stuck)))
-            .unwrap_or(if cut_short.is_some() { Verdict::Inconclusive } else { Verdict::Ok });
+        let verdict = (monitor.failure().or(stuck.as_ref().map(|_| Verdict::Stuck))).unwrap_or(
+            if ending.coverage().is_whole() { Verdict::Ok } else { Verdict::Inconclusive },
+        );
         let stats: Vec<&Stats> = ending.processes.iter().map(|process| &process.stats).collect();
         let sum = |count: fn(&Stats) -> u64| stats.iter().map(|stats| count(stats)).sum::<u64>();
         let per_process: Vec<ProcessReport> =
@@ -200,13 +151,14 @@ impl Report {
             wait: Percentiles::new(stats.iter().map(|stats| &stats.waits)),
             lateness: Percentiles::new(stats.iter().map(|stats| &stats.lateness)),
             overtaken: seen.overtaken,
+            longest_wait: stats[0].all_waits.lock().longest(),
             per_process,
             faults: faults(&stats),
             unstruck_faults: ending.processes.iter().map(|process| process.unstruck_faults).sum(),
             views: views(&stats, seen),
             recording: None,
             property: None,
-            caveats: Vec::from_iter(cut_short),
+            caveats: ending.caveats(),
             ignored: (setup.ignored(&spec).into_iter())
                 .chain(stats.iter().flat_map(|stats| stats.ignored.clone()))
                 .collect(),
@@ -217,6 +169,15 @@ impl Report {
         let is_wanted = setup.recorded_events.is_some() || spec.family.records_all;
         report.recording = recording.filter(|_| is_wanted || report.verdict != Verdict::Ok);
         Ok(report)
+    }
+
+    /// Keeps a run from being `Ok` although its work is not done. `caveat` says how far it got.
+    pub(crate) fn leave_unfinished(&mut self, caveat: String) {
+        if self.verdict == Verdict::Ok {
+            self.verdict = Verdict::Inconclusive;
+            self.caveats.push(caveat);
+            self.recording.iter_mut().for_each(Recording::leave_unfinished);
+        }
     }
 
     /// Threads have no moment at which all states can be seen, so the recording is executed again.
@@ -259,68 +220,23 @@ impl Report {
     }
 }
 
-impl Percentiles {
-    fn new<'a>(parts: impl Iterator<Item = &'a Histogram<u64>>) -> Self {
-        let all = parts.fold(Stats::histogram(), |all, part| all + part);
-        let at = |quantile| Duration::from_nanos(all.value_at_quantile(quantile));
-        Self { p50: at(0.5), p90: at(0.9), p99: at(0.99), max: at(1.0) }
+impl Ending {
+    fn coverage(&self) -> Coverage {
+        let unfinished = self.processes[0].backlog.storm().is_some();
+        Coverage { interrupted: self.stop == Stop::Interrupted, unfinished, ..Coverage::default() }
     }
-}
 
-impl ProcessReport {
-    fn new(ProcessEnd { stats, completed, .. }: &ProcessEnd) -> Self {
-        Self {
-            entries: *completed,
-            sent: by_kind(&[stats], false).values().sum(),
-            received: stats.received,
-            mean_wait: Duration::from_nanos(stats.waits.mean() as u64),
+    fn caveats(&self) -> Vec<String> {
+        if let Some(storm) = self.processes[0].backlog.storm() {
+            return vec![storm.to_string()];
         }
-    }
-}
-
-fn by_kind(stats: &[&Stats], is_control: bool) -> BTreeMap<&'static str, u64> {
-    let mut totals = BTreeMap::new();
-    for row in stats.iter().flat_map(|stats| &stats.sent).filter(|row| row.is_control == is_control)
-    {
-        *totals.entry(row.kind).or_default() += row.count;
-    }
-    totals
-}
-
-fn faults(stats: &[&Stats]) -> Vec<Incident> {
-    let incident = |(time, what): &(u64, String)| Incident {
-        at: Duration::from_nanos(*time),
-        what: what.clone(),
-    };
-    let mut all: Vec<_> = stats.iter().flat_map(|stats| &stats.faults).map(incident).collect();
-    all.sort_by_key(|incident| incident.at);
-    all
-}
-
-fn views(stats: &[&Stats], seen: &ResourceStats) -> Vec<View> {
-    let mut starts: Vec<_> = stats.iter().flat_map(|stats| &stats.views).collect();
-    starts.sort_by_key(|(epoch, time, _)| (epoch, time));
-    starts.dedup_by_key(|(epoch, ..)| epoch);
-    let view = |(epoch, time, members): &(u64, u64, ProcessSet)| View {
-        epoch: *epoch,
-        members: members.iter().collect(),
-        started: Duration::from_nanos(*time),
-        recovery_time: seen.outages.get(epoch).copied().map(Duration::from_nanos),
-    };
-    starts.into_iter().map(view).collect()
-}
-
-fn diagnose(processes: &[ProcessEnd]) -> Stuck {
-    let mut lost: Vec<_> =
-        processes.iter().flat_map(|process| &process.stats.latest_lost).collect();
-    lost.sort_by_key(|(time, _)| time);
-    let latest = &lost[lost.len().saturating_sub(Stuck::SHOWN)..];
-    Stuck {
-        waiters: processes.iter().filter_map(|process| process.waiter.clone()).collect(),
-        crashed: (0..processes.len()).filter(|&id| processes[id].is_down).collect(),
-        partitions: processes[0].partitions.clone(),
-        cuts: processes[0].cuts.clone(),
-        lost: latest.iter().map(|(_, message)| message.clone()).collect(),
+        let waiters = self.processes.iter().filter_map(|process| process.waiter.as_ref());
+        let waiters: Vec<_> = waiters.map(|waiter| waiter.process).collect();
+        let mut caveats = self.coverage().caveats();
+        if self.stop == Stop::Finished && !waiters.is_empty() {
+            caveats.push(format!("it was shut down with {} waiting", name_processes(&waiters)));
+        }
+        caveats
     }
 }
 
@@ -332,11 +248,13 @@ fn without_panic(setup: &Setup, spec: Spec, ending: Ending) -> Result<Ending> {
     };
     let trace = recording(setup, spec, ending, Verdict::Panicked).and_then(|all| all.trace().ok());
     let trace = trace.filter(|trace| trace.verdict() == Verdict::Panicked);
-    let shrunk = trace.map(|trace| shrink(&spec, &trace).unwrap_or(trace));
+    let limit = ShrinkLimit::until(setup.interrupt.clone());
+    let shrunk = trace.map(|trace| shrink(&spec, &trace, limit).unwrap_or(trace));
     Err(Error::panicked(process, message).with_trace(shrunk))
 }
 
 fn recording(setup: &Setup, spec: Spec, ending: Ending, verdict: Verdict) -> Option<Recording> {
+    let coverage = ending.coverage();
     let journals =
         ending.processes.into_iter().map(|process| process.journal).collect::<Option<_>>()?;
     let header = Header {
@@ -349,5 +267,5 @@ fn recording(setup: &Setup, spec: Spec, ending: Ending, verdict: Verdict) -> Opt
         seed: Some(setup.seed),
         slow_ns: setup.link_policy().slow,
     };
-    Some(Recording::new(spec, header, journals, verdict))
+    Some(Recording::new(spec, header, journals, verdict, coverage))
 }

@@ -1,0 +1,98 @@
+//! A step in a form that survives the leaving out of earlier ones.
+//!
+//! Leaving out a step changes every later message. So a step is kept as an intention, such as
+//! "deliver the message on this link that is most like that one", and is skipped if it cannot be met.
+
+use super::Execution;
+use super::waiting::retries;
+use crate::actor::{BoxedMessage, LossCause, Message, ProcessId, Verdict};
+use crate::error::{Error, Result};
+use crate::trace::{Step, Trace};
+
+#[derive(Clone, Debug)]
+pub(super) struct Intention {
+    pub(super) process: ProcessId,
+    step: Step,
+    /// The link and the message that the step was about.
+    about: Option<(ProcessId, ProcessId, BoxedMessage)>,
+}
+
+/// All the steps of a trace but its pauses, which change nothing that the order does not say.
+pub(super) fn intentions(mut execution: Execution, trace: &Trace) -> Result<Vec<Intention>> {
+    let mut all = Vec::new();
+    for event in trace.events() {
+        let Some(mut step) = execution.step_of(event) else { continue };
+        let flight = message_id(&mut step).and_then(|id| execution.in_flight.get(*id));
+        let about = flight.map(|flight| (flight.from, flight.to, flight.message.clone()));
+        panics(execution.take_next(event.process, &step))?;
+        execution.events.clear();
+        if !matches!(step, Step::Pause | Step::Resume) {
+            all.push(Intention { process: event.process, step, about });
+        }
+    }
+    if trace.verdict() == Verdict::Stuck {
+        let again = retries(&execution, trace).into_iter();
+        all.extend(again.map(|(process, step)| Intention { process, step, about: None }));
+    }
+    Ok(all)
+}
+
+/// Whether a step has panicked, which is a failure like any other here.
+pub(super) fn panics<T>(result: Result<T>) -> Result<bool> {
+    match result {
+        Err(Error::Panicked { .. }) => Ok(true),
+        other => other.map(|_| false),
+    }
+}
+
+fn message_id(step: &mut Step) -> Option<&mut u64> {
+    match step {
+        Step::Deliver(id) | Step::Lose(id, _) | Step::Duplicate(id) => Some(id),
+        _ => None,
+    }
+}
+
+impl Intention {
+    /// Whether the process does this by itself, and not in answer to a message.
+    pub(super) fn is_own_doing_of(&self, process: ProcessId) -> bool {
+        self.process == process && self.about.is_none()
+    }
+
+    /// A cut counts as a partition here.
+    pub(super) fn changes_partitions(&self) -> bool {
+        matches!(self.step, Step::Partition(_) | Step::Heal(_) | Step::Cut(_) | Step::Mend(_))
+    }
+
+    pub(super) fn is_loss_to_partition(&self) -> bool {
+        matches!(self.step, Step::Lose(_, LossCause::Partition | LossCause::Cut))
+    }
+
+    /// The step that meets this intention now, if there is one.
+    pub(super) fn step_in(&self, execution: &Execution) -> Option<Step> {
+        let mut step = self.step.clone();
+        let arrives = matches!(step, Step::Deliver(_) | Step::Lose(_, LossCause::ReceiverCrashed));
+        if let (Some(id), Some((from, to, message))) = (message_id(&mut step), &self.about) {
+            let mut on_link = execution.in_flight.on_link(*from, *to);
+            let likeness =
+                |other: &BoxedMessage| (other == message, other.kind() == message.kind());
+            (*id, _) = if arrives && !execution.header.reorder {
+                on_link.next()?
+            } else {
+                on_link.max_by_key(|(_, flight)| likeness(&flight.message))?
+            };
+        }
+        // Without some earlier work, the later has other numbers.
+        if let Step::Command(command) = &mut step {
+            let possible = execution.nodes[self.process].commands();
+            *command = possible.into_iter().find(|possible| possible.is_like(*command))?;
+        }
+        // The loss may matter, and the partition that caused it not.
+        if let Step::Lose(_, cause @ (LossCause::Partition | LossCause::Cut)) = &mut step {
+            *cause = LossCause::Link;
+        }
+        if matches!(&step, Step::Heal(groups) if !execution.partitions.contains(groups)) {
+            return None;
+        }
+        execution.obstacle(self.process, &step).is_none().then_some(step)
+    }
+}
