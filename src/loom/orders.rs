@@ -50,9 +50,11 @@ pub(super) struct Orders {
     states: IndexMap<Key, State, FxBuildHasher>,
     /// With each, who is inside in one of its states.
     sets: IndexMap<Vec<usize>, ProcessSet, FxBuildHasher>,
-    /// From a set, a process's move leads to another. The first comes from nothing.
-    moves: FxHashMap<Option<(usize, ProcessId, Move)>, Result<usize, Problem>>,
+    moves: FxHashMap<Origin, Result<usize, Problem>>,
 }
+
+/// The set and the process's move that lead to a set. The first has none.
+type Origin = Option<(usize, ProcessId, Move)>;
 
 struct State {
     execution: Execution,
@@ -125,7 +127,7 @@ impl Orders {
         first.and_then(|first| moves.try_fold(first, follow)).err()
     }
 
-    fn after(&mut self, made: Option<(usize, ProcessId, Move)>) -> Result<usize, Problem> {
+    fn after(&mut self, made: Origin) -> Result<usize, Problem> {
         if let Some(known) = self.moves.get(&made) {
             return known.clone();
         }
@@ -135,7 +137,7 @@ impl Orders {
         self.moves.entry(made).or_insert(set).clone()
     }
 
-    fn find_set(&mut self, made: Option<(usize, ProcessId, Move)>) -> Result<usize, Problem> {
+    fn find_set(&mut self, made: Origin) -> Result<usize, Problem> {
         let mut members = IndexSet::<_, FxBuildHasher>::default();
         match made {
             None => {

@@ -31,13 +31,11 @@ pub(crate) enum Step {
     Heal(Groups),
     Cut(Cut),
     Mend(Cut),
-    /// The resource's doing. It changes no state, and does not count as a step.
+    // These only tell of a holder. They change no state, and do not count as steps.
     Refused,
-    /// A holder's doing. Nor does this count.
     Access {
         writes: bool,
     },
-    /// Nor this.
     Note(String),
 }
 

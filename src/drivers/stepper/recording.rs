@@ -187,12 +187,11 @@ impl Recording {
         let mut blocked: FxHashMap<Cause, ProcessId> = FxHashMap::default();
         let mut passages = 0;
         let mut remarks = &self.remarks[..];
-        loop {
-            let Some(process) = ready.pop().map(|Reverse((_, process))| process).or_else(|| {
-                is_complete.then(|| skip_passages(&mut blocked, &mut passages)).flatten()
-            }) else {
-                break;
-            };
+        while let Some(process) = ready
+            .pop()
+            .map(|Reverse((_, process))| process)
+            .or_else(|| is_complete.then(|| skip_passages(&mut blocked, &mut passages)).flatten())
+        {
             let Some(record) = &mut heads[process] else { continue };
             if let Some(cause) = missing_cause(record, execution, passages) {
                 blocked.insert(cause, process);
