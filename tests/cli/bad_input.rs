@@ -13,6 +13,14 @@ fn each_mistake_is_named() {
         ("run --delay 2ms..1ms", "reversed"),
         ("run --delay 5", "not a duration"),
         ("run --hold 99999999999999999999s", "not a duration"),
+        ("run --hold 18446744073709551615s1000ms", "not a duration"),
+        ("run --hold 24h --entries 50000 --simulate", "over 500 years"),
+        ("run --cut 0@1ms", "name a link as 0-1"),
+        ("run --cut 1-1@1ms", "has one end"),
+        ("run --cut 0to5@1ms", "no process 5"),
+        ("run --slow 1", "as in 1=5ms"),
+        ("run --slow 5=1ms", "no process 5"),
+        ("run --message-limit 5", "at least 1000"),
         ("run --think 500years", "the limit is 24 hours"),
         ("run --active 0,5", "the ids are 0 to 4"),
         ("run --entries 0", "0 entries"),
@@ -35,6 +43,15 @@ fn each_mistake_is_named() {
         let ended = dimex(arguments);
         assert_eq!((ended.status, &*ended.stdout), (2, ""), "{arguments}");
         assert!(ended.stderr.contains(cause), "{arguments}: {}", ended.stderr);
+    }
+}
+
+#[test]
+fn a_flag_that_has_no_effect_gets_a_warning() {
+    for arguments in ["run --restart 1@1ms", "run --suspect-after 1s", "commit --restart 1@0"] {
+        let ended = dimex(&format!("{arguments} --simulate --json"));
+        let said = format!("warning: {}\n", ended.json(0)["ignored"][0].as_str().unwrap());
+        assert!(ended.stderr == said && said.contains("no effect"), "{}", ended.stderr);
     }
 }
 

@@ -1,9 +1,11 @@
 //! Recovery and fencing, for every algorithm.
 
-use std::{env, thread};
+use std::thread;
 
 use dimex::algorithms::RicartAgrawala;
-use dimex::{Error, EventKind, Fault, Run, Setup, Verdict, When, Workload};
+use dimex::{
+    AnyAlgorithm, Error, EventKind, Fault, Run, Setup, Trace, Verdict, View, When, Workload,
+};
 
 use crate::support::*;
 
@@ -11,16 +13,65 @@ fn halves() -> Fault {
     Fault::partition([vec![0, 1], vec![2, 3, 4]])
 }
 
-/// `CHAOS_SEEDS=1000 cargo test --release --test library chaos` is the long form.
+/// `SCHEDULES=100000 cargo test --release --test library wide_chaos -- --nocapture` is the long form.
 #[test]
-fn chaos_loses_no_accepted_update_and_all_finish() {
-    let seeds = env::var("CHAOS_SEEDS").map_or(12, |seeds| seeds.parse().unwrap());
-    for (algorithm, _) in correct_algorithms() {
-        for seed in 0..seeds {
-            let setup = delayed(5, seed).chaos(true).recover(true).reorder(seed % 2 == 1);
-            let run = algorithm.simulate(&setup, &Workload::new().entries(10).hold(ms(2))).unwrap();
-            assert_exact(&run, 50, &format!("{algorithm:?}, seed {seed}"));
-        }
+fn wide_chaos_loses_no_accepted_update_and_all_finish() {
+    let (algorithms, schedules) = (correct_algorithms(), schedules(110));
+    let (mut cut, mut rerouted, mut views, mut refused) = (0, 0, 0, 0);
+    for seed in 0..schedules {
+        // 11 algorithms, 5 sizes and 2 kinds of link share no factor, so 110 seeds have each mix.
+        let (algorithm, processes) = (algorithms[seed as usize % 11].0, 3 + seed % 5);
+        let setup = delayed(processes as usize, seed).reorder(seed % 2 == 1).record(0);
+        let workload = Workload::new().entries(6).hold(ms(4)).think(ms(40));
+        let run = algorithm.simulate(&setup.wide_chaos(true).recover(true), &workload).unwrap();
+        assert_exact(&run, 6 * processes, &format!("{algorithm:?}, seed {seed}"));
+        cut += u64::from(run.report.faults.iter().any(|fault| fault.what.ends_with("is cut")));
+        rerouted += u64::from(run.report.control_messages.contains_key("PROBE"));
+        (views, refused) = (views + run.report.views.len(), refused + run.report.refused);
+    }
+    println!("{schedules} schedules, {cut} with cuts, {rerouted} rerouted");
+    println!("{views} views, {refused} accesses refused");
+    assert!(cut > schedules / 2 && rerouted > schedules / 10 && views > 0 && refused > 0);
+}
+
+#[test]
+fn a_seed_of_chaos_keeps_its_run_and_wide_chaos_adds_to_it() {
+    let simulate = |setup: Setup| {
+        let workload = Workload::new().entries(10).hold(ms(2));
+        named("maekawa").simulate(&setup.recover(true), &workload).unwrap().report
+    };
+    let narrow = simulate(delayed(5, 1).chaos(true));
+    assert_eq!((narrow.elapsed.as_nanos(), narrow.total_messages()), (678_662_073, 395));
+    let wide = simulate(delayed(5, 1).wide_chaos(true));
+    assert!(narrow.faults[..2] == wide.faults[..2] && narrow.faults != wide.faults);
+}
+
+#[test]
+fn failover_is_as_quick_after_many_outages_as_after_none() {
+    let failover = |outages: u32| {
+        let outage = |setup: Setup, round| {
+            setup.fault(When::At(ms(3000) * round), Fault::crash(2).lasting(ms(1500)))
+        };
+        let end = ms(3000) * outages + ms(2000);
+        let setup = (0..outages).fold(delayed(3, 1).recover(true).record(0), outage);
+        let workload = Workload::new().entries(2).think(end + ms(1000)).active([0]);
+        let run =
+            named("central").simulate(&setup.fault(When::At(end), Fault::crash(2)), &workload);
+        let views = run.unwrap().report.views;
+        assert_eq!(views.len() as u32, 2 * outages + 1);
+        views.last().unwrap().started - end
+    };
+    assert!(failover(0) < ms(170) && failover(12) < ms(170), "{:?}", failover(12));
+}
+
+#[test]
+fn traces_from_before_timeouts_could_shrink_still_replay() {
+    // Recorded by 0.1.0. In the first, a crash is noticed by a timeout that would now have shrunk.
+    let late_crash = include_str!("../traces/recovery/late-crash.jsonl");
+    for text in [late_crash, include_str!("../traces/recovery/false-suspicions.jsonl")] {
+        let trace = Trace::read(text.as_bytes()).unwrap();
+        assert!(trace.events().iter().any(|event| matches!(event.kind, EventKind::View { .. })));
+        assert_eq!(named(&trace.header().algorithm).replay(&trace).unwrap().verdict, Verdict::Ok);
     }
 }
 
@@ -54,18 +105,32 @@ fn threads_survive_a_crash_of_process_0() {
 }
 
 #[test]
-fn threads_survive_a_crash_of_the_holder() {
-    all_survive_on_threads(patient(5).fault(When::Holding, Fault::crash(2)), 4);
+fn threads_go_on_in_a_new_view_without_a_holder_that_has_failed() {
+    let faults = [Fault::crash(2), Fault::pause(2, AGES), Fault::partition([[2]])];
+    let fail_the_holder = |algorithm: AnyAlgorithm, fault: &Fault| {
+        let cluster = algorithm.start(&patient(3).recover(true), 0).unwrap();
+        let handles = cluster.handles();
+        let deposed = handles[2].lock().unwrap();
+        cluster.inject(fault.clone()).unwrap();
+        // The holder never leaves, so only a view without it can let another in.
+        while handles[0].lock().unwrap().access().map(|mut value| *value += 1).is_err() {}
+        let (value, report) = cluster.shutdown().unwrap();
+        let is_without = |view: &View| view.members == [0, 1] && view.epoch > deposed.token().epoch;
+        assert!(report.views.iter().any(is_without), "{algorithm:?}, {fault:?}: {report:?}");
+        assert_eq!((value, report.overlaps), (1, 0));
+    };
+    thread::scope(|scope| {
+        for (algorithm, _) in correct_algorithms() {
+            let faults = &faults;
+            scope.spawn(move || faults.iter().for_each(|fault| fail_the_holder(algorithm, fault)));
+        }
+    });
 }
 
 #[test]
-fn threads_survive_a_paused_holder() {
-    all_survive_on_threads(patient(5).fault(When::Holding, Fault::pause(2, ms(400))), 5);
-}
-
-#[test]
-fn threads_survive_a_partition_that_heals() {
-    all_survive_on_threads(patient(5).fault(When::Holding, halves().lasting(ms(400))), 5);
+fn threads_serve_a_process_again_after_its_pause_or_partition() {
+    let setup = patient(5).fault(When::Holding, Fault::pause(2, ms(400)));
+    all_survive_on_threads(setup.fault(When::Holding, halves().lasting(ms(400))), 5);
 }
 
 #[test]
@@ -132,7 +197,7 @@ fn messages_of_an_old_view_do_not_reach_the_new_one() {
 }
 
 #[test]
-fn case_7_a_grant_that_reaches_an_excluded_process_does_no_harm() {
+fn a_grant_that_reaches_an_excluded_process_does_no_harm() {
     // Process 1 is paused while its grant travels, and wakes to find it in its mailbox.
     let setup = Setup::new().processes(3).delay(ms(1)..ms(1)).recover(true).record(usize::MAX);
     let setup = setup.fault(When::At(us(1500)), Fault::pause(1, ms(1000)));
@@ -149,7 +214,7 @@ fn case_7_a_grant_that_reaches_an_excluded_process_does_no_harm() {
 }
 
 #[test]
-fn case_8_a_paused_holder_is_fenced_out_or_else_loses_updates() {
+fn a_paused_holder_is_fenced_out_or_else_loses_updates() {
     for (algorithm, _) in correct_algorithms() {
         let setup = delayed(5, 0).recover(true).fault(When::Holding, Fault::pause(1, ms(1000)));
         let workload = Workload::new().entries(5).hold(ms(1));
@@ -162,7 +227,7 @@ fn case_8_a_paused_holder_is_fenced_out_or_else_loses_updates() {
 }
 
 #[test]
-fn case_8_a_deposed_guard_can_neither_read_nor_write() {
+fn a_deposed_guard_can_neither_read_nor_write() {
     bounded(|| {
         let cluster = patient(3).recover(true).start::<RicartAgrawala, _>(0).unwrap();
         let handles = cluster.handles();

@@ -1,6 +1,6 @@
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
-use std::{panic, thread};
+use std::{env, panic, thread};
 
 use dimex::{AnyAlgorithm, Claims, Run, Setup, Verdict, catalogue};
 
@@ -24,6 +24,11 @@ pub fn correct_algorithms() -> Vec<(AnyAlgorithm, Claims)> {
         catalogue().iter().filter_map(|row| Some((row.algorithm, row.claims?))).collect();
     assert_eq!(correct.len(), 11);
     correct
+}
+
+/// How many seeds a sweep tries. `SCHEDULES` in the environment asks for more.
+pub fn schedules(by_default: u64) -> u64 {
+    env::var("SCHEDULES").map_or(by_default, |schedules| schedules.parse().unwrap())
 }
 
 /// For real threads: a busy machine must not look like a stuck run.

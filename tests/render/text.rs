@@ -31,3 +31,19 @@ fn control_steps_are_left_out_unless_they_are_asked_for() {
     assert!(steps_in(&text) < trace.steps() && text.contains("Control steps left out"));
     assert_eq!(text.matches(" enters").count(), 3 * 2);
 }
+
+#[test]
+fn a_cut_lies_between_its_lanes_and_a_slow_process_is_in_the_title() {
+    let setup = Setup::new().processes(3).slow(2, MS);
+    let setup = setup.fault(When::At(MS / 2), Fault::cut(1, 2));
+    let trace = simulate("ricart-agrawala", setup, 1);
+    let text = render(&trace, Format::Text);
+    let row = text.lines().find(|row| row.ends_with("the link 1-2 is cut")).unwrap();
+    assert!(row.find('/') > text.lines().next().unwrap().find("P1"), "{text}");
+    for format in [Format::Svg, Format::Html] {
+        let picture = render(&trace, format);
+        for words in ["cut 1-2", "P2 slow by 1ms", "the link 1-2 is still cut"] {
+            assert!(picture.contains(words), "{format:?}: {words}");
+        }
+    }
+}

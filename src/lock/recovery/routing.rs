@@ -5,9 +5,10 @@
 //! peer that no answer can reach is ignored. What is left is at worst a partition.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 use std::{fmt, mem};
 
-use super::detector::Detector;
+use super::detector::{BEATS_PER_TIMEOUT, Detector};
 use super::link_state::{LinkState, Path, Route};
 use super::membership::{Envelope, HEARTBEAT, Recovering};
 use crate::actor::{Message, Outbox, ProcessId, ProcessSet, Timer};
@@ -18,9 +19,9 @@ use crate::lock::protocol::Lock;
 
 const REROUTE: Timer = Timer::named("recovery: reroute");
 const REVIEW: Timer = Timer::named("recovery: review links");
-/// Processes notice a crash at different times, which looks like a cut. A real one lasts for so
-/// many timeouts more.
-const TIMEOUTS_TO_CONFIRM: u32 = 2;
+/// Processes notice a crash at different times, which looks like a cut. A real one calls for the
+/// same route for so many beats.
+const BEATS_TO_CONFIRM: u32 = 2 * BEATS_PER_TIMEOUT;
 
 type Out<A> = Outbox<Frame<<A as Algorithm>::Message>>;
 
@@ -32,7 +33,8 @@ pub(crate) struct Routing<A: Algorithm> {
     links: LinkState,
     /// The links have changed since the routes were worked out.
     is_outdated: bool,
-    routes: BTreeMap<ProcessId, Route>,
+    /// Each with the beats for which it has been called for.
+    routes: BTreeMap<ProcessId, (Route, u32)>,
     /// Whether the routes have been called for long enough to be used.
     is_confirmed: bool,
     timeouts: Timeouts,
@@ -61,7 +63,7 @@ impl<A: Algorithm> Routing<A> {
     }
 
     fn route(&self, peer: ProcessId) -> Option<&Route> {
-        self.routes.get(&peer).filter(|_| self.is_confirmed)
+        self.routes.get(&peer).filter(|_| self.is_confirmed).map(|(route, _)| route)
     }
 
     fn beat(&mut self, out: &mut Out<A>) {
@@ -70,6 +72,12 @@ impl<A: Algorithm> Routing<A> {
         if mem::take(&mut self.is_outdated) {
             self.update_routes(out);
         }
+        for (_, age) in self.routes.values_mut().filter(|_| !self.is_confirmed) {
+            *age = age.saturating_add(1);
+            if *age == BEATS_TO_CONFIRM {
+                out.set_timer(REROUTE, Duration::ZERO);
+            }
+        }
         let is_relayed = |peer: &ProcessId| matches!(self.route(*peer), Some(Route::Relay(_)));
         out.multicast(
             self.routes.keys().copied().filter(is_relayed),
@@ -77,14 +85,14 @@ impl<A: Algorithm> Routing<A> {
         );
     }
 
-    fn update_routes(&mut self, out: &mut Out<A>) {
-        let before = mem::replace(&mut self.routes, self.links.routes(out.me(), out.processes()));
-        if self.routes.is_empty() {
-            self.is_confirmed = false;
-            out.cancel_timer(REROUTE);
-        } else if before.is_empty() {
-            out.set_timer(REROUTE, self.timeouts.suspect * TIMEOUTS_TO_CONFIRM);
-        }
+    fn update_routes(&mut self, out: &Out<A>) {
+        let with_age = |(peer, route)| match self.routes.get(&peer) {
+            Some((same, age)) if *same == route => (peer, (route, *age)),
+            _ => (peer, (route, 0)),
+        };
+        self.routes =
+            self.links.routes(out.me(), out.processes()).into_iter().map(with_age).collect();
+        self.is_confirmed &= !self.routes.is_empty();
     }
 
     fn receive(&mut self, from: ProcessId, frame: Frame<A::Message>, out: &mut Out<A>) {
@@ -125,7 +133,7 @@ impl<A: Algorithm> Lock for Routing<A> {
     fn step(&mut self, input: Input<Self::Message>, out: &mut Out<A>) {
         match input {
             Input::Message(from, frame) => return self.receive(from, frame, out),
-            Input::Timeout(REROUTE) => return self.is_confirmed = true,
+            Input::Timeout(REROUTE) => return self.is_confirmed = !self.routes.is_empty(),
             Input::Timeout(REVIEW) => return self.neighbours.review(),
             Input::Start | Input::Timeout(HEARTBEAT) => self.beat(out),
             Input::Crash => {
