@@ -197,7 +197,7 @@ impl<P: Protocol> Process<P> {
             completed: self.client.completed(),
             is_down: self.is_down(),
             is_unfinished: activity != Activity::Finished,
-            is_excused: self.schedule.has_relief()
+            is_excused: (self.schedule.has_relief() && !self.tally.is_storm())
                 || (activity == Activity::Busy && !self.is_down()),
         }
     }
