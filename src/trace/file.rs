@@ -106,11 +106,10 @@ pub(crate) fn write_line(writer: &mut impl Write, line: &impl Serialize) -> Resu
 
 fn read_header(lines: &mut Lines<impl BufRead>) -> Result<Header> {
     const FOREIGN: &str = "this is not a dimex trace; record one with `--trace FILE`";
-    let signature = if lines.advance()? { lines.parse::<Signature>(FOREIGN).ok() } else { None };
-    let Some(Signature { version, .. }) = signature.filter(|signature| signature.format == FORMAT)
-    else {
+    if !lines.advance()? || lines.parse::<serde_json::Value>(FOREIGN)?["format"] != FORMAT {
         return Err(lines.error(FOREIGN));
-    };
+    }
+    let Signature { version, .. } = lines.parse("the header is damaged")?;
     if !(1..=NEWEST_VERSION).contains(&version) {
         let problem = format!(
             "the trace has version {version}, and this dimex reads 1 to {NEWEST_VERSION}; upgrade dimex"
