@@ -48,7 +48,10 @@ impl AnyAlgorithm {
 
     /// The algorithm that type `A` implements.
     pub const fn of<A: Algorithm>() -> Self {
-        let lock = LockSpec::of::<A>();
+        Self::of_lock(LockSpec::of::<A>())
+    }
+
+    pub(super) const fn of_lock(lock: LockSpec) -> Self {
         Self { spec: lock.spec, kind: Kind::Lock(lock) }
     }
 

@@ -2,7 +2,6 @@
 
 use crate::catalogue::AnyAlgorithm;
 use crate::error::{Error, Result};
-use crate::lock::Algorithm;
 use crate::lock::algorithms::flawed::{
     CurrentClock, Flawed, NewTokenOnTimeout, NewestFirst, NoDisplacedFailed, NoInquire, NoQueue,
     NoTiebreak, OneVote, SilenceIsConsent, TwoStores,
@@ -11,6 +10,7 @@ use crate::lock::algorithms::{
     Central, Lamport, Maekawa, Majority, NaimiTrehel, NoLock, Permission, Raymond, RicartAgrawala,
     RoucairolCarvalho, SuzukiKasami, TokenRing, quorum,
 };
+use crate::lock::{Algorithm, LockSpec};
 
 /// A built-in algorithm, with what it assumes and costs.
 #[derive(Clone, Copy, Debug)]
@@ -69,8 +69,13 @@ const fn correct<A: Algorithm>(summary: &'static str, claims: Claims) -> Listing
     Listing { algorithm: AnyAlgorithm::of::<A>(), summary, claims: Some(claims) }
 }
 
+/// Nobody measures the speed of these, so they need no process loop of their own.
 const fn flawed<A: Algorithm>(mistake: &'static str) -> Listing {
-    Listing { algorithm: AnyAlgorithm::of::<A>(), summary: mistake, claims: None }
+    Listing {
+        algorithm: AnyAlgorithm::of_lock(LockSpec::boxed::<A>()),
+        summary: mistake,
+        claims: None,
+    }
 }
 
 const fn claims(family: &'static str, messages: &'static str, hand_over: &'static str) -> Claims {

@@ -4,7 +4,7 @@ use std::any::Any;
 
 use super::Algorithm;
 use super::protocol::LockProcess;
-use super::recovery::Routing;
+use super::recovery::{Constructor, Routing};
 use crate::actor::{BoxedMessage, ProcessId, Property};
 use crate::drivers::boxed::Boxed;
 use crate::drivers::network::When;
@@ -35,6 +35,11 @@ pub(crate) struct LockSpec {
 
 impl LockSpec {
     pub(crate) const fn of<A: Algorithm>() -> Self {
+        Self { launch: launch::<A>, ..Self::boxed::<A>() }
+    }
+
+    /// It shares one process loop with all others, which builds sooner and runs slower.
+    pub(crate) const fn boxed<A: Algorithm>() -> Self {
         let spec = Spec {
             name: A::NAME,
             family: &LOCKS,
@@ -44,7 +49,7 @@ impl LockSpec {
             inputs: |_, _| Vec::new(),
             rebase: rebase::<A>,
         };
-        Self { spec, launch: launch::<A>, may_share: A::may_share }
+        Self { spec, launch: threads::launch_boxed, may_share: A::may_share }
     }
 
     pub(crate) fn resource<T>(&self, setup: &Setup, value: T) -> Resource<T> {
@@ -57,12 +62,15 @@ fn occupancy(may_share: MayShare, options: &Options) -> Occupancy {
 }
 
 fn build<A: Algorithm>(me: ProcessId, options: &Options) -> Boxed {
-    let Options { processes, recover, timeouts, .. } = *options;
-    if recover {
-        Boxed::new(LockProcess::new(Routing::<A>::new(me, processes, timeouts)))
+    if options.recover {
+        recovering(Constructor::of::<A>(), me, options)
     } else {
-        Boxed::new(LockProcess::new(A::new(me, processes)))
+        Boxed::new(LockProcess::new(A::new(me, options.processes)))
     }
+}
+
+fn recovering(algorithm: Constructor, me: ProcessId, options: &Options) -> Boxed {
+    Boxed::new(LockProcess::new(Routing::new(algorithm, me, options.processes, options.timeouts)))
 }
 
 fn rebase<A: Algorithm>(places: Vec<&mut dyn Any>, boxed: &mut Vec<Addressed>) {

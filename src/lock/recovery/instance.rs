@@ -3,36 +3,41 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use super::any_lock::{BoxedLock, Constructor};
 use super::reliable::{Packet, Reliable};
-use crate::actor::{Message, Outbox, ProcessId, ProcessSet, Timer};
+use crate::actor::{BoxedMessage, Message, Outbox, ProcessId, ProcessSet, Timer};
 use crate::drivers::protocol::Input;
-use crate::lock::Algorithm;
 use crate::lock::protocol::Lock;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Instance<A: Algorithm> {
+pub(super) struct Instance {
     /// The algorithm's process `i` is `members[i]`.
     members: Vec<ProcessId>,
     rank: ProcessId,
-    algorithm: Reliable<A>,
+    algorithm: Reliable<BoxedLock>,
     /// Any other timer that fires was left by an earlier instance.
     timers: BTreeSet<Timer>,
 }
 
-impl<A: Algorithm> Instance<A> {
-    pub(super) fn new(me: ProcessId, members: &ProcessSet, resend: Duration) -> Self {
+impl Instance {
+    pub(super) fn new(
+        algorithm: Constructor,
+        me: ProcessId,
+        members: &ProcessSet,
+        resend: Duration,
+    ) -> Self {
         let members: Vec<ProcessId> = members.iter().collect();
         let rank = members.partition_point(|&member| member < me);
-        let algorithm = Reliable::new(A::new(rank, members.len()), resend);
+        let algorithm = Reliable::new(algorithm.build(rank, members.len()), resend);
         Self { members, rank, algorithm, timers: BTreeSet::new() }
     }
 
     /// Steps the algorithm, translating ids to ranks and back. `wrap` wraps what it sends.
     pub(super) fn step<M: Message>(
         &mut self,
-        mut input: Input<Packet<A::Message>>,
+        mut input: Input<Packet<BoxedMessage>>,
         out: &mut Outbox<M>,
-        wrap: impl Fn(Packet<A::Message>) -> M,
+        wrap: impl Fn(Packet<BoxedMessage>) -> M,
     ) {
         match &mut input {
             Input::Timeout(timer) if !self.timers.remove(timer) => return,

@@ -6,13 +6,13 @@
 
 use std::mem;
 
+use super::any_lock::Constructor;
 use super::detector::{BEATS_PER_TIMEOUT, Detector};
 use super::instance::Instance;
 use super::reliable::Packet;
-use crate::actor::{Message, Outbox, ProcessId, ProcessSet, Timer};
+use crate::actor::{BoxedMessage, Message, Outbox, ProcessId, ProcessSet, Timer};
 use crate::drivers::protocol::Input;
 use crate::drivers::spec::Timeouts;
-use crate::lock::Algorithm;
 use crate::lock::protocol::Lock;
 use crate::trace::Command;
 
@@ -23,11 +23,11 @@ const MAX_EARLY: usize = 100_000;
 
 /// `counter * N + proposer`: ordered like the pair, and so unique. The first view has epoch 0.
 type Epoch = u64;
-type Out<A> = Outbox<Envelope<<A as Algorithm>::Message>>;
+type Out = Outbox<Envelope<BoxedMessage>>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Recovering<A: Algorithm> {
-    stage: Stage<A>,
+pub(crate) struct Recovering {
+    stage: Stage,
     members: ProcessSet,
     stable: Stable,
     wanted: bool,
@@ -35,9 +35,10 @@ pub(crate) struct Recovering<A: Algorithm> {
     /// The epoch that this process is proposing, and who has promised it.
     proposal: Option<(Epoch, ProcessSet)>,
     /// Messages of an instance that has not yet started here.
-    early: Vec<(ProcessId, Epoch, Packet<A::Message>)>,
+    early: Vec<(ProcessId, Epoch, Packet<BoxedMessage>)>,
     detector: Detector,
     timeouts: Timeouts,
+    algorithm: Constructor,
 }
 
 /// What survives a crash.
@@ -49,12 +50,12 @@ struct Stable {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-enum Stage<A: Algorithm> {
+enum Stage {
     /// The installed view is over, and only a new one lets this process in.
     Outside,
     /// The view is installed, and these members have said READY.
     Joining(ProcessSet),
-    Running(Box<Instance<A>>),
+    Running(Box<Instance>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -75,11 +76,21 @@ pub(crate) enum Standing {
     Ready,
 }
 
-impl<A: Algorithm> Recovering<A> {
-    pub(crate) fn new(me: ProcessId, processes: usize, timeouts: Timeouts) -> Self {
+impl Recovering {
+    pub(crate) fn new(
+        algorithm: Constructor,
+        me: ProcessId,
+        processes: usize,
+        timeouts: Timeouts,
+    ) -> Self {
         let members: ProcessSet = (0..processes).collect();
         Self {
-            stage: Stage::Running(Box::new(Instance::new(me, &members, timeouts.resend))),
+            stage: Stage::Running(Box::new(Instance::new(
+                algorithm,
+                me,
+                &members,
+                timeouts.resend,
+            ))),
             members,
             stable: Stable::default(),
             wanted: false,
@@ -88,10 +99,11 @@ impl<A: Algorithm> Recovering<A> {
             early: Vec::new(),
             detector: Detector::new(processes, REVIEW),
             timeouts,
+            algorithm,
         }
     }
 
-    fn beat(&mut self, out: &mut Out<A>) {
+    fn beat(&mut self, out: &mut Out) {
         out.set_timer(HEARTBEAT, self.timeouts.suspect / BEATS_PER_TIMEOUT);
         self.detector.beat(self.timeouts.suspect, out);
         let standing = match &self.stage {
@@ -104,7 +116,7 @@ impl<A: Algorithm> Recovering<A> {
         self.propose_if_needed(out);
     }
 
-    fn propose_if_needed(&mut self, out: &mut Out<A>) {
+    fn propose_if_needed(&mut self, out: &mut Out) {
         let trusted = self.detector.trusted();
         let leads = trusted.iter().next() == Some(out.me());
         let is_outdated = self.stage == Stage::Outside || trusted != self.members;
@@ -122,7 +134,7 @@ impl<A: Algorithm> Recovering<A> {
         out.multicast(trusted.iter(), Envelope::Propose(self.stable.promised));
     }
 
-    fn receive(&mut self, from: ProcessId, envelope: Envelope<A::Message>, out: &mut Out<A>) {
+    fn receive(&mut self, from: ProcessId, envelope: Envelope<BoxedMessage>, out: &mut Out) {
         self.detector.heard(from);
         match envelope {
             Envelope::Heartbeat { promised, installed, standing } => {
@@ -143,13 +155,7 @@ impl<A: Algorithm> Recovering<A> {
         }
     }
 
-    fn compare_views(
-        &mut self,
-        peer: ProcessId,
-        theirs: Epoch,
-        standing: Standing,
-        out: &mut Out<A>,
-    ) {
+    fn compare_views(&mut self, peer: ProcessId, theirs: Epoch, standing: Standing, out: &mut Out) {
         let mine = self.stable.installed;
         if theirs > mine || (theirs == mine && standing == Standing::Outside) {
             self.stage = Stage::Outside;
@@ -160,7 +166,7 @@ impl<A: Algorithm> Recovering<A> {
         }
     }
 
-    fn count_promise(&mut self, from: ProcessId, epoch: Epoch, out: &mut Out<A>) {
+    fn count_promise(&mut self, from: ProcessId, epoch: Epoch, out: &mut Out) {
         let Some((_, promises)) = self.proposal.as_mut().filter(|(mine, _)| *mine == epoch) else {
             return;
         };
@@ -172,7 +178,7 @@ impl<A: Algorithm> Recovering<A> {
         }
     }
 
-    fn install(&mut self, epoch: Epoch, members: ProcessSet, out: &mut Out<A>) {
+    fn install(&mut self, epoch: Epoch, members: ProcessSet, out: &mut Out) {
         self.stable = Stable { promised: self.stable.promised.max(epoch), installed: epoch };
         self.members = members;
         self.stage = Stage::Joining(ProcessSet::new());
@@ -181,13 +187,13 @@ impl<A: Algorithm> Recovering<A> {
     }
 
     /// The barrier: without it, a healthy holder would overlap the new instance's first.
-    fn say_ready_once_out(&self, out: &mut Out<A>) {
+    fn say_ready_once_out(&self, out: &mut Out) {
         if !self.holding && matches!(self.stage, Stage::Joining(_)) {
             out.multicast(self.members.iter(), Envelope::Ready(self.stable.installed));
         }
     }
 
-    fn count_ready(&mut self, member: ProcessId, out: &mut Out<A>) {
+    fn count_ready(&mut self, member: ProcessId, out: &mut Out) {
         let Stage::Joining(ready) = &mut self.stage else { return };
         ready.insert(member);
         if *ready == self.members {
@@ -195,8 +201,8 @@ impl<A: Algorithm> Recovering<A> {
         }
     }
 
-    fn start_instance(&mut self, out: &mut Out<A>) {
-        let instance = Instance::new(out.me(), &self.members, self.timeouts.resend);
+    fn start_instance(&mut self, out: &mut Out) {
+        let instance = Instance::new(self.algorithm, out.me(), &self.members, self.timeouts.resend);
         self.stage = Stage::Running(Box::new(instance));
         self.step_instance(Input::Start, out);
         if self.wanted {
@@ -211,8 +217,8 @@ impl<A: Algorithm> Recovering<A> {
         &mut self,
         from: ProcessId,
         epoch: Epoch,
-        packet: Packet<A::Message>,
-        out: &mut Out<A>,
+        packet: Packet<BoxedMessage>,
+        out: &mut Out,
     ) {
         let is_current = epoch == self.stable.installed;
         if epoch > self.stable.installed || (is_current && matches!(self.stage, Stage::Joining(_)))
@@ -225,7 +231,7 @@ impl<A: Algorithm> Recovering<A> {
         }
     }
 
-    fn step_instance(&mut self, input: Input<Packet<A::Message>>, out: &mut Out<A>) {
+    fn step_instance(&mut self, input: Input<Packet<BoxedMessage>>, out: &mut Out) {
         let Stage::Running(instance) = &mut self.stage else { return };
         let (installed, entries) = (self.stable.installed, out.entries);
         instance.step(input, out, |packet| Envelope::InEpoch(installed, packet));
@@ -239,17 +245,17 @@ fn is_majority<M: Message>(processes: &ProcessSet, out: &Outbox<M>) -> bool {
     processes.len() > out.processes() / 2
 }
 
-impl<A: Algorithm> Lock for Recovering<A> {
-    type Message = Envelope<A::Message>;
+impl Lock for Recovering {
+    type Message = Envelope<BoxedMessage>;
 
-    fn step(&mut self, input: Input<Self::Message>, out: &mut Out<A>) {
+    fn step(&mut self, input: Input<Self::Message>, out: &mut Out) {
         match input {
             Input::Start => {
                 self.step_instance(Input::Start, out);
                 self.beat(out);
             }
             Input::Crash => {
-                let fresh = Self::new(out.me(), out.processes(), self.timeouts);
+                let fresh = Self::new(self.algorithm, out.me(), out.processes(), self.timeouts);
                 *self = Self { stage: Stage::Outside, stable: self.stable, ..fresh };
             }
             Input::Command(command) => {

@@ -7,6 +7,7 @@
 //! Stored traces must replay for ever, and a trace says when each timer fires. So a rule that is
 //! added here takes effect only through a timer of its own, which older traces never fire.
 
+mod any_lock;
 mod detector;
 mod instance;
 mod link_state;
@@ -14,4 +15,5 @@ mod membership;
 mod reliable;
 mod routing;
 
+pub(crate) use any_lock::Constructor;
 pub(crate) use routing::Routing;

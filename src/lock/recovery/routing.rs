@@ -8,13 +8,13 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 use std::{fmt, mem};
 
+use super::any_lock::Constructor;
 use super::detector::{BEATS_PER_TIMEOUT, Detector};
 use super::link_state::{LinkState, Path, Route};
 use super::membership::{Envelope, HEARTBEAT, Recovering};
-use crate::actor::{Message, Outbox, ProcessId, ProcessSet, Timer};
+use crate::actor::{BoxedMessage, Message, Outbox, ProcessId, ProcessSet, Timer};
 use crate::drivers::protocol::Input;
 use crate::drivers::spec::Timeouts;
-use crate::lock::Algorithm;
 use crate::lock::protocol::Lock;
 
 const REROUTE: Timer = Timer::named("recovery: reroute");
@@ -23,11 +23,11 @@ const REVIEW: Timer = Timer::named("recovery: review links");
 /// same route for so many beats.
 const BEATS_TO_CONFIRM: u32 = 2 * BEATS_PER_TIMEOUT;
 
-type Out<A> = Outbox<Frame<<A as Algorithm>::Message>>;
+type Out = Outbox<Frame<BoxedMessage>>;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Routing<A: Algorithm> {
-    membership: Recovering<A>,
+pub(crate) struct Routing {
+    membership: Recovering,
     /// Unlike the membership's detector, it does not hear what is relayed.
     neighbours: Detector,
     links: LinkState,
@@ -49,10 +49,15 @@ pub(crate) enum Frame<M> {
     Probe(LinkState),
 }
 
-impl<A: Algorithm> Routing<A> {
-    pub(crate) fn new(me: ProcessId, processes: usize, timeouts: Timeouts) -> Self {
+impl Routing {
+    pub(crate) fn new(
+        algorithm: Constructor,
+        me: ProcessId,
+        processes: usize,
+        timeouts: Timeouts,
+    ) -> Self {
         Self {
-            membership: Recovering::new(me, processes, timeouts),
+            membership: Recovering::new(algorithm, me, processes, timeouts),
             neighbours: Detector::new(processes, REVIEW),
             links: LinkState::default(),
             is_outdated: false,
@@ -66,7 +71,7 @@ impl<A: Algorithm> Routing<A> {
         self.routes.get(&peer).filter(|_| self.is_confirmed).map(|(route, _)| route)
     }
 
-    fn beat(&mut self, out: &mut Out<A>) {
+    fn beat(&mut self, out: &mut Out) {
         self.neighbours.beat(self.timeouts.suspect, out);
         self.is_outdated |= self.links.advertise(out.me(), self.neighbours.suspected());
         if mem::take(&mut self.is_outdated) {
@@ -85,7 +90,7 @@ impl<A: Algorithm> Routing<A> {
         );
     }
 
-    fn update_routes(&mut self, out: &Out<A>) {
+    fn update_routes(&mut self, out: &Out) {
         let with_age = |(peer, route)| match self.routes.get(&peer) {
             Some((same, age)) if *same == route => (peer, (route, *age)),
             _ => (peer, (route, 0)),
@@ -95,7 +100,7 @@ impl<A: Algorithm> Routing<A> {
         self.is_confirmed &= !self.routes.is_empty();
     }
 
-    fn receive(&mut self, from: ProcessId, frame: Frame<A::Message>, out: &mut Out<A>) {
+    fn receive(&mut self, from: ProcessId, frame: Frame<BoxedMessage>, out: &mut Out) {
         self.neighbours.heard(from);
         if let Frame::Direct(_, Some(links)) | Frame::Probe(links) = &frame {
             self.is_outdated |= self.links.merge(links);
@@ -114,7 +119,7 @@ impl<A: Algorithm> Routing<A> {
         }
     }
 
-    fn step_membership(&mut self, input: Input<Envelope<A::Message>>, out: &mut Out<A>) {
+    fn step_membership(&mut self, input: Input<Envelope<BoxedMessage>>, out: &mut Out) {
         let mut inner = out.nested();
         self.membership.step(input, &mut inner);
         out.absorb(inner, |to, envelope| match self.route(to) {
@@ -127,10 +132,10 @@ impl<A: Algorithm> Routing<A> {
     }
 }
 
-impl<A: Algorithm> Lock for Routing<A> {
-    type Message = Frame<A::Message>;
+impl Lock for Routing {
+    type Message = Frame<BoxedMessage>;
 
-    fn step(&mut self, input: Input<Self::Message>, out: &mut Out<A>) {
+    fn step(&mut self, input: Input<Self::Message>, out: &mut Out) {
         match input {
             Input::Message(from, frame) => return self.receive(from, frame, out),
             Input::Timeout(REROUTE) => return self.is_confirmed = !self.routes.is_empty(),
@@ -160,7 +165,7 @@ impl<A: Algorithm> Lock for Routing<A> {
 }
 
 /// Shows the membership alone for as long as no route is in use.
-impl<A: Algorithm> fmt::Debug for Routing<A> {
+impl fmt::Debug for Routing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if !self.is_confirmed {
             return self.membership.fmt(f);
