@@ -76,6 +76,7 @@ pub(super) fn main(args: &Args) -> Result<Verdict> {
             "states": check.states,
             "property": check.property,
             "loop_after": check.counterexample.as_ref().and_then(Trace::loop_after),
+            "caveats": check.caveats,
             "safe": check.is_safe,
             "steps": check.counterexample.as_ref().map(Trace::steps),
             "story": check.counterexample.as_ref().map(Trace::story),
@@ -116,6 +117,7 @@ fn to_text(args: &Args, check: &Check) -> Result<String> {
         ),
     };
     let mut sections = vec![title, format!("{}: {headline}", check.verdict)];
+    sections.extend(check.caveats.iter().map(|caveat| format!("Mind: {caveat}.")));
     if let Some(trace) = &check.counterexample {
         sections.extend(failure::of_trace(trace, &args.algorithm.replay(trace)?));
     }
@@ -144,7 +146,7 @@ fn what_holds(args: &Args, states: &str) -> Result<String> {
         match args.algorithm.kind {
             _ if args.safety => Some("Progress was not checked."),
             Kind::Lock(_) if !args.starvation => {
-                Some("There is no livelock either. Starvation takes `--starvation`.")
+                Some("No fair loop is a livelock. Starvation takes `--starvation`.")
             }
             Kind::Actor if names.is_empty() => {
                 Some("The actor states no property, so nothing else was checked.")

@@ -86,6 +86,7 @@ fn to_json(card: &ReportCard, program: &str) -> Value {
         "verdict": card.verdict,
         "properties": card.properties.iter().map(line).collect::<Value>(),
         "interrupted": interrupt::has_come(),
+        "caveats": card.caveats,
         "needs_fifo": reordering.map(|verdict| verdict != Verdict::Ok),
         "reordering": line(&card.reordering),
         "causal_order": card.causal_order,

@@ -136,6 +136,10 @@ impl Budgets {
         }
     }
 
+    pub(crate) fn limit_timeouts(&self) -> bool {
+        self.limits_timeouts
+    }
+
     /// Whether one process's step can change what the budgets allow another.
     pub(crate) fn couple_processes(&self) -> bool {
         self.left != [0; 5] || self.limits_timeouts

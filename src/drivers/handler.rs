@@ -20,7 +20,7 @@ use crate::trace::Notice;
 const LOOK_EVERY: Duration = Duration::from_millis(50);
 /// A call that is seen so many times in a row hangs. Looks, unlike a clock, stand still while the
 /// whole program is suspended.
-const LOOKS_AT_A_HANG: u32 = 20;
+const LOOKS_AT_A_HANG: u32 = 60;
 /// After so many looks past the deadline, the work hangs in code that has no name here.
 const LOOKS_OF_GRACE: u32 = 400;
 /// As much as a main thread has.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::handler::Call;
 use super::spec::Spec;
 use crate::actor::{AnyProperty, Claim, Snapshot};
-use crate::error::{Error, Result, catch_message, require};
+use crate::error::{Error, Result, catch_message, quietly, require};
 
 /// A set of properties: a bit for each, in the order of their listing.
 pub(crate) type PropertySet = u32;
@@ -82,7 +82,7 @@ impl Properties {
                 }
             };
             Call::Property(name)
-                .run(|| catch_message(assess))
+                .run(|| quietly(|| catch_message(assess)))
                 .map_err(|message| Error::PropertyPanicked { property: name, message })?;
         }
         Ok(found)

@@ -26,8 +26,8 @@ const GRAVITY: [Verdict; 9] = [
 pub struct ReportCard {
     /// What was verified.
     pub algorithm: AnyAlgorithm,
-    /// That of the gravest failure. Without one it is `Ok`, even if starvation is not established,
-    /// or `Inconclusive` if it was interrupted or had no time to check anything.
+    /// That of the gravest failure. Without one it is `Inconclusive` if it was interrupted, or if
+    /// anything but starvation is not established, and else `Ok`.
     pub verdict: Verdict,
     /// `handlers`; for a lock `exclusion`, `deadlock`, `livelock` and `starvation`; and then the
     /// algorithm's own.
@@ -38,6 +38,8 @@ pub struct ReportCard {
     pub causal_order: Option<CausalOrder>,
     /// With so many processes that all keep asking, the mean messages per entry in the simulator.
     pub messages_per_entry: Option<(usize, f64)>,
+    /// Each way in which a proof says less than it may seem to, in words for people.
+    pub caveats: Vec<String>,
 }
 
 /// One line of a [`ReportCard`].
@@ -52,7 +54,7 @@ pub struct Finding {
     pub proved: Vec<Extent>,
     /// The random runs in which it held.
     pub sampled: Option<Sampling>,
-    /// The system in which it failed.
+    /// The system in which it failed, or in which a run gave reason to doubt it.
     pub failed_at: Option<Extent>,
     /// The steps to the failure, if steps can show it.
     pub counterexample: Option<Trace>,
@@ -114,7 +116,7 @@ impl Finding {
     }
 
     pub(super) fn prove(&mut self, extent: Extent) {
-        if !self.has_failed() && !self.proved.iter().any(|proved| proved.covers(extent)) {
+        if self.failed_at.is_none() && !self.proved.iter().any(|proved| proved.covers(extent)) {
             self.verdict = Verdict::Ok;
             self.proved.retain(|&smaller| !extent.covers(smaller));
             self.proved.push(extent);
@@ -122,8 +124,18 @@ impl Finding {
         }
     }
 
+    /// A wait has gone on for long, though nothing proves that it would for ever.
+    pub(super) fn doubt(&mut self, extent: Extent, repeat: &str) {
+        if self.failed_at.is_none() {
+            (self.verdict, self.failed_at) = (Verdict::Inconclusive, Some(extent));
+            self.detail =
+                Some("in a fair run a wait did not end, but no state came round again".to_owned());
+            self.repeat = Some(repeat.to_owned());
+        }
+    }
+
     pub(super) fn sample(&mut self, extent: Extent) {
-        if !self.has_failed() {
+        if self.failed_at.is_none() {
             self.verdict = Verdict::Ok;
             let sampled = self.sampled.get_or_insert_default();
             sampled.runs += 1;

@@ -7,15 +7,16 @@ use std::time::{Duration, Instant};
 
 use super::card::{Extent, Finding, ReportCard};
 use super::causal_order::CausalOrder;
+use super::command;
 use super::effort::{Effort, MOST_ENTRIES};
 use super::findings::{Failure, Findings, Topic};
-use super::sample::{self, Sample};
+use super::sample::{self, Ending, Sample};
 use crate::actor::Verdict;
 use crate::catalogue::{AnyAlgorithm, Kind};
 use crate::drivers::bounds::Bounds;
 use crate::drivers::handler;
 use crate::drivers::setup::Setup;
-use crate::error::Result;
+use crate::error::{Result, require};
 use crate::lock::Workload;
 
 const FIRST_ROUND: f64 = 0.1;
@@ -50,6 +51,7 @@ struct Examiner<'a> {
     early_timeouts: Option<u8>,
     runs: u64,
     causal_order: Option<CausalOrder>,
+    caveats: Vec<String>,
 }
 
 pub(super) fn examine(algorithm: AnyAlgorithm, effort: &Effort) -> Result<ReportCard> {
@@ -62,6 +64,7 @@ pub(super) fn examine(algorithm: AnyAlgorithm, effort: &Effort) -> Result<Report
         early_timeouts: algorithm.spec.family.early_timeouts,
         runs: 0,
         causal_order: None,
+        caveats: Vec::new(),
     };
     let (start, mut messages_per_entry) = (Instant::now(), None);
     if let Some(number) = effort.only_run {
@@ -73,14 +76,22 @@ pub(super) fn examine(algorithm: AnyAlgorithm, effort: &Effort) -> Result<Report
             examiner.round(effort.time.saturating_sub(start.elapsed()))?;
         }
     }
-    let Examiner { mut findings, reordering, causal_order, .. } = examiner;
-    let has_checked = findings.about(&[Topic::Handlers]).all(|line| line.verdict == Verdict::Ok)
-        && !effort.interrupt.is_set();
-    let is_whole = has_checked && !findings.has_any_failed() && effort.only_run.is_none();
-    let verdict = if has_checked { Verdict::Ok } else { Verdict::Inconclusive };
-    let properties = findings.finish(is_whole);
-    let card =
-        ReportCard { algorithm, verdict, properties, reordering, causal_order, messages_per_entry };
+    let Examiner { findings, reordering, causal_order, mut caveats, .. } = examiner;
+    if matches!(algorithm.kind, Kind::Actor) && findings.has_no_property() {
+        caveats.push("the actor states no property, so only its handlers were checked".to_owned());
+    }
+    let is_whole = findings.are_established() && !effort.interrupt.is_set();
+    let properties = findings.finish(is_whole && effort.only_run.is_none());
+    let verdict = if is_whole { Verdict::Ok } else { Verdict::Inconclusive };
+    let card = ReportCard {
+        algorithm,
+        verdict,
+        properties,
+        reordering,
+        causal_order,
+        messages_per_entry,
+        caveats,
+    };
     Ok(ReportCard { verdict: card.failure().map_or(verdict, |failure| failure.verdict), ..card })
 }
 
@@ -188,13 +199,26 @@ impl Examiner<'_> {
                         Some(trace) => Failure::of(trace),
                         None if check.verdict != Verdict::Ok => return Ok(false),
                         None => {
+                            require!(
+                                check.states > 1,
+                                "{}: {}",
+                                self.algorithm.name(),
+                                check.caveats.join("; ")
+                            );
+                            self.caveats.retain(|known| !check.caveats.contains(known));
+                            self.caveats.extend(check.caveats);
                             self.pass(stage, extent, bounds.safety);
                             break;
                         }
                     }
                 }
             };
-            let repeat = self.check_command(&bounds, extent, failure.verdict);
+            // `check` would stop at a property that has failed before.
+            let repeat = if self.findings.has_failed(&[Topic::Always, Topic::LeadsTo]) {
+                command::verify(self.algorithm.name(), self.effort)
+            } else {
+                command::check(self.algorithm.name(), &bounds, extent, failure.verdict)
+            };
             self.fail(failure, extent, bounds.reorder, repeat);
             if stage != Stage::Bounded || self.is_over() {
                 break;
@@ -231,7 +255,8 @@ impl Examiner<'_> {
     }
 
     fn fail(&mut self, failure: Failure, extent: Extent, reorder: bool, repeat: String) {
-        if reorder {
+        // Code may assume FIFO links in an assertion, but it may never be impure or hang.
+        if reorder && !matches!(failure.verdict, Verdict::Impure | Verdict::Hung) {
             failure.enter_into(&mut self.reordering, extent, repeat);
         } else {
             self.findings.fail(failure, extent, repeat);
@@ -245,19 +270,26 @@ impl Examiner<'_> {
         }
         let (extent, mut rng) = sample::draw(self.effort, number);
         let (spec, bounds) = (self.algorithm.spec, self.bounds(extent, reorder));
-        let is_safety_alone = bounds.safety;
+        let repeat =
+            format!("{} --run {number}", command::verify(self.algorithm.name(), self.effort));
         let failure = match handler::until(Some(deadline), move || {
             sample::run(&spec, bounds, &mut rng, deadline)
         }) {
             Ok(Sample::OutOfTime) => return Ok(()),
             Ok(Sample::Failed(failure)) => failure,
             Err(error) => Failure::from_error(error)?,
-            Ok(Sample::Held { .. }) if reorder => {
+            Ok(Sample::Held { ending, .. }) if reorder => {
+                if ending == Ending::Unserved {
+                    self.reordering.doubt(extent, &repeat);
+                }
                 self.reordering.sample(extent);
                 return Ok(());
             }
-            Ok(Sample::Held { is_served, causal_order, witnessed }) => {
-                let progress = if is_served && !is_safety_alone { &PROGRESS[..] } else { &[] };
+            Ok(Sample::Held { ending, causal_order, witnessed }) => {
+                if ending == Ending::Unserved {
+                    self.findings.about(&PROGRESS).for_each(|line| line.doubt(extent, &repeat));
+                }
+                let progress = if ending == Ending::Served { &PROGRESS[..] } else { &[] };
                 self.findings
                     .about(&[&SAFETY, progress].concat())
                     .for_each(|line| line.sample(extent));
@@ -268,7 +300,6 @@ impl Examiner<'_> {
                 return Ok(());
             }
         };
-        let repeat = format!("{} --run {number}", self.verify_command());
         self.fail(failure, extent, reorder, repeat);
         Ok(())
     }
@@ -283,37 +314,5 @@ impl Examiner<'_> {
         let report = handler::until(Some(deadline), simulate).ok()?.report;
         (report.verdict == Verdict::Ok)
             .then(|| (processes, report.total_messages() as f64 / report.entries as f64))
-    }
-
-    fn check_command(&self, bounds: &Bounds, extent: Extent, verdict: Verdict) -> String {
-        // `check` would stop at a property that has failed before.
-        if self.findings.has_failed(&[Topic::Always, Topic::LeadsTo]) {
-            return self.verify_command();
-        }
-        let flags = [
-            extent
-                .entries
-                .filter(|&entries| entries > 1)
-                .map(|entries| format!("--entries {entries}")),
-            bounds.starvation.then(|| "--starvation".to_owned()),
-            bounds.reorder.then(|| "--reorder".to_owned()),
-            bounds.safety.then(|| "--safety".to_owned()),
-            extent.early_timeouts.map(|most| format!("--early-timeouts {most}")),
-            (verdict == Verdict::Hung).then(|| "--time 2s".to_owned()),
-        ];
-        let command = format!("check {} -n {}", self.algorithm.name(), extent.processes);
-        flags.into_iter().flatten().fold(command, |command, flag| format!("{command} {flag}"))
-    }
-
-    fn verify_command(&self) -> String {
-        let (usual, mut command) = (Effort::new(), format!("verify {}", self.algorithm.name()));
-        if self.effort.processes != usual.processes {
-            let counts: Vec<_> = self.effort.processes.iter().map(ToString::to_string).collect();
-            command += &format!(" -n {}", counts.join(","));
-        }
-        if self.effort.seed != usual.seed {
-            command += &format!(" --seed {}", self.effort.seed);
-        }
-        command
     }
 }

@@ -100,6 +100,19 @@ impl Findings {
         self.lines.iter().any(|(_, line)| line.has_failed())
     }
 
+    pub(super) fn has_no_property(&self) -> bool {
+        self.properties.is_empty()
+    }
+
+    /// Whether all holds that a pass needs. Starvation cannot be settled for every algorithm.
+    pub(super) fn are_established(&self) -> bool {
+        let is_settled = |(topic, line): &(Topic, Finding)| {
+            let may_be_open = matches!(topic, Topic::Starvation | Topic::Sometimes);
+            line.verdict == Verdict::Ok || (may_be_open && !line.has_failed())
+        };
+        self.lines.iter().all(is_settled)
+    }
+
     /// The properties that a search must not stop at: those that have failed, and every *sometimes*,
     /// which may well need a larger system.
     pub(super) fn settled(&self) -> PropertySet {

@@ -2,6 +2,7 @@
 
 mod card;
 mod causal_order;
+mod command;
 mod effort;
 mod examiner;
 mod findings;

@@ -13,13 +13,13 @@ use super::card::Extent;
 use super::causal_order::CausalOrder;
 use super::effort::{Effort, MOST_ENTRIES};
 use super::findings::Failure;
-use crate::actor::{Standing, Verdict};
+use crate::actor::Verdict;
 use crate::drivers::bounds::Bounds;
 use crate::drivers::checker::check_from;
 use crate::drivers::choices::{Need, OwnStep};
 use crate::drivers::properties::PropertySet;
 use crate::drivers::spec::Spec;
-use crate::drivers::stepper::{Action, Move, Position, ShrinkLimit, shrink};
+use crate::drivers::stepper::{Action, Look, Move, Position, Settled, ShrinkLimit, settle, shrink};
 use crate::error::{Error, Result};
 use crate::trace::Trace;
 
@@ -31,14 +31,24 @@ const IDLE_STEPS_PER_PAIR: usize = 50;
 const STATES_AHEAD: u64 = 20_000;
 
 pub(super) enum Sample {
+    /// No safety rule failed.
     Held {
-        /// Whether it ended with nobody waiting.
-        is_served: bool,
+        ending: Ending,
         causal_order: CausalOrder,
         witnessed: PropertySet,
     },
     Failed(Failure),
     OutOfTime,
+}
+
+/// What became of the waits of a run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Ending {
+    Served,
+    /// Some went on for long under a fair schedule, but no state came round again to prove that
+    /// they would for ever.
+    Unserved,
+    Unknown,
 }
 
 /// The size and the random numbers of the run of that number. The largest comes first.
@@ -78,7 +88,10 @@ pub(super) fn run(
             return look_ahead(position, bounds, deadline);
         }
         let Ok(&chosen) = moves.choose_weighted(rng, |one| speeds.of(one, moves.len())) else {
-            return Ok(held(&position));
+            return Ok(held(
+                &position,
+                if bounds.safety { Ending::Unknown } else { Ending::Served },
+            ));
         };
         let standing = |position: &Position| position.execution.nodes[chosen.process].standing();
         let before = standing(&position);
@@ -103,25 +116,24 @@ pub(super) fn run(
 
 /// Messages go on, as in an idle ring, but that may also be a loop which serves nobody.
 fn look_ahead(position: Position, bounds: Bounds, deadline: Instant) -> Result<Sample> {
-    let held = held(&position);
-    if bounds.safety || matches!(held, Sample::Held { is_served: true, .. }) {
-        return Ok(held);
-    }
+    let settled = (!bounds.safety).then(|| settle(&mut position.execution.clone(), Look::Quick));
+    let ending = match settled.transpose()? {
+        Some(Settled::Served) => return Ok(held(&position, Ending::Served)),
+        None => return Ok(held(&position, Ending::Unknown)),
+        Some(Settled::Flooded) => Ending::Unknown,
+        Some(_) => Ending::Unserved,
+    };
     let bounds = bounds.entries(0).max_states(STATES_AHEAD);
     let (spec, position) = (position.execution.spec, Position::at(position.execution, &bounds));
     Ok(match check_from(&position, &bounds, Some(deadline))?.counterexample {
         Some(trace) => Sample::Failed(Failure::of(shrunk(&spec, &bounds, trace)?)),
-        None => held,
+        None => held(&position, ending),
     })
 }
 
-fn held(Position { execution, .. }: &Position) -> Sample {
-    let has_waiter = execution.nodes.iter().any(|node| node.standing() == Standing::Waiting);
-    Sample::Held {
-        is_served: !has_waiter && execution.judge.open().is_none(),
-        causal_order: CausalOrder::of(&execution.events, execution.nodes.len()),
-        witnessed: execution.judge.witnessed,
-    }
+fn held(Position { execution, .. }: &Position, ending: Ending) -> Sample {
+    let causal_order = CausalOrder::of(&execution.events, execution.nodes.len());
+    Sample::Held { ending, causal_order, witnessed: execution.judge.witnessed }
 }
 
 fn shrunk(spec: &Spec, bounds: &Bounds, trace: Trace) -> Result<Trace> {

@@ -27,6 +27,7 @@ impl ReportCard {
         };
         let table = rows.iter().map(line).collect::<Vec<_>>().join("\n");
         let mut sections = vec![self.headline(), table, self.legend()];
+        sections.extend(self.caveats.iter().map(|caveat| format!("  Mind: {caveat}.")));
         for finding in self.properties.iter().filter(|finding| finding.has_failed()) {
             let (name, detail) = (finding.name.escape_debug(), finding.detail.as_deref());
             sections.push(format!(
@@ -40,7 +41,8 @@ impl ReportCard {
                 command.map(|(program, repeat)| format!("  Repeat it: {program} {repeat}")),
             );
         }
-        if let Some((program, repeat)) = program.zip(self.reordering.repeat.as_ref()) {
+        let reordering = self.reordering.repeat.as_ref().filter(|_| self.reordering.has_failed());
+        if let Some((program, repeat)) = program.zip(reordering) {
             sections.push(format!("See why it needs FIFO links: {program} {repeat}"));
         }
         sections.join("\n\n")
@@ -51,7 +53,8 @@ impl ReportCard {
             self.properties.iter().filter(|finding| finding.verdict == Verdict::Inconclusive);
         let open: Vec<_> = open.map(|finding| finding.name.escape_debug().to_string()).collect();
         let reservation = match self.verdict {
-            Verdict::Inconclusive => ", since it was interrupted or had too little time".to_owned(),
+            Verdict::Inconclusive if open.is_empty() => ", since it was interrupted".to_owned(),
+            Verdict::Inconclusive => format!("; not established: {}", open.join(", ")),
             Verdict::Ok if open.is_empty() => ", as far as each line says".to_owned(),
             Verdict::Ok => {
                 format!(", as far as each line says; not established: {}", open.join(", "))
@@ -67,7 +70,10 @@ impl ReportCard {
             Kind::Commit => "and up to 2 transactions",
             Kind::Actor => "that get each input up to twice",
         };
-        format!("  3x2 is 3 processes {work}. A proof covers every order of events.")
+        format!(
+            "  3x2 is 3 processes {work}, and ∞ is any number.\n  \
+             A proof covers every order of events, and a sample some random ones."
+        )
     }
 
     /// What is told, and fails nothing.
@@ -108,20 +114,24 @@ impl ReportCard {
 
 fn row(finding: &Finding, card: &ReportCard) -> [String; 3] {
     let (verdict, rest) = match finding.verdict {
-        Verdict::Inconclusive => ("not established".to_owned(), reason(finding, card).to_owned()),
+        Verdict::Inconclusive => ("not established".to_owned(), reason(finding, card)),
         verdict => (verdict.to_string(), evidence(finding)),
     };
     [finding.name.escape_debug().to_string(), verdict, rest]
 }
 
-fn reason(finding: &Finding, card: &ReportCard) -> &'static str {
-    match finding.name {
+fn reason(finding: &Finding, card: &ReportCard) -> String {
+    if let Some((extent, doubt)) = finding.failed_at.zip(finding.detail.as_ref()) {
+        return format!("at {}, {doubt}", size(extent));
+    }
+    let reason = match finding.name {
         _ if card.failure().is_some() => "another failure came first",
-        "starvation" if card.verdict == Verdict::Ok => {
-            "none was found, but the states did not end: clocks need `Algorithm::rebase`"
+        "starvation" => {
+            "none was found, but the search did not end; clocks or counters need `rebase`"
         }
         _ => "the time ran out",
-    }
+    };
+    reason.to_owned()
 }
 
 fn evidence(finding: &Finding) -> String {
@@ -134,7 +144,12 @@ fn evidence(finding: &Finding) -> String {
         timeouts.map(|most| format!(", early timeouts up to {most}")).unwrap_or_default();
     let proof = (!sizes.is_empty()).then(|| format!("proof: {}{timeouts}", sizes.join(" ")));
     let sample = finding.sampled.map(|sampled| {
-        format!("sample: {} runs up to {}x{}", sampled.runs, sampled.processes, sampled.entries)
+        format!(
+            "sample: {} up to {}x{}",
+            if sampled.runs == 1 { "1 run".to_owned() } else { format!("{} runs", sampled.runs) },
+            sampled.processes,
+            sampled.entries
+        )
     });
     Vec::from_iter([proof, sample, finding.detail.clone()].into_iter().flatten()).join("; ")
 }

@@ -160,3 +160,69 @@ impl<const HOW: u8> Algorithm for Asker<HOW> {
         }
     }
 }
+
+/// Each waiter asks again on a timer until the arbiter is free.
+pub const POLLS: u8 = 0;
+/// The same, while processes 0 and 1 play a note back and forth for ever.
+pub const POLLS_BESIDE_A_HEARTBEAT: u8 = 1;
+/// The arbiter is never free, and each waiter counts its tries.
+pub const POLLS_IN_VAIN: u8 = 2;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Poller<const HOW: u8> {
+    is_taken: bool,
+    tries: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Word(&'static str);
+
+impl Message for Word {
+    fn kind(&self) -> &'static str {
+        self.0
+    }
+}
+
+pub fn poller<const HOW: u8>() -> AnyAlgorithm {
+    AnyAlgorithm::of::<Poller<HOW>>()
+}
+
+impl<const HOW: u8> Algorithm for Poller<HOW> {
+    const NAME: &'static str = "poller";
+    type Message = Word;
+
+    fn new(_me: ProcessId, _processes: usize) -> Self {
+        Self { is_taken: HOW == POLLS_IN_VAIN, tries: 0 }
+    }
+
+    fn start(&mut self, out: &mut Outbox<Word>) {
+        out.multicast(
+            (HOW == POLLS_BESIDE_A_HEARTBEAT && out.me() == 0).then_some(1),
+            Word("BEAT"),
+        );
+    }
+
+    fn request(&mut self, out: &mut Outbox<Word>) {
+        self.tries += u64::from(HOW == POLLS_IN_VAIN);
+        out.send(0, Word("ASK"));
+    }
+
+    fn timeout(&mut self, _retry: Timer, out: &mut Outbox<Word>) {
+        self.request(out);
+    }
+
+    fn receive(&mut self, from: ProcessId, word: Word, out: &mut Outbox<Word>) {
+        match word.0 {
+            "ASK" if std::mem::replace(&mut self.is_taken, true) => out.send(from, Word("NO")),
+            "ASK" => out.send(from, Word("YES")),
+            "YES" => out.enter(),
+            "NO" => out.set_timer(RETRY, std::time::Duration::from_millis(1)),
+            "FREE" => self.is_taken = false,
+            _ => out.send(from, word),
+        }
+    }
+
+    fn release(&mut self, out: &mut Outbox<Word>) {
+        out.send(0, Word("FREE"));
+    }
+}

@@ -116,3 +116,30 @@ fn a_replay_refuses_a_loop_that_never_delivers_a_message() {
     let forged = forged.replace(r#""verdict":"ok""#, r#""verdict":"starvation","loop_after":1"#);
     assert!(objection(central, &forged).contains("puts off a message"));
 }
+
+#[test]
+fn a_heartbeat_does_not_hide_a_loop_with_a_timer() {
+    for algorithm in [poller::<POLLS>(), poller::<POLLS_BESIDE_A_HEARTBEAT>()] {
+        assert_eq!(
+            algorithm.replay(&lasso(algorithm, &unbounded(2))).unwrap().verdict,
+            Verdict::Starvation
+        );
+        assert_eq!(algorithm.check(&Bounds::new().processes(2)).unwrap().verdict, Verdict::Ok);
+    }
+}
+
+#[test]
+fn a_timer_that_the_bound_never_lets_fire_is_neither_stuck_nor_ok() {
+    let bounds = Bounds::new().processes(2).early_timeouts(0);
+    let check = poller::<POLLS_BESIDE_A_HEARTBEAT>().check(&bounds).unwrap();
+    assert_eq!(check.verdict, Verdict::Inconclusive);
+}
+
+#[test]
+fn an_ok_says_what_it_has_left_out_or_trusted() {
+    let caveats =
+        |algorithm: AnyAlgorithm, bounds| algorithm.check(&bounds).unwrap().caveats.join("; ");
+    assert!(caveats(poller::<POLLS>(), Bounds::new()).contains("a timer fires"));
+    assert!(caveats(named("ricart-agrawala"), unbounded(2)).contains("`rebase`"));
+    assert_eq!(caveats(named("token-ring"), unbounded(3)), "");
+}

@@ -33,7 +33,7 @@ fn a_deadlock_that_takes_eleven_processes_is_found_at_random_and_shrunk() {
 #[test]
 fn code_that_misbehaves_is_a_verdict() {
     assert_eq!(card(asker::<TOSSES>(), 2, 60).verdict, Verdict::Impure);
-    bounded(|| assert_eq!(card(arbiter::<HANGS>(), 3, 20).verdict, Verdict::Hung));
+    bounded(|| assert_eq!(card(arbiter::<HANGS>(), 3, 30).verdict, Verdict::Hung));
 }
 
 #[test]
@@ -63,4 +63,13 @@ fn a_tree_does_not_serve_in_causal_order() {
 fn no_time_to_check_anything_is_not_ok() {
     let effort = Effort::new().time(std::time::Duration::from_nanos(1));
     assert_eq!(named("no-lock").verify(&effort).unwrap().verdict, Verdict::Inconclusive);
+}
+
+#[test]
+fn a_lock_that_serves_nobody_is_never_ok_though_its_states_have_no_end() {
+    let card = card(poller::<POLLS_IN_VAIN>(), 2, 2);
+    assert_eq!(
+        (card.verdict, line(&card, "livelock").verdict),
+        (Verdict::Inconclusive, Verdict::Inconclusive)
+    );
 }

@@ -69,7 +69,7 @@ pub(super) fn picture(exploration: &Exploration, trace: &Trace) -> String {
 pub(super) fn conclusion(exploration: &Exploration, trace: &Trace) -> String {
     let steps = count(trace.steps(), "step", "steps");
     let mut sections = vec![match trace.verdict() {
-        Verdict::Ok => format!("ok: nothing has failed in these {steps}"),
+        Verdict::Ok => format!("ok: nothing has failed so far, after {steps}"),
         verdict => format!("{verdict}: after {steps}"),
     }];
     sections

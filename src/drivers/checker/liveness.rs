@@ -8,14 +8,16 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use super::fairness::Wait;
 use super::fingerprint::scramble;
 use super::limits::Limits;
 use super::model::Model;
-use super::region::{Region, Wait};
+use super::region::{Region, Scope};
 use super::search::Failure;
 use super::stuck::ProgressSearch;
 use super::tables::State;
 use crate::actor::Verdict;
+use crate::drivers::choices::Duty;
 use crate::error::{Error, Result};
 
 /// A region may have no end, and must not keep the search from a failure that is near. So on a
@@ -68,7 +70,8 @@ impl Liveness {
     ) -> Result<Option<Failure>> {
         self.states_met += 1;
         for wait in Wait::all_in(model, state) {
-            if self.bad.contains_key(&fingerprint) || self.done.contains(&key(wait, fingerprint)) {
+            let scope = Scope { wait, is_never_quiet: false };
+            if self.bad.contains_key(&fingerprint) || self.done.contains(&key(scope, fingerprint)) {
                 continue;
             }
             let allowed = REGION_STATES_PER_STATE * (self.states_met + FIRST_TRY_STATES);
@@ -76,7 +79,7 @@ impl Liveness {
                 self.is_cut_short = true;
                 continue;
             }
-            match self.explore(model, Region::new(wait, state, fingerprint), limits, other_bytes) {
+            match self.explore(model, Region::new(scope, state, fingerprint), limits, other_bytes) {
                 Err(Error::Panicked { .. }) => (self.has_panic, self.is_cut_short) = (true, true),
                 explored => explored?,
             }
@@ -87,7 +90,7 @@ impl Liveness {
         let round =
             if verdict == Verdict::Stuck { Vec::new() } else { region.fair_loop(model, node)? };
         let response =
-            if let Wait::Response(property) = region.wait { Some(property) } else { None };
+            if let Wait::Response(property) = region.scope.wait { Some(property) } else { None };
         Ok(Some(Failure { round, response, ..Failure::new(verdict) }))
     }
 
@@ -98,30 +101,47 @@ impl Liveness {
         limits: &Limits,
         other_bytes: usize,
     ) -> Result<()> {
-        let (wait, other_bytes) = (region.wait, other_bytes + self.bytes());
+        let (scope, used) = (region.scope, other_bytes + self.bytes());
         while !region.is_whole() {
-            let bytes = other_bytes + region.bytes + model.bytes();
+            let bytes = used + region.bytes + model.bytes();
             if (self.is_first_try && region.len() > FIRST_TRY_STATES)
                 || limits.is_exceeded(region.len(), bytes)
             {
                 self.is_cut_short = true;
                 break;
             }
-            region.grow(model, |state| self.done.contains(&key(wait, state)))?;
+            region.grow(model, |state| self.done.contains(&key(scope, state)))?;
         }
-        self.done.extend(region.fingerprints().map(|state| key(wait, state)));
-        let known = self.bad.len();
+        self.done.extend(region.fingerprints().map(|state| key(scope, state)));
+        model.has_left_out_timers |= region.lacks_early_timer;
+        let (known, mut never_quiet) = (self.bad.len(), Vec::new());
         for members in region.loops() {
-            let Some(verdict) = self.verdict_on(model, &region, &members)? else { continue };
-            for node in members {
-                self.bad.entry(region.fingerprint(node)).or_insert((
-                    verdict,
-                    self.regions.len(),
-                    node,
-                ));
+            let neglected = region.neglected(model, &members)?;
+            let is_for_timers = neglected.iter().all(|duty| matches!(duty, Duty::Timer(..)));
+            let is_quiet = |&node: &u32| model.tables().is_quiet(region.state(node));
+            if !neglected.is_empty() && is_for_timers && !members.iter().any(is_quiet) {
+                never_quiet
+                    .push((region.state(members[0]).to_vec(), region.fingerprint(members[0])));
+            }
+            if let Some(verdict) =
+                self.verdict_on(model, &region, &members, neglected.is_empty())?
+            {
+                for node in members {
+                    let place = (verdict, self.regions.len(), node);
+                    self.bad.entry(region.fingerprint(node)).or_insert(place);
+                }
             }
         }
         self.regions.extend((self.bad.len() > known).then_some(region));
+        // Without this, a heartbeat would make every loop with a timer unfair, and any proof empty.
+        let scope = Scope { is_never_quiet: true, ..scope };
+        for (state, fingerprint) in never_quiet {
+            if model.tables().shared(&state).budgets.limit_timeouts() {
+                self.is_cut_short = true;
+            } else if !self.done.contains(&key(scope, fingerprint)) {
+                self.explore(model, Region::new(scope, &state, fingerprint), limits, other_bytes)?;
+            }
+        }
         Ok(())
     }
 
@@ -130,8 +150,9 @@ impl Liveness {
         model: &mut Model<'_>,
         region: &Region,
         members: &[u32],
+        is_fair: bool,
     ) -> Result<Option<Verdict>> {
-        let if_fair = match region.wait {
+        let if_fair = match region.scope.wait {
             Wait::Anyone => match self.progress.is_stuck(model, region.state(members[0]))? {
                 Some(true) => return Ok(Some(Verdict::Stuck)),
                 is_stuck => {
@@ -143,10 +164,10 @@ impl Liveness {
             Wait::Process(_) => return Ok(None),
             Wait::Response(_) => Verdict::Violated,
         };
-        Ok(region.is_fair(model, members)?.then_some(if_fair))
+        Ok(is_fair.then_some(if_fair))
     }
 }
 
-fn key(wait: Wait, fingerprint: u64) -> u64 {
-    fingerprint.wrapping_add(scramble(FxBuildHasher.hash_one(wait)))
+fn key(scope: Scope, fingerprint: u64) -> u64 {
+    fingerprint.wrapping_add(scramble(FxBuildHasher.hash_one(scope)))
 }

@@ -12,6 +12,7 @@ mod view;
 // Loops.
 mod acyclic;
 mod components;
+mod fairness;
 mod liveness;
 mod region;
 mod stuck;
@@ -60,6 +61,8 @@ pub struct Check {
     pub is_safe: bool,
     /// The name of the [`Property`](crate::Property) that failed, if the verdict is violated.
     pub property: Option<&'static str>,
+    /// Each way in which an `Ok` says less than it may seem to, in words for people.
+    pub caveats: Vec<String>,
     /// The *sometimes* properties that some state bore out.
     pub(crate) witnessed: PropertySet,
 }
@@ -106,6 +109,7 @@ impl Stepper {
                 counterexample,
                 is_safe: false,
                 property,
+                caveats: Vec::new(),
                 witnessed: 0,
             });
         }
@@ -157,8 +161,27 @@ impl<'a> Checker<'a> {
             counterexample,
             is_safe,
             property,
+            caveats: if verdict == Verdict::Ok { self.caveats(states) } else { Vec::new() },
             witnessed: self.safety.witnessed,
         })
+    }
+
+    fn caveats(&self, states: u64) -> Vec<String> {
+        let all = [
+            (
+                states == 1,
+                "nothing can happen at all; an actor lists its messages from outside in `inputs`",
+            ),
+            (
+                self.model.has_left_out_timers,
+                "a loop does not count if a timer fires in each round while a message is still on its way",
+            ),
+            (
+                self.model.rebased.has_shifted(),
+                "what holds for any number of entries does so only if `rebase` changes nothing that matters",
+            ),
+        ];
+        all.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| text.to_owned()).collect()
     }
 
     /// Searches for any failure, and for loops only once they cannot be ruled out.

@@ -20,6 +20,8 @@ pub(super) struct Model<'a> {
     pub(super) first: Vec<u32>,
     pub(super) rebased: Rebased,
     pub(super) has_leads_to: bool,
+    /// Whether the search for loops has passed over a timer, for being early.
+    pub(super) has_left_out_timers: bool,
     scratch: Scratch,
 }
 
@@ -42,6 +44,7 @@ impl<'a> Model<'a> {
             first: Vec::new(),
             rebased: Rebased::default(),
             has_leads_to,
+            has_left_out_timers: false,
         };
         model.first = model.state_of(start)?;
         Ok(model)

@@ -17,6 +17,10 @@ pub(super) struct Rebased {
 }
 
 impl Rebased {
+    pub(super) fn has_shifted(&self) -> bool {
+        self.words > 0
+    }
+
     pub(super) fn bytes(&self) -> usize {
         self.known.capacity() * 2 * size_of::<(u64, Box<State>)>() + self.words * size_of::<u32>()
     }

@@ -1,7 +1,4 @@
 //! The states in which one wait goes on, as a graph, and the fair loops in it.
-//!
-//! A loop is fair if everything that is due all the way round is done somewhere on it. Faults are
-//! finitely many, and so are timers that fire while messages are due, so a loop has neither.
 
 use std::collections::VecDeque;
 
@@ -11,64 +8,18 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::components::components;
 use super::counterexample::Hop;
 use super::edges::Edge;
+use super::fairness::{Wait, does, duties, has_early_timer, is_timeout};
 use super::model::Model;
-use super::tables::{Cause, Link, MessageId, State};
-use crate::actor::{ProcessId, Standing};
-use crate::drivers::choices::{Duty, Need, OwnStep};
-use crate::drivers::properties::PropertySet;
+use super::tables::{MessageId, State};
+use crate::drivers::choices::{Duty, Need};
 use crate::error::Result;
 
-/// What must not go on for ever.
+/// Which states and steps a region has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Wait {
-    /// Somebody waits, and nobody asks, enters or leaves.
-    Anyone,
-    /// This process waits, whatever the others do.
-    Process(ProcessId),
-    /// This leads-to has had no response.
-    Response(PropertySet),
-}
-
-impl Wait {
-    /// Those that go on in `state`.
-    pub(super) fn all_in(model: &Model<'_>, state: &State) -> Vec<Self> {
-        let waiters = model
-            .tables()
-            .standings(state)
-            .enumerate()
-            .filter(|(_, one)| *one == Standing::Waiting);
-        // With bounded entries, nobody can enter on a loop.
-        let waiters = waiters.filter(|_| model.bounds.starvation).map(|(id, _)| Self::Process(id));
-        let pending = model.tables().shared(state).pending;
-        let responses = (0..PropertySet::BITS - pending.leading_zeros()).map(|bit| 1 << bit);
-        let responses = responses.filter(|one| pending & one != 0).map(Self::Response);
-        model
-            .tables()
-            .has_waiter(state)
-            .then_some(Self::Anyone)
-            .into_iter()
-            .chain(waiters)
-            .chain(responses)
-            .collect()
-    }
-
-    /// Whether a loop may take `edge`, as far as can be told before it is taken.
-    fn admits(self, model: &Model<'_>, state: &State, edge: &Edge) -> bool {
-        let cause = edge.transition.map(|one| model.tables().details(one).cause);
-        let is_early = matches!(cause, Some(Cause::Own(OwnStep::Timeout(_))))
-            && !model.tables().is_quiet(state);
-        let standing = |local| model.tables().facts(local).standing;
-        let own = edge.transition.map(|one| standing(model.tables().transition(one).next));
-        let keeps_standing =
-            own.is_none_or(|own| own == standing(state[usize::from(edge.process)]));
-        match (edge.need, self) {
-            (Need::Spends(_), _) | (Need::Optional, Self::Anyone) => false,
-            _ if is_early => false,
-            (_, Self::Anyone) => keeps_standing,
-            (_, Self::Process(waiter)) => keeps_standing || waiter != usize::from(edge.process),
-            (_, Self::Response(_)) => true,
-        }
-    }
+pub(super) struct Scope {
+    pub(super) wait: Wait,
+    /// Only states in which some message is due, where timers may then fire all the same.
+    pub(super) is_never_quiet: bool,
 }
 
 struct Node {
@@ -79,7 +30,9 @@ struct Node {
 
 /// The states that follow from one, breadth first, for as long as the wait goes on.
 pub(super) struct Region {
-    pub(super) wait: Wait,
+    pub(super) scope: Scope,
+    /// Whether it lacks the step of some timer, for being early.
+    pub(super) lacks_early_timer: bool,
     nodes: IndexMap<u64, Node, FxBuildHasher>,
     /// So many nodes have their arcs.
     expanded: usize,
@@ -88,12 +41,19 @@ pub(super) struct Region {
 }
 
 impl Region {
-    pub(super) fn new(wait: Wait, state: &State, fingerprint: u64) -> Self {
+    pub(super) fn new(scope: Scope, state: &State, fingerprint: u64) -> Self {
         let nodes = IndexMap::from_iter([(
             fingerprint,
             Node { state: state.into(), arcs: Box::default() },
         )]);
-        Self { wait, nodes, expanded: 0, component: Vec::new(), bytes: 0 }
+        Self {
+            scope,
+            lacks_early_timer: false,
+            nodes,
+            expanded: 0,
+            component: Vec::new(),
+            bytes: 0,
+        }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -123,14 +83,19 @@ impl Region {
         is_done: impl Fn(u64) -> bool,
     ) -> Result<()> {
         let (state, mut arcs) = (self.nodes[self.expanded].state.clone(), Vec::new());
+        let Scope { wait, is_never_quiet } = self.scope;
+        let bars_timers = !is_never_quiet && has_early_timer(model, &state);
+        self.lacks_early_timer |= bars_timers;
         for edge in model.edges(&state)? {
-            if !self.wait.admits(model, &state, &edge) || is_done(edge.after) {
+            let is_barred = bars_timers && is_timeout(model, &edge);
+            if is_barred || !wait.admits(model, &state, &edge) || is_done(edge.after) {
                 continue;
             }
             if !self.nodes.contains_key(&edge.after) {
                 let next = model.state_after(&state, &edge)?;
-                if matches!(self.wait, Wait::Response(one) if model.tables().shared(&next).pending & one == 0)
-                {
+                let pending = model.tables().shared(&next).pending;
+                let is_answered = matches!(wait, Wait::Response(one) if pending & one == 0);
+                if is_answered || (is_never_quiet && model.tables().is_quiet(&next)) {
                     continue;
                 }
                 self.bytes += size_of_val(&*next) + 3 * size_of::<(u64, Node)>();
@@ -157,8 +122,12 @@ impl Region {
         members.into_values().collect()
     }
 
-    /// Whether a loop through all of a component is fair. If that one is not, none in it is.
-    pub(super) fn is_fair(&self, model: &mut Model<'_>, members: &[u32]) -> Result<bool> {
+    /// What even a loop through all of a component puts off for ever. With nothing, it is fair.
+    pub(super) fn neglected(
+        &self,
+        model: &mut Model<'_>,
+        members: &[u32],
+    ) -> Result<Vec<Duty<MessageId>>> {
         let mut neglected = duties(model, self.state(members[0]))?;
         for &node in members {
             let (state, due) = (self.state(node), duties(model, self.state(node))?);
@@ -169,7 +138,7 @@ impl Region {
                 break;
             }
         }
-        Ok(neglected.is_empty())
+        Ok(neglected)
     }
 
     /// Whether new work begins within the component, which then also has entries.
@@ -186,7 +155,7 @@ impl Region {
     /// step that settles one of those, and so on, and then back.
     pub(super) fn fair_loop(&self, model: &mut Model<'_>, start: u32) -> Result<Vec<Hop>> {
         let mut neglected = duties(model, self.state(start))?;
-        let mut needs_work = matches!(self.wait, Wait::Process(_));
+        let mut needs_work = matches!(self.scope.wait, Wait::Process(_));
         let (mut at, mut hops) = (start, Vec::new());
         while hops.is_empty() || at != start || needs_work || !neglected.is_empty() {
             let is_homeward = !needs_work && neglected.is_empty();
@@ -256,34 +225,4 @@ impl Region {
             .iter()
             .filter(move |(_, to)| self.component[*to as usize] == component)
     }
-}
-
-/// What is due in a state.
-fn duties(model: &mut Model<'_>, state: &State) -> Result<Vec<Duty<MessageId>>> {
-    let mut duties: Vec<_> =
-        model.tables().messages(state).iter().map(|&one| arrival(model, one)).collect();
-    for (process, &local) in model.tables().locals(state).iter().enumerate() {
-        for transition in model.locals.ask(|tables| tables.own_transitions(local))? {
-            if let Cause::Own(step) = model.tables().details(transition).cause {
-                duties.extend(step.duty(process));
-            }
-        }
-    }
-    Ok(duties)
-}
-
-fn arrival(model: &Model<'_>, message: MessageId) -> Duty<MessageId> {
-    let Link { from, to } = model.tables().link(message);
-    if model.bounds.reorder { Duty::Message(message) } else { Duty::Link(from.into(), to.into()) }
-}
-
-fn does(model: &Model<'_>, state: &State, edge: &Edge, duty: &Duty<MessageId>) -> bool {
-    let process = edge.process.into();
-    let arrives =
-        edge.message.is_some_and(|(place, _)| arrival(model, state[place as usize]) == *duty);
-    arrives
-        || edge.transition.map(|one| model.tables().details(one)).is_some_and(|details| {
-            matches!(details.cause, Cause::Own(step) if step.duty(process).as_ref() == Some(duty))
-                || details.timers.iter().any(|&timer| Duty::Timer(process, timer) == *duty)
-        })
 }

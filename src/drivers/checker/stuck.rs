@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::edges::Edge;
+use super::fairness::has_early_timer;
 use super::model::Model;
 use super::tables::State;
 use crate::drivers::choices::Need;
@@ -30,7 +31,8 @@ impl ProgressSearch {
         self.hopeful.capacity() * 2 * size_of::<u64>()
     }
 
-    /// Whether no inevitable steps ever let a process in or out. `None` if there are too many.
+    /// Whether no inevitable steps ever let a process in or out. `None` if there are too many,
+    /// or if the bound on early timeouts keeps a timer from ever firing.
     pub(super) fn is_stuck(
         &mut self,
         model: &mut Model<'_>,
@@ -39,7 +41,10 @@ impl ProgressSearch {
         let origin = model.tables().fingerprint(start);
         let mut path = vec![Frame::new(model, start.to_vec(), origin)?];
         let (mut seen, mut words) = (FxHashSet::from_iter([origin]), 0);
+        let (mut has_timer, mut gets_quiet) = (false, false);
         while let Some(frame) = path.last_mut() {
+            has_timer |= has_early_timer(model, &frame.state);
+            gets_quiet |= model.tables().is_quiet(&frame.state);
             let Some(edge) = frame.edges.pop() else {
                 path.pop();
                 continue;
@@ -60,7 +65,8 @@ impl ProgressSearch {
             }
             path.push(Frame::new(model, next, edge.after)?);
         }
-        Ok(Some(true))
+        let is_limited = model.tables().shared(start).budgets.limit_timeouts();
+        Ok((gets_quiet || !has_timer || !is_limited).then_some(true))
     }
 }
 

@@ -24,6 +24,9 @@ pub(super) struct Lasso {
     pending: PropertySet,
     has_entry: bool,
     has_fault: bool,
+    has_early_timeout: bool,
+    /// Where messages never stop, a timer cannot wait for them.
+    gets_quiet: bool,
     first_step: usize,
 }
 
@@ -46,6 +49,8 @@ impl Lasso {
             pending: execution.judge.pending(),
             has_entry: false,
             has_fault: false,
+            has_early_timeout: false,
+            gets_quiet: false,
             first_step: execution.steps,
         })
     }
@@ -60,7 +65,7 @@ impl Lasso {
                 )
             }
             Step::Timeout(ref name) => {
-                self.has_fault |= !execution.is_quiet();
+                self.has_early_timeout |= !execution.is_quiet();
                 let mut timers = execution.nodes[process].timers().iter();
                 let Some(&timer) = timers.find(|timer| timer.name == name) else { return };
                 Duty::Timer(process, timer)
@@ -78,6 +83,7 @@ impl Lasso {
             execution.touched_timers.iter().any(|&timer| *duty == Duty::Timer(process, timer))
         };
         self.neglected.retain(|duty| due.contains(duty) && !is_touched(duty));
+        self.gets_quiet |= execution.is_quiet();
         let waiting = waiters(execution);
         self.waiters = self.waiters.iter().filter(|&waiter| waiting.contains(waiter)).collect();
         self.pending &= execution.judge.pending();
@@ -103,7 +109,10 @@ impl Lasso {
         let objections = [
             (execution.steps == self.first_step, "the loop has no step"),
             (!is_closed, "the loop does not lead back to the state in which it began"),
-            (self.has_fault, "the loop needs a fault or an early timeout in every round"),
+            (
+                self.has_fault || (self.has_early_timeout && self.gets_quiet),
+                "the loop needs a fault or an early timeout in every round",
+            ),
             (
                 !self.neglected.is_empty(),
                 "the loop puts off a message, a timer or an exit for ever",

@@ -23,4 +23,5 @@ pub(crate) use recording::Judgement;
 pub use recording::Recording;
 pub use replay::Replay;
 pub(crate) use replay::replay;
+pub(crate) use settle::{Look, Settled, settle};
 pub(crate) use shrink::{ShrinkLimit, shrink};

@@ -18,13 +18,13 @@ const IDLE_STEPS: (usize, usize) = (200_000, 4_000_000);
 
 /// How long to wait for an entry, as a multiple of the rounds that a correct algorithm may need.
 #[derive(Clone, Copy)]
-pub(super) enum Look {
+pub(crate) enum Look {
     Quick = 1,
     Thorough = 16,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Settled {
+pub(crate) enum Settled {
     /// Nobody waits any more, and no leads-to is open.
     Served,
     /// Some wait, and nothing is left to happen.
@@ -45,7 +45,7 @@ struct LoopFinder {
     seen: usize,
 }
 
-pub(super) fn settle(execution: &mut Execution, look: Look) -> Result<Settled> {
+pub(crate) fn settle(execution: &mut Execution, look: Look) -> Result<Settled> {
     let waiters = |execution: &Execution| {
         let processes = execution.nodes.iter().filter(|node| node.is_waiting()).count();
         processes + execution.judge.pending().count_ones() as usize
