@@ -7,7 +7,7 @@ use crate::{AnyAlgorithm, Bounds, Check, Trace, Verdict};
 use anyhow::Result;
 use serde_json::json;
 
-use super::output::{count, print, warn};
+use super::output::{count, print};
 use super::{bounds, failure, files, interrupt, progress, values};
 use crate::catalogue::Kind;
 use crate::drivers::properties::Properties;
@@ -60,13 +60,6 @@ pub(super) fn main(args: &Args) -> Result<Verdict> {
     files::check_writable(args.trace.as_deref())?;
     let check = args.algorithm.check(&args.bounds()).map_err(Into::into);
     let check = files::saving_panic(args.trace.as_deref(), check)?;
-    match (&args.trace, &check.counterexample) {
-        (Some(path), Some(trace)) => files::write(path, |file| trace.write(file))?,
-        (Some(path), None) => {
-            warn(format!("no counterexample, so {} was not written", path.display()))
-        }
-        (None, _) => {}
-    }
     if args.json {
         print(json!({
             "algorithm": args.algorithm.name(),
@@ -84,6 +77,7 @@ pub(super) fn main(args: &Args) -> Result<Verdict> {
     } else {
         print(to_text(args, &check)?)?;
     }
+    files::save_counterexample(args.trace.as_deref(), check.counterexample.as_ref())?;
     Ok(check.verdict)
 }
 

@@ -40,6 +40,17 @@ pub(super) fn check_differs(output: Option<&Path>, trace: &Path) -> Result<()> {
     Ok(())
 }
 
+pub(super) fn save_counterexample(path: Option<&Path>, trace: Option<&Trace>) -> Result<()> {
+    match (path, trace) {
+        (Some(path), Some(trace)) => return write(path, |file| trace.write(file)),
+        (Some(path), None) => {
+            warn(format!("no counterexample, so {} was not written", path.display()))
+        }
+        (None, _) => {}
+    }
+    Ok(())
+}
+
 /// Passes a result on, but first saves the steps that led to a panic.
 pub(super) fn saving_panic<T>(path: Option<&Path>, result: Result<T>) -> Result<T> {
     let (Some(path), Err(error)) = (path, &result) else { return result };

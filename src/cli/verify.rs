@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::output::{print, warn};
+use super::output::print;
 use super::{files, interrupt, known, values};
 use crate::{AnyAlgorithm, Effort, Finding, ReportCard, Trace, Verdict};
 
@@ -55,13 +55,8 @@ pub(super) fn main(args: &Args) -> Result<Verdict> {
     } else {
         card.to_text(Some(&program))
     })?;
-    match (&args.trace, card.failure().and_then(|failure| failure.counterexample.as_ref())) {
-        (Some(path), Some(trace)) => files::write(path, |file| trace.write(file))?,
-        (Some(path), None) => {
-            warn(format!("no counterexample, so {} was not written", path.display()))
-        }
-        (None, _) => {}
-    }
+    let counterexample = card.failure().and_then(|failure| failure.counterexample.as_ref());
+    files::save_counterexample(args.trace.as_deref(), counterexample)?;
     Ok(card.verdict)
 }
 

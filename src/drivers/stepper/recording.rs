@@ -39,6 +39,7 @@ pub(crate) struct Judgement {
     /// The oldest version of the file format that can say it all.
     version: u64,
     pub(crate) steps: usize,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line asks"))]
     pub(crate) events: usize,
     /// The property that fails, if one does.
     pub(crate) property: Option<&'static str>,

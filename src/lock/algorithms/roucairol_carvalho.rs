@@ -3,7 +3,7 @@ use std::mem;
 use crate::actor::{LamportClock, Outbox, ProcessId, ProcessSet, Timestamp};
 use crate::lock::Algorithm;
 
-/// Roucairol and Carvalho (1983): a permission stays with its receiver until it is asked back.
+/// Carvalho and Roucairol (1983): a permission stays with its receiver until it is asked back.
 ///
 /// Each pair of processes shares one permission, and a process enters when it has all of its own.
 /// An entry costs 0 to 2(N-1) messages. Links may reorder.

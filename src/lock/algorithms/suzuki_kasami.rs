@@ -128,4 +128,11 @@ impl crate::actor::Message for Message {
             Self::Token(_) => "TOKEN",
         }
     }
+
+    fn label(&self) -> String {
+        match self {
+            Self::Request(number) => format!("Request({number})"),
+            Self::Token(token) => format!("Token(queue {:?})", token.queue),
+        }
+    }
 }

@@ -99,4 +99,8 @@ impl crate::actor::Message for Message {
             Self::Token { .. } => "TOKEN",
         }
     }
+
+    fn label(&self) -> String {
+        "Token".to_owned()
+    }
 }

@@ -15,6 +15,8 @@ pub(crate) struct TwoStores {
     /// At a store that has refused itself. To ask again at once would never end its step.
     wants_itself: bool,
     borrowed: ProcessSet,
+    /// The store that it has asked last, until it enters.
+    asked: Option<ProcessId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -26,12 +28,12 @@ pub(crate) enum Message {
 }
 
 impl TwoStores {
-    fn borrow_next_or_enter(&self, out: &mut Outbox<Message>) {
+    fn borrow_next_or_enter(&mut self, out: &mut Outbox<Message>) {
         let order = if out.me() > 0 && out.me().is_multiple_of(2) { [0, 1] } else { [1, 0] };
-        match order
-            .into_iter()
-            .find(|&store| store < out.processes() && !self.borrowed.contains(store))
-        {
+        let is_missing =
+            |&store: &ProcessId| store < out.processes() && !self.borrowed.contains(store);
+        self.asked = order.into_iter().find(is_missing);
+        match self.asked {
             Some(store) => out.send(store, Message::Borrow),
             None => out.enter(),
         }
@@ -80,6 +82,10 @@ impl Algorithm for TwoStores {
     fn release(&mut self, out: &mut Outbox<Message>) {
         out.multicast(self.borrowed.iter(), Message::Return);
         self.borrowed.clear();
+    }
+
+    fn waiting_for(&self) -> ProcessSet {
+        self.asked.into_iter().collect()
     }
 }
 
