@@ -25,6 +25,9 @@ pub(super) struct Args {
     /// Run in virtual time on one thread
     #[arg(long)]
     pub simulate: bool,
+    /// Let the processes share K threads, which is faster [default: one for each process]
+    #[arg(long, value_name = "K", conflicts_with = "simulate")]
+    threads: Option<usize>,
     /// Record the run
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
@@ -121,6 +124,7 @@ impl Args {
         }
         setup = slow.iter().fold(setup, |setup, &(process, extra)| setup.slow(process, extra));
         setup = message_limit.iter().copied().fold(setup, Setup::message_limit);
+        setup = self.threads.into_iter().fold(setup, Setup::threads);
         setup = suspect_after.iter().copied().fold(setup, Setup::suspect_after);
         Ok(patience.iter().copied().fold(setup, Setup::patience))
     }
@@ -131,7 +135,11 @@ impl Args {
 
     /// Such as `on real threads, delay 0ns..1ms, FIFO links, seed 7`.
     pub fn describe(&self) -> String {
-        let driver = if self.simulate { "simulated" } else { "on real threads" };
+        let driver = match self.threads {
+            _ if self.simulate => "simulated".to_owned(),
+            None => "on real threads".to_owned(),
+            Some(threads) => format!("sharing {}", output::count(threads, "thread", "threads")),
+        };
         let delay = match self.delay {
             Range { end: Duration::ZERO, .. } => "no delay".to_owned(),
             Range { start: Duration::ZERO, end } => format!("delay 0..{end:?}"),

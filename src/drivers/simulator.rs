@@ -134,10 +134,13 @@ impl Simulator {
     }
 
     fn hand_over(&mut self) {
-        for (to, envelope) in mem::take(&mut self.driver.messages) {
+        let mut messages = mem::take(&mut self.driver.messages);
+        for (to, envelope) in messages.drain(..) {
             self.processes[to].accept(envelope, &mut self.driver);
             self.book(to);
         }
+        // Every message has a delay, so none was answered, and the buffer can serve again.
+        self.driver.messages = messages;
         for (from, fault) in mem::take(&mut self.driver.faults) {
             for id in (0..self.processes.len()).filter(|&id| id != from) {
                 self.with(id, |process, driver| process.inject(&fault, driver));

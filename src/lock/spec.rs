@@ -91,7 +91,7 @@ fn launch<A: Algorithm>(plan: Plan<'_>) -> Result<ThreadGroup> {
     if plan.setup.recover {
         return threads::launch_boxed(plan);
     }
-    let policy = plan.setup.link_policy();
+    let (policy, threads) = (plan.setup.link_policy(), plan.setup.threads);
     let build = |me, options: &Options| LockProcess::new(A::new(me, options.processes));
-    ThreadGroup::launch(plan.processes(policy, build)?)
+    ThreadGroup::launch(plan.processes(policy, build)?, threads)
 }

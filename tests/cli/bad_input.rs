@@ -10,6 +10,8 @@ fn each_mistake_is_named() {
         ("run ricard-agrawala", "the closest is `ricart-agrawala`"),
         ("run -n 0", "give 1 to 2048"),
         ("run -n 1000000", "give 1 to 2048"),
+        ("run --threads 0", "give at least 1"),
+        ("run --threads 2 --simulate", "cannot be used with"),
         ("run --delay 2ms..1ms", "reversed"),
         ("run --delay 5", "not a duration"),
         ("run --hold 99999999999999999999s", "not a duration"),

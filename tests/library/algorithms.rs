@@ -139,9 +139,14 @@ fn an_injected_delay_is_never_early() {
 }
 
 #[test]
-fn a_crowd_that_dozes_through_its_mail_stays_exact() {
-    for name in ["ricart-agrawala", "roucairol-carvalho", "suzuki-kasami"] {
-        let run = named(name).run(&patient(40), &Workload::new().entries(20)).unwrap();
-        assert_exact(&run, 800, name);
-    }
+fn a_crowd_that_is_throttled_stays_exact() {
+    let is_logged = watch_log();
+    // Who finds no permit is up to the kernel. In no other test do these ids enter twice.
+    let is_throttled = |_| {
+        let workload = Workload::new().entries(4).active(100..160);
+        let run = named("ricart-agrawala").run(&patient(160).record(0), &workload).unwrap();
+        assert_exact(&run, 240, "ricart-agrawala");
+        (100..160).any(|process| is_logged(&format!("process {process} was throttled")))
+    };
+    assert!((0..20).any(is_throttled), "nobody was throttled");
 }

@@ -1,6 +1,6 @@
 //! What users' threads are told when they cannot have the lock, and what a cluster tells of them.
 
-use std::sync::{Barrier, Mutex};
+use std::sync::Barrier;
 use std::thread;
 
 use dimex::algorithms::{Central, NoLock};
@@ -194,32 +194,16 @@ fn every_timeout_counts_as_abandoned() {
     });
 }
 
-struct Errors(Mutex<Vec<String>>);
-
-impl log::Log for Errors {
-    fn enabled(&self, _metadata: &log::Metadata<'_>) -> bool {
-        true
-    }
-
-    fn log(&self, record: &log::Record<'_>) {
-        self.0.lock().unwrap().push(record.args().to_string());
-    }
-
-    fn flush(&self) {}
-}
-
 #[test]
 fn an_overlap_is_logged_and_counted_while_the_cluster_runs() {
-    static ERRORS: Errors = Errors(Mutex::new(Vec::new()));
-    log::set_logger(&ERRORS).unwrap();
-    log::set_max_level(log::LevelFilter::Error);
-    bounded(|| {
+    let is_logged = watch_log();
+    bounded(move || {
         let cluster = patient(18).start::<NoLock, _>(()).unwrap();
         let _guards = [17, 16].map(|id| cluster.handle(id).unwrap().lock().unwrap());
         let tally = cluster.tally();
         assert_eq!((tally.overlaps, tally.holders), (1, vec![17, 16]));
         let overlap = tally.first_overlap.unwrap().to_string();
-        assert!(ERRORS.0.lock().unwrap().iter().any(|error| error.contains(&overlap)));
+        assert!(is_logged(&overlap));
     });
 }
 

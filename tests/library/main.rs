@@ -17,6 +17,7 @@ mod properties;
 mod recovery;
 mod replay;
 mod report;
+mod shared_threads;
 mod stepper;
 mod support;
 mod trace_files;

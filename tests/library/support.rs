@@ -1,3 +1,4 @@
+use std::sync::Mutex;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 use std::{env, panic, thread};
@@ -61,4 +62,29 @@ pub fn bounded(test: impl FnOnce() + Send + 'static) {
     });
     assert_eq!(ended.recv_timeout(AGES), Err(RecvTimeoutError::Disconnected), "the test hangs");
     thread.join().unwrap_or_else(|failure| panic::resume_unwind(failure));
+}
+
+/// Starts to keep the errors and all that the throttle logs, and returns a way to search them.
+pub fn watch_log() -> impl Fn(&str) -> bool {
+    static LOG: Log = Log(Mutex::new(Vec::new()));
+    // Another test may have set it already.
+    _ = log::set_logger(&LOG);
+    log::set_max_level(log::LevelFilter::Debug);
+    |text| LOG.0.lock().unwrap().iter().any(|line| line.contains(text))
+}
+
+struct Log(Mutex<Vec<String>>);
+
+impl log::Log for Log {
+    fn enabled(&self, metadata: &log::Metadata<'_>) -> bool {
+        metadata.level() == log::Level::Error || metadata.target().ends_with("throttle")
+    }
+
+    fn log(&self, record: &log::Record<'_>) {
+        if self.enabled(record.metadata()) {
+            self.0.lock().unwrap().push(record.args().to_string());
+        }
+    }
+
+    fn flush(&self) {}
 }

@@ -1,28 +1,43 @@
-//! dimex against itself: lateness, idling, and ten times the work.
+//! dimex against itself: lateness, idling, memory, and ten times the work.
 
 use anyhow::Result;
 
 use crate::child::{dimex, peer};
 use crate::contest::{in_turn, print_table, row, times};
 
+const MODES: [&str; 2] = ["", "--threads 2"];
+
 pub fn lateness() -> Result<()> {
     let mut rows = Vec::new();
     for delay in ["10us", "100us", "1ms"] {
-        let [runs] = in_turn([dimex(&format!("run --delay {delay}"))])?;
-        let late = |pointer| runs.of(|one| one.number(pointer) / 1e3);
-        rows.push(row![delay, late("/lateness_ns/p50"), late("/lateness_ns/p99")]);
+        let both = in_turn(MODES.map(|mode| dimex(&format!("run --delay {delay} {mode}"))))?;
+        let late = |mode: usize, pointer| both[mode].of(|one| one.number(pointer) / 1e3);
+        let (median, tail) = ("/lateness_ns/p50", "/lateness_ns/p99");
+        rows.push(row![delay, late(0, median), late(0, tail), late(1, median), late(1, tail)]);
     }
-    print_table("Lateness of an injected delay, µs", &["Delay", "Median", "p99"], rows);
+    let header = ["Delay", "Median", "p99", "Median, shared", "p99, shared"];
+    print_table("Lateness of an injected delay, µs", &header, rows);
     Ok(())
 }
 
 pub fn idle() -> Result<()> {
     let mut rows = Vec::new();
     for algorithm in ["ricart-agrawala", "token-ring"] {
-        let [runs] = in_turn([peer(&format!("idle {algorithm} 16 0"))])?;
-        rows.push(row![algorithm, runs.of(|one| 100.0 * one.cpu_seconds / one.seconds)]);
+        let idle = |design| peer(&format!("{design} {algorithm} 16 0"));
+        let both = in_turn(["idle", "idle-shared"].map(idle))?;
+        let [own, shared] = both.map(|runs| runs.of(|one| 100.0 * one.cpu_seconds / one.seconds));
+        rows.push(row![algorithm, own, shared]);
     }
-    print_table("An idle cluster of 16", &["Algorithm", "% of a core"], rows);
+    print_table("An idle cluster of 16, % of a core", &["Algorithm", "Default", "Shared"], rows);
+    Ok(())
+}
+
+pub fn memory() -> Result<()> {
+    let run = |mode| dimex(&format!("run raymond -n 2048 --entries 10 --delay 0 {mode}"));
+    let both = in_turn(MODES.map(run))?;
+    let [own, shared] = both.map(|runs| runs.of(|one| one.peak_mib));
+    let rows = vec![row![own, shared]];
+    print_table("raymond with 2,048 processes, peak MiB", &["Default", "Shared"], rows);
     Ok(())
 }
 

@@ -2,6 +2,7 @@
 //!
 //! `cargo bench --manifest-path benches/peers/Cargo.toml [-- SECTION...]`
 
+mod baton;
 mod checking;
 mod child;
 mod contest;
@@ -19,14 +20,16 @@ use anyhow::{Result, ensure};
 
 type Section = (&'static str, fn() -> Result<()>);
 
-const SECTIONS: [Section; 10] = [
-    ("threads", || throughput::against_ractor(&[throughput::RICART_AGRAWALA])),
-    ("other-locks", || throughput::against_ractor(&["central", "token-ring", "maekawa"])),
+const SECTIONS: [Section; 12] = [
+    ("shared", throughput::shared),
+    ("dedicated", throughput::dedicated),
+    ("baton", throughput::baton),
     ("guards", throughput::guards),
     ("busy", throughput::beside_busy_loops),
     ("tracing", throughput::tracing),
     ("delays", growth::lateness),
     ("idle", growth::idle),
+    ("memory", growth::memory),
     ("growth", growth::tenfold),
     ("checker", checking::against_stateright),
     ("reach", checking::reach),

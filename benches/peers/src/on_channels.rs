@@ -101,23 +101,3 @@ pub fn blocking<A: Algorithm>(processes: usize, entries: u64, counter: &Counter)
         time(ready, &finished, senders)
     })
 }
-
-/// The ceiling: the same channels, served in turn by one thread that never switches.
-pub fn one_thread<A: Algorithm>(processes: usize, entries: u64, counter: &Counter) -> Duration {
-    let (senders, receivers) = mailboxes(processes);
-    let hammer = |me| Hammer::<A>::new(me, processes, entries, counter);
-    let mut hammers: Vec<_> = (0..processes).map(hammer).collect();
-    let mut step = |me: ProcessId, message| {
-        hammers[me].step(message, |to, sent| _ = senders[to].send(Mail::Message(me, sent)))
-    };
-    let start = Instant::now();
-    let mut finished = (0..processes).filter(|&me| step(me, None)).count();
-    while finished < processes {
-        for (me, mailbox) in receivers.iter().enumerate() {
-            while let Ok(Mail::Message(from, message)) = mailbox.try_recv() {
-                finished += usize::from(step(me, Some((from, message))));
-            }
-        }
-    }
-    start.elapsed()
-}

@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use dimex::algorithms::{Central, Maekawa, Raymond, RicartAgrawala, TokenRing};
-use dimex::{Algorithm, Cluster};
+use dimex::{Algorithm, Cluster, Setup};
 use serde_json::{Value, json};
 
 use crate::machine::Counter;
-use crate::{on_channels, on_ractor, on_stateright};
+use crate::{baton, on_channels, on_ractor, on_stateright};
 
 pub fn main(job: &[&str]) -> Result<()> {
     let &[design, algorithm, processes, entries] = job else { bail!("{job:?} is no job") };
@@ -39,13 +39,16 @@ fn check<A: Algorithm<Message: Ord + Sync> + Sync>(
 
 fn run<A: Algorithm>(design: &str, processes: usize, entries: u64) -> Result<Value> {
     let counter = Counter::default();
+    let setup = Cluster::builder().processes(processes);
     let elapsed = match design {
+        "baton" => baton::run(processes, entries, &counter),
         "ractor" => on_ractor::run::<A>(processes, entries, &counter)?,
         "textbook" => on_channels::textbook::<A>(processes, entries, &counter),
         "blocking" => on_channels::blocking::<A>(processes, entries, &counter),
-        "one-thread" => on_channels::one_thread::<A>(processes, entries, &counter),
-        "guards" => with_guards::<A>(processes, entries, &counter)?,
-        "idle" => idle::<A>(processes)?,
+        "guards" => with_guards::<A>(&setup, entries, &counter)?,
+        "guards-shared" => with_guards::<A>(&setup.threads(2), entries, &counter)?,
+        "idle" => idle::<A>(&setup)?,
+        "idle-shared" => idle::<A>(&setup.threads(2))?,
         _ => bail!("there is no design `{design}`"),
     };
     let all = processes as u64 * entries;
@@ -54,9 +57,9 @@ fn run<A: Algorithm>(design: &str, processes: usize, entries: u64) -> Result<Val
 }
 
 /// dimex itself, locked from one user's thread for each process.
-fn with_guards<A: Algorithm>(processes: usize, entries: u64, total: &Counter) -> Result<Duration> {
-    let cluster = Cluster::builder().processes(processes).start::<A, _>(0_u64)?;
-    let ready = Arc::new(Barrier::new(processes + 1));
+fn with_guards<A: Algorithm>(setup: &Setup, entries: u64, total: &Counter) -> Result<Duration> {
+    let cluster = setup.start::<A, _>(0_u64)?;
+    let ready = Arc::new(Barrier::new(cluster.handles().len() + 1));
     let user = |handle: dimex::Handle<u64>| {
         let ready = Arc::clone(&ready);
         thread::spawn(move || {
@@ -78,9 +81,9 @@ fn with_guards<A: Algorithm>(processes: usize, entries: u64, total: &Counter) ->
     Ok(elapsed)
 }
 
-fn idle<A: Algorithm>(processes: usize) -> Result<Duration> {
-    let length = Duration::from_secs(2);
-    let _cluster = Cluster::builder().processes(processes).start::<A, _>(())?;
+fn idle<A: Algorithm>(setup: &Setup) -> Result<Duration> {
+    let length = Duration::from_secs(1);
+    let _cluster = setup.start::<A, _>(())?;
     thread::sleep(length);
     Ok(length)
 }

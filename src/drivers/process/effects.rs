@@ -3,7 +3,7 @@
 use log::debug;
 
 use super::{Context, Driver, Envelope, Process, Record};
-use crate::drivers::network::{Fate, nanos};
+use crate::drivers::network::{Fate, When, nanos};
 use crate::drivers::protocol::{Input, Protocol};
 use crate::trace::Step;
 
@@ -25,23 +25,18 @@ impl<P: Protocol> Process<P> {
         }
     }
 
-    fn carry_out<D: Driver<P::Message>>(&mut self, driver: &mut D) {
+    fn carry_out(&mut self, driver: &mut impl Driver<P::Message>) {
         let lines = || self.notices.iter().filter(|notice| notice.event().is_some()).count();
-        let record =
-            self.unfinished.take().map(|record| (record, 1 + lines() + self.out.sends.len()));
+        let events = self.unfinished.as_ref().map(|_| 1 + lines() + self.out.sends.len());
         // The client hears first: a message of this step may let another process in.
-        let now = if self.notices.is_empty() { 0 } else { driver.now() };
-        let mut context = Context::new(self.me, now, &mut self.stats, &mut self.carried);
-        for notice in self.notices.drain(..) {
-            self.client.noticed(&notice, &mut context);
+        let (passage, milestone) = self.notify_client(driver);
+        if !self.out.timers.is_empty() {
+            self.set_timers(driver);
         }
-        let Context { passage, milestone, .. } = context;
-        for (timer, after) in self.out.timers.drain(..) {
-            let length = after.map(|after| nanos(after).max(D::SHORTEST_TIMER));
-            self.queue.set_timer(timer, length.map(|length| driver.now().saturating_add(length)));
-        }
-        let mishaps = self.send_all(driver);
-        if let (Some(journal), Some((record, events))) = (&mut self.journal, record) {
+        let mishaps = if self.out.sends.is_empty() { Vec::new() } else { self.send_all(driver) };
+        if let Some(events) = events
+            && let (Some(journal), Some(record)) = (&mut self.journal, self.unfinished.take())
+        {
             let events = events + mishaps.len();
             journal.write(&Record { passage, mishaps, ..record }, events);
         }
@@ -50,11 +45,37 @@ impl<P: Protocol> Process<P> {
         }
     }
 
+    /// Returns the [`Context::passage`] and the [`Context::milestone`] that the client has set.
+    #[inline]
+    fn notify_client(
+        &mut self,
+        driver: &mut impl Driver<P::Message>,
+    ) -> (Option<u64>, Option<When>) {
+        if self.notices.is_empty() {
+            return (None, None);
+        }
+        let now = driver.about_now(0);
+        let mut context = Context::new(self.me, now, &mut self.stats, &mut self.carried);
+        for notice in &self.notices {
+            self.client.noticed(notice, &mut context);
+        }
+        self.notices.clear();
+        (context.passage, context.milestone)
+    }
+
+    fn set_timers<D: Driver<P::Message>>(&mut self, driver: &mut D) {
+        let now = driver.now();
+        for (timer, after) in self.out.timers.drain(..) {
+            let length = after.map(|after| nanos(after).max(D::SHORTEST_TIMER));
+            self.queue.set_timer(timer, length.map(|length| now.saturating_add(length)));
+        }
+    }
+
     /// Returns what the links did to the messages.
     fn send_all(&mut self, driver: &mut impl Driver<P::Message>) -> Vec<Step> {
         let mut mishaps = Vec::new();
         self.stats.multicast(&mut self.out);
-        let now = (!self.links.are_perfect() && !self.out.sends.is_empty()).then(|| driver.now());
+        let now = (!self.links.are_perfect()).then(|| driver.now());
         for (to, message) in self.out.sends.drain(..) {
             debug!("process {} sends {message:?} to process {to}", self.me);
             self.stats.sent(&message);

@@ -18,7 +18,7 @@ use std::sync::Arc;
 pub(crate) use backlog::Backlog;
 use backlog::Tally;
 pub(crate) use client::{Activity, Client, Context};
-use event_queue::{Due, EventQueue};
+use event_queue::{Due, EventQueue, earlier};
 use faults::Schedule;
 pub(crate) use journal::{Journal, Record};
 use log::debug;
@@ -40,6 +40,10 @@ use crate::trace::{Groups, MessageIds, Notice, Step};
 pub(crate) trait Driver<M> {
     const SHORTEST_TIMER: Time = 0;
     fn now(&mut self) -> Time;
+    /// As `now`, but a reading since the latest mail will do, if it is at least `earliest`.
+    fn about_now(&mut self, _earliest: Time) -> Time {
+        self.now()
+    }
     fn send(&mut self, to: ProcessId, envelope: Envelope<M>);
     /// Hands a fault of the network to every other process.
     fn spread(&mut self, from: ProcessId, fault: &Fault);
@@ -167,7 +171,7 @@ impl<P: Protocol> Process<P> {
     /// Does the first thing that is due, and returns whether there was one.
     pub(crate) fn act(&mut self, driver: &mut impl Driver<P::Message>) -> bool {
         let Some((time, due)) = self.next() else { return false };
-        let now = driver.now();
+        let now = if due == Due::Client { driver.about_now(time) } else { driver.now() };
         if time > now {
             return false;
         }
@@ -226,6 +230,7 @@ impl<P: Protocol> Process<P> {
         self.node.is_down()
     }
 
+    #[inline]
     fn next(&self) -> Option<(Time, Due)> {
         if self.tally.is_storm() {
             return None;
@@ -235,7 +240,10 @@ impl<P: Protocol> Process<P> {
             return fault;
         }
         let turn = self.client.due().filter(|_| !self.is_down()).map(|time| (time, Due::Client));
-        [fault, self.queue.next(), turn].into_iter().flatten().min()
+        if fault.is_none() && self.queue.is_empty() {
+            return turn;
+        }
+        earlier(earlier(fault, self.queue.next()), turn)
     }
 
     #[inline]

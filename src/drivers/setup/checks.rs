@@ -14,6 +14,7 @@ const LEAST_MESSAGE_LIMIT: usize = 1000;
 impl Setup {
     pub(crate) fn validate(&self, spec: &Spec) -> Result<()> {
         spec.check_process_count(self.processes)?;
+        require!(self.threads != Some(0), "processes cannot run on 0 threads; give at least 1");
         let Range { start, end } = self.delay;
         require!(start <= end, "the delay {start:?}..{end:?} is reversed; put the shorter first");
         check_duration("delay", end)?;

@@ -22,6 +22,7 @@ use crate::drivers::network::{Fault, When};
 #[must_use]
 pub struct Setup {
     pub(crate) processes: usize,
+    pub(crate) threads: Option<usize>,
     pub(crate) delay: Range<Duration>,
     slow: BTreeMap<ProcessId, Duration>,
     pub(crate) reorder: bool,
@@ -46,6 +47,7 @@ impl Default for Setup {
     fn default() -> Self {
         Self {
             processes: 5,
+            threads: None,
             delay: Duration::ZERO..Duration::ZERO,
             slow: BTreeMap::new(),
             reorder: false,
@@ -77,6 +79,16 @@ impl Setup {
     /// How many processes there are: 1 to [`MAX_PROCESSES`](crate::MAX_PROCESSES).
     pub fn processes(self, processes: usize) -> Self {
         Self { processes, ..self }
+    }
+
+    /// Lets the processes share this many OS threads, where by default each has its own. There are
+    /// never more threads than processes, and 0 is refused. The simulator ignores it.
+    ///
+    /// Sharing is several times as fast, and starts thousands of processes cheaply. But the kernel
+    /// can then interrupt only `threads` steps at once, so a run meets fewer races, and a handler
+    /// that blocks takes a thread away from all.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads: Some(threads), ..self }
     }
 
     /// Delays each message by a uniform draw, both ends included. `d..d` is a fixed delay.

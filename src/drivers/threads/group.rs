@@ -6,17 +6,19 @@ use std::time::{Duration, Instant};
 
 use crossbeam_utils::sync::WaitGroup;
 
-use super::mailbox::mailbox;
+use super::mail::{Order, Remote};
 use super::status_table::StatusTable;
-use super::throttle::Throttle;
-use super::worker::{Addresses, Order, Remote, Worker};
+use super::task::{self, Tasks};
+use super::worker::{self, Scheduler};
+use super::{dedicated, pool};
+use crate::actor::ProcessId;
 use crate::drivers::interrupt::Interrupt;
 use crate::drivers::network::{Fault, nanos};
 use crate::drivers::process::{Plan, Process, ProcessEnd, StallDetector};
 use crate::drivers::protocol::Protocol;
 use crate::drivers::report::{Ending, Stop};
 use crate::drivers::setup::Progress;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, catch_message};
 use crate::trace::Source;
 
 /// The longest time between two looks at a run. Patience is counted in looks, so a program that
@@ -26,18 +28,21 @@ pub(crate) const LOOK_EVERY: Duration = Duration::from_millis(20);
 /// Starts the threads for a plan.
 pub(crate) type Launch = fn(Plan<'_>) -> Result<ThreadGroup>;
 
+/// What is left of the processes that stopped on one thread.
+type Ends = Vec<(ProcessId, Result<ProcessEnd>)>;
+
 /// Dropping it stops and joins every thread.
 pub(crate) struct ThreadGroup {
-    pub(crate) remotes: Arc<[Arc<dyn Remote>]>,
+    pub(crate) remotes: Arc<[Arc<Remote>]>,
     pub(crate) statuses: Arc<StatusTable>,
-    threads: Vec<JoinHandle<Result<ProcessEnd>>>,
+    threads: Vec<JoinHandle<Ends>>,
     /// The threads wait here until all exist. `None` sends them home.
     start: Arc<OnceLock<Option<Instant>>>,
 }
 
 pub(crate) fn launch_boxed(plan: Plan<'_>) -> Result<ThreadGroup> {
-    let policy = plan.setup.link_policy();
-    ThreadGroup::launch(plan.boxed_processes(policy)?)
+    let setup = plan.setup;
+    ThreadGroup::launch(plan.boxed_processes(setup.link_policy())?, setup.threads)
 }
 
 /// Runs a plan until its clients have finished, or never will.
@@ -48,37 +53,45 @@ pub(crate) fn run(launch: Launch, plan: Plan<'_>) -> Result<Ending> {
     group.finish(stop)
 }
 
+fn work(scheduler: Box<dyn Scheduler>, start: Instant) -> Ends {
+    let mut ends = Ends::new();
+    worker::work(scheduler, start, |task| {
+        let id = task.id();
+        let end = catch_message(|| task.into_end());
+        ends.push((id, end.map_err(|panic| Error::panicked(id, panic))));
+    });
+    ends
+}
+
 impl ThreadGroup {
-    pub(crate) fn launch<P: Protocol>(processes: Vec<Process<P>>) -> Result<Self> {
-        let (addresses, mailboxes): (Vec<_>, Vec<_>) = processes.iter().map(|_| mailbox()).unzip();
-        let addresses: Addresses<P::Message> = addresses.into_iter().map(Arc::new).collect();
-        let mut group = Self {
-            remotes: addresses
-                .iter()
-                .map(|address| Arc::clone(address) as Arc<dyn Remote>)
-                .collect(),
-            statuses: Arc::new(StatusTable::new(processes.len())),
-            threads: Vec::new(),
-            start: Arc::default(),
+    /// Without a number of `threads` to share, each process gets its own.
+    pub(crate) fn launch<P: Protocol>(
+        processes: Vec<Process<P>>,
+        threads: Option<usize>,
+    ) -> Result<Self> {
+        let statuses = Arc::new(StatusTable::new(processes.len()));
+        Self::spawn(task::tasks(processes, &statuses), statuses, threads)
+    }
+
+    fn spawn(
+        (tasks, addresses): Tasks,
+        statuses: Arc<StatusTable>,
+        threads: Option<usize>,
+    ) -> Result<Self> {
+        let (schedulers, waker) = match threads {
+            None => dedicated::schedulers(tasks),
+            Some(threads) => pool::schedulers(tasks, threads.min(addresses.len())),
         };
-        let throttle = Arc::new(Throttle::new());
-        for (me, (process, mailbox)) in processes.into_iter().zip(mailboxes).enumerate() {
-            let (addresses, statuses) = (Arc::clone(&addresses), Arc::clone(&group.statuses));
-            let worker = Worker { me, process, mailbox, addresses, statuses };
-            let throttle = Arc::clone(&throttle);
-            group.spawn(Box::new(move |start| Ok(worker.run(start, &throttle))))?;
+        let remotes = Remote::for_each(addresses, &waker).collect();
+        let mut group = Self { remotes, statuses, threads: Vec::new(), start: Arc::default() };
+        for (number, scheduler) in schedulers.into_iter().enumerate() {
+            let start = Arc::clone(&group.start);
+            let run = move || start.wait().map_or_else(Ends::new, |start| work(scheduler, start));
+            let thread = thread::Builder::new().name(format!("dimex-{number}")).spawn(run);
+            group.threads.push(thread.map_err(Error::ThreadRefused)?);
         }
         group.start.get_or_init(|| Some(Instant::now()));
         Ok(group)
-    }
-
-    fn spawn(&mut self, work: Box<dyn FnOnce(Instant) -> Result<ProcessEnd> + Send>) -> Result<()> {
-        let start = Arc::clone(&self.start);
-        let thread = thread::Builder::new()
-            .name(format!("dimex-{}", self.threads.len()))
-            .spawn(move || work(start.wait().ok_or(Error::ShutDown)?));
-        self.threads.push(thread.map_err(Error::ThreadRefused)?);
-        Ok(())
     }
 
     /// Waits until the clients have finished, nothing is left to happen, or patience runs out.
@@ -121,16 +134,17 @@ impl ThreadGroup {
     }
 
     pub(crate) fn finish(mut self, stop: Stop) -> Result<Ending> {
-        let processes = self.join().into_iter().collect::<Result<_>>()?;
+        let processes = self.join().into_iter().map(|(_, end)| end).collect::<Result<_>>()?;
         Ok(Ending { source: Source::Threads, processes, stop })
     }
 
-    fn join(&mut self) -> Vec<Result<ProcessEnd>> {
+    fn join(&mut self) -> Ends {
         self.start.get_or_init(|| None);
         self.remotes.iter().for_each(|remote| remote.order(Order::Stop));
-        let joined = self.threads.drain(..).map(JoinHandle::join).enumerate();
-        let uncaught = |process| Err(Error::panicked(process, "while it stopped".to_owned()));
-        joined.map(|(process, end)| end.unwrap_or_else(|_| uncaught(process))).collect()
+        let join = |thread: JoinHandle<Ends>| thread.join().expect("a worker catches all panics");
+        let mut ends: Ends = self.threads.drain(..).flat_map(join).collect();
+        ends.sort_by_key(|(process, _)| *process);
+        ends
     }
 }
 

@@ -1,12 +1,19 @@
-//! The driver with real threads: one thread and one mailbox for each process.
+//! The driver with real threads. Each process has a mailbox, and by default a thread of its own.
+//!
+//! Every thread is a [`worker`], which gives [`task`]s their turns. Its scheduler is either
+//! [`dedicated`] to one process, or part of a [`pool`] that shares them all.
 
+mod dedicated;
 mod group;
-mod mailbox;
+mod mail;
+mod pool;
 mod status_table;
+mod sync;
+mod task;
 mod throttle;
 mod watchdog;
 mod worker;
 
 pub(crate) use group::{Launch, ThreadGroup, launch_boxed, run};
+pub(crate) use mail::Order;
 pub(crate) use watchdog::Watchdog;
-pub(crate) use worker::Order;

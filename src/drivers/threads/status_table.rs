@@ -52,17 +52,19 @@ impl StatusTable {
         self.slots.iter().map(status).sum()
     }
 
-    /// Shows the process at rest for as long as `wait` takes.
+    /// A process shows the end of its rest before it takes mail, and the start after it has sent.
     #[inline]
-    pub(crate) fn rest(&self, process: ProcessId, wait: impl FnOnce()) {
-        self.slots[process].rests.fetch_add(1, Ordering::SeqCst);
-        wait();
-        self.slots[process].rests.fetch_add(1, Ordering::SeqCst);
+    pub(crate) fn show_rest(&self, process: ProcessId, is_resting: bool) {
+        let rests = &self.slots[process].rests;
+        let count = rests.load(Ordering::Relaxed);
+        if (count % 2 == 1) != is_resting {
+            rests.store(count + 1, Ordering::Release);
+        }
     }
 
     /// Whether nothing will ever happen again: all rested, unbroken, while no mailbox had mail.
     pub(crate) fn is_still(&self, has_no_mail: impl FnOnce() -> bool) -> bool {
-        let rests = || self.slots.iter().map(|slot| slot.rests.load(Ordering::SeqCst));
+        let rests = || self.slots.iter().map(|slot| slot.rests.load(Ordering::Acquire));
         let before: Vec<u64> = rests().collect();
         before.iter().all(|count| count % 2 == 1) && has_no_mail() && rests().eq(before)
     }

@@ -1,96 +1,103 @@
-//! Keeps a crowd of waiting processes off the cores.
+//! Keeps a crowd of waiting processes off the cores, when each has a thread of its own.
 //!
-//! Under load, a waiting process may get mail with every entry of every other, and have nothing to
-//! say until its own turn. Switching to each of them for each letter would take nearly all the
-//! time. So only a few such listeners are awake, each in a seat. The rest doze in line while their
-//! mail piles up, and read it in one go when they get a seat.
+//! Under load, a waiting process may get a message with every entry of every other, and send
+//! nothing until its own turn. Switching to each of them for each message would take nearly all the
+//! time. So such a listener needs a permit of a semaphore. Without one it sleeps while its mail
+//! piles up, and then takes it in one batch.
 //!
-//! To the algorithm a doze is just a slow link. Nobody is kept waiting for long by a dozer, since
-//! a listener gives up its seat as soon as it acts or runs out of mail.
+//! To the algorithm that is just a slow link. Nobody is kept waiting for long, since a listener
+//! releases its permit as soon as it sends or runs out of mail.
 
 use std::mem;
+use std::sync::Arc;
 use std::time::Duration;
 
+use log::debug;
 use parking_lot::{Condvar, Mutex};
 
-/// Enough that the next few holders are awake by their turn, even if ties change their order.
-const SEATS: usize = 8;
-/// Fewer letters in one silence cost less than the doze that would save switching for them.
-const MUCH_MAIL: usize = 32;
-/// It ends a doze if the seats go to listeners that an unfair algorithm starves.
-const LONGEST_DOZE: Duration = Duration::from_millis(500);
+use crate::actor::ProcessId;
 
+/// Enough that the next few holders are awake by their turn, even if ties change their order.
+const PERMITS: usize = 8;
+/// Fewer messages in one silence cost less than the sleep that would save switching for them.
+const MANY_MESSAGES: usize = 32;
+/// It ends a wait if the permits go to listeners that an unfair algorithm starves.
+const LONGEST_WAIT: Duration = Duration::from_millis(500);
+
+/// A fair semaphore.
 pub(super) struct Throttle {
-    free_seats: Mutex<usize>,
+    free_permits: Mutex<usize>,
     /// First in, first out, and never woken by chance.
-    line: Condvar,
+    waiters: Condvar,
 }
 
-/// One process's use of the throttle. Dropping it frees the seat.
-pub(super) struct Listener<'a> {
-    throttle: &'a Throttle,
-    /// Read in the present silence, if there is one.
-    letters: Option<usize>,
-    /// The previous silence was full of mail.
-    expects_much_mail: bool,
-    is_seated: bool,
+/// One process's use of the throttle. Dropping it releases the permit.
+pub(super) struct Listener {
+    process: ProcessId,
+    throttle: Arc<Throttle>,
+    /// Taken in the present silence, if there is one.
+    messages: Option<usize>,
+    /// The previous silence had many messages.
+    needs_permit: bool,
+    has_permit: bool,
 }
 
 impl Throttle {
     pub(super) fn new() -> Self {
-        Self { free_seats: Mutex::new(SEATS), line: Condvar::new() }
-    }
-
-    pub(super) fn listener(&self) -> Listener<'_> {
-        Listener { throttle: self, letters: None, expects_much_mail: false, is_seated: false }
+        Self { free_permits: Mutex::new(PERMITS), waiters: Condvar::new() }
     }
 }
 
-impl Listener<'_> {
-    pub(super) fn count_letter(&mut self) {
-        self.letters = self.letters.map(|letters| letters + 1);
+impl Listener {
+    pub(super) fn new(process: ProcessId, throttle: Arc<Throttle>) -> Self {
+        Self { process, throttle, messages: None, needs_permit: false, has_permit: false }
+    }
+
+    pub(super) fn count(&mut self, messages: usize) {
+        self.messages = self.messages.map(|earlier| earlier + messages);
     }
 
     /// The process has sent something, or no longer just waits for the lock.
     pub(super) fn end_silence(&mut self) {
-        if let Some(letters) = self.letters.take() {
-            self.expects_much_mail = letters >= MUCH_MAIL;
+        if let Some(messages) = self.messages.take() {
+            self.needs_permit = messages >= MANY_MESSAGES;
         }
-        self.give_up_seat();
+        self.release_permit();
     }
 
-    /// The process has nothing to do but listen. At the start of a silence this may doze.
+    /// The process has nothing to do but listen. At the start of a silence this may sleep.
     pub(super) fn fall_silent(&mut self) {
-        if self.letters.is_none() {
-            self.letters = Some(0);
-            if self.expects_much_mail {
-                self.take_seat();
+        if self.messages.is_none() {
+            self.messages = Some(0);
+            if self.needs_permit {
+                self.acquire_permit();
             }
         }
     }
 
-    fn take_seat(&mut self) {
-        let mut free_seats = self.throttle.free_seats.lock();
-        self.is_seated = if *free_seats > 0 {
-            *free_seats -= 1;
-            true
-        } else {
-            !self.throttle.line.wait_for(&mut free_seats, LONGEST_DOZE).timed_out()
-        };
+    fn acquire_permit(&mut self) {
+        let mut free = self.throttle.free_permits.lock();
+        if *free > 0 {
+            (*free, self.has_permit) = (*free - 1, true);
+            return;
+        }
+        self.has_permit = !self.throttle.waiters.wait_for(&mut free, LONGEST_WAIT).timed_out();
+        drop(free);
+        debug!("process {} was throttled, and now takes its mail in a batch", self.process);
     }
 
-    pub(super) fn give_up_seat(&mut self) {
-        if mem::take(&mut self.is_seated) {
-            let mut free_seats = self.throttle.free_seats.lock();
-            // The seat goes straight to the first in line, so that no newcomer can take it.
-            *free_seats += usize::from(!self.throttle.line.notify_one());
+    pub(super) fn release_permit(&mut self) {
+        if mem::take(&mut self.has_permit) {
+            let mut free = self.throttle.free_permits.lock();
+            // The permit goes straight to the first waiter, so that no newcomer can take it.
+            *free += usize::from(!self.throttle.waiters.notify_one());
         }
     }
 }
 
-impl Drop for Listener<'_> {
+impl Drop for Listener {
     fn drop(&mut self) {
-        self.give_up_seat();
+        self.release_permit();
     }
 }
 
@@ -100,41 +107,42 @@ mod tests {
 
     use super::*;
 
-    fn after_letters(throttle: &Throttle, letters: usize) -> Listener<'_> {
-        let mut listener = throttle.listener();
+    fn after_messages(throttle: &Arc<Throttle>, messages: usize) -> Listener {
+        let mut listener = Listener::new(0, Arc::clone(throttle));
         listener.fall_silent();
-        (0..letters).for_each(|_| listener.count_letter());
+        listener.count(messages);
         listener.end_silence();
         listener.fall_silent();
         listener
     }
 
     #[test]
-    fn only_a_process_with_much_mail_takes_a_seat() {
-        let throttle = Throttle::new();
-        assert!(!after_letters(&throttle, MUCH_MAIL - 1).is_seated);
-        assert!(after_letters(&throttle, MUCH_MAIL).is_seated);
+    fn only_a_process_with_many_messages_takes_a_permit() {
+        let throttle = Arc::new(Throttle::new());
+        assert!(!after_messages(&throttle, MANY_MESSAGES - 1).has_permit);
+        assert!(after_messages(&throttle, MANY_MESSAGES).has_permit);
     }
 
     #[test]
-    fn a_doze_ends_even_if_no_seat_comes_free() {
-        let throttle = Throttle::new();
-        let _seated: Vec<_> = (0..SEATS).map(|_| after_letters(&throttle, MUCH_MAIL)).collect();
-        assert!(!after_letters(&throttle, MUCH_MAIL).is_seated);
+    fn a_wait_ends_even_if_no_permit_comes_free() {
+        let throttle = Arc::new(Throttle::new());
+        let _holders: Vec<_> =
+            (0..PERMITS).map(|_| after_messages(&throttle, MANY_MESSAGES)).collect();
+        assert!(!after_messages(&throttle, MANY_MESSAGES).has_permit);
     }
 
     #[test]
-    fn a_crowd_neither_loses_seats_nor_makes_new_ones() {
-        let throttle = Throttle::new();
+    fn a_crowd_neither_loses_permits_nor_makes_new_ones() {
+        let throttle = Arc::new(Throttle::new());
         let visit = || {
-            let _listener = after_letters(&throttle, MUCH_MAIL);
+            let _listener = after_messages(&throttle, MANY_MESSAGES);
             thread::yield_now();
         };
         thread::scope(|scope| {
-            for _ in 0..3 * SEATS {
+            for _ in 0..3 * PERMITS {
                 scope.spawn(|| (0..20).for_each(|_| visit()));
             }
         });
-        assert_eq!(*throttle.free_seats.lock(), SEATS);
+        assert_eq!(*throttle.free_permits.lock(), PERMITS);
     }
 }

@@ -6,7 +6,7 @@ use std::thread::{self, JoinHandle};
 use crossbeam_channel::{RecvTimeoutError, Sender};
 
 use super::group::{LOOK_EVERY, ThreadGroup};
-use super::worker::Order;
+use super::mail::Order;
 use crate::drivers::network::nanos;
 use crate::drivers::process::StallDetector;
 use crate::drivers::setup::Progress;

@@ -14,7 +14,7 @@ pub(crate) struct Mutex<T> {
 }
 
 pub(crate) struct MutexGuard<'a, T> {
-    pub(super) mutex: &'a Mutex<T>,
+    pub(crate) mutex: &'a Mutex<T>,
     value: parking_lot::MutexGuard<'a, T>,
 }
 

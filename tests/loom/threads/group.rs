@@ -5,12 +5,11 @@ use std::time::Instant;
 
 use loom::thread::{self, JoinHandle};
 
-use super::mailbox::mailbox;
+use super::mail::{Order, Remote};
 use super::status_table::StatusTable;
-use super::throttle::Throttle;
-use super::worker::{Addresses, Order, Remote, Worker};
+use super::{dedicated, pool, task, worker};
 use crate::actor::ProcessId;
-use crate::drivers::process::{Client, Plan, Process, ProcessEnd};
+use crate::drivers::process::{Client, Plan, Process};
 use crate::drivers::setup::Setup;
 use crate::drivers::spec::{Family, Spec};
 use crate::guard::{Gate, Handle, Occupancy, Resource, ResourceStats};
@@ -25,27 +24,38 @@ const STACK_SIZE: usize = 1 << 14;
 
 pub(crate) struct ThreadGroup<T> {
     resource: Arc<Resource<T>>,
-    remotes: Vec<Arc<dyn Remote>>,
-    threads: Vec<JoinHandle<ProcessEnd>>,
+    remotes: Vec<Arc<Remote>>,
+    threads: Vec<JoinHandle<()>>,
 }
 
 impl<T: Send + 'static> ThreadGroup<T> {
     pub(crate) fn start<A: Algorithm>(value: T) -> Self {
+        Self::launch::<A>(None, value)
+    }
+
+    pub(crate) fn sharing<A: Algorithm>(threads: usize, value: T) -> Self {
+        Self::launch::<A>(Some(threads), value)
+    }
+
+    fn launch<A: Algorithm>(threads: Option<usize>, value: T) -> Self {
         let resource = Arc::new(Resource::new(value, Occupancy::new(true)));
-        let (addresses, mailboxes): (Vec<_>, Vec<_>) = (0..PROCESSES).map(|_| mailbox()).unzip();
-        let addresses: Addresses<A::Message> = addresses.into_iter().map(Arc::new).collect();
-        let remotes = addresses.iter().map(|address| address.clone() as Arc<dyn Remote>).collect();
-        let statuses = Arc::new(StatusTable::new(PROCESSES));
-        let spawn = |(me, (process, mailbox))| {
-            let (addresses, statuses) = (Arc::clone(&addresses), Arc::clone(&statuses));
-            let worker = Worker { me, process, mailbox, addresses, statuses };
-            let builder = thread::Builder::new().stack_size(STACK_SIZE);
-            builder.spawn(move || worker.run(Instant::now(), &Throttle::new())).unwrap()
-        };
         // On a real thread, since the stack of a model's first thread is small and cannot be set.
         let gate = resource.clone();
         let processes = std::thread::spawn(|| processes::<A>(gate)).join().unwrap();
-        let threads = processes.into_iter().zip(mailboxes).enumerate().map(spawn).collect();
+        let (tasks, addresses) = task::tasks(processes, &Arc::new(StatusTable::new(PROCESSES)));
+        let (schedulers, waker) = match threads {
+            None => dedicated::schedulers(tasks),
+            Some(threads) => pool::schedulers(tasks, threads),
+        };
+        let start = Instant::now();
+        let spawn = |scheduler| {
+            let work = move || {
+                worker::work(scheduler, start, |task| assert_eq!(task.into_end().panic, None));
+            };
+            thread::Builder::new().stack_size(STACK_SIZE).spawn(work).unwrap()
+        };
+        let remotes = Remote::for_each(addresses, &waker).collect();
+        let threads = schedulers.into_iter().map(spawn).collect();
         Self { resource, remotes, threads }
     }
 
@@ -55,9 +65,7 @@ impl<T: Send + 'static> ThreadGroup<T> {
 
     pub(crate) fn shutdown(self) -> (T, ResourceStats) {
         self.remotes.iter().for_each(|remote| remote.order(Order::Stop));
-        for thread in self.threads {
-            assert_eq!(thread.join().unwrap().panic, None);
-        }
+        self.threads.into_iter().for_each(|thread| thread.join().unwrap());
         self.resource.close().unwrap()
     }
 }

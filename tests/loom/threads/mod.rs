@@ -1,7 +1,15 @@
-//! The shipped process loop, with a mailbox and threads that loom sees.
+//! The shipped workers and schedulers, with mailboxes and threads that loom sees.
 
+#[path = "../../../src/drivers/threads/dedicated.rs"]
+mod dedicated;
+#[path = "../../../src/drivers/threads/mail.rs"]
+mod mail;
+#[path = "../../../src/drivers/threads/pool.rs"]
+mod pool;
 #[path = "../../../src/drivers/threads/status_table.rs"]
 mod status_table;
+#[path = "../../../src/drivers/threads/task.rs"]
+mod task;
 // Two processes never fill it, so its own primitives never block.
 #[path = "../../../src/drivers/threads/throttle.rs"]
 mod throttle;
@@ -9,6 +17,7 @@ mod throttle;
 mod worker;
 
 mod group;
-mod mailbox;
+pub(crate) mod relays;
+mod sync;
 
 pub(crate) use group::ThreadGroup;

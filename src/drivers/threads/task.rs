@@ -1,0 +1,221 @@
+//! A process with its mailbox, as a worker runs it: one turn at a time.
+//!
+//! Mailboxes are unbounded, since bounded ones can deadlock in a cycle.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use crossbeam_utils::sync::WaitGroup;
+
+use super::mail::{Address, Mail, Order};
+use super::status_table::StatusTable;
+use super::sync::{Receiver, Sender, unbounded};
+use crate::actor::{ProcessId, ProcessSet};
+use crate::drivers::network::{Fault, Time, nanos};
+use crate::drivers::process::{Driver, Envelope, Process, ProcessEnd, Status};
+use crate::drivers::protocol::Protocol;
+use crate::error::{Error, catch_message};
+use crate::guard::Call;
+
+/// The most mail that a process takes before it looks at its timers again.
+const MAIL_PER_ROUND: usize = 1024;
+/// It is odd, so that a process that only enters and leaves ends some of its turns inside.
+/// Otherwise those that share a thread would hide each other's overlaps.
+const ROUNDS_PER_TURN: usize = 3;
+
+pub(super) trait Task: Send {
+    fn id(&self) -> ProcessId;
+
+    /// Takes mail and does what is due. It wakes nobody, but adds to `receivers`.
+    fn take_turn(&mut self, start: Instant, receivers: &mut ProcessSet) -> Turn;
+
+    fn has_mail(&self) -> bool;
+
+    /// Whether it waits for the lock, and only mail can make it act.
+    fn is_only_listening(&self) -> bool;
+
+    fn into_end(self: Box<Self>) -> ProcessEnd;
+}
+
+/// How a turn has ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Turn {
+    /// There is more to do.
+    Busy,
+    /// Nothing is left to do before new mail or that time. It took so many undelayed messages.
+    Idle {
+        until: Option<Time>,
+        messages: usize,
+    },
+    Stopped,
+}
+
+/// A task for each process, and the address of its mailbox.
+pub(super) type Tasks = (Vec<Box<dyn Task>>, Vec<Box<dyn Address>>);
+
+pub(super) fn tasks<P: Protocol>(processes: Vec<Process<P>>, statuses: &Arc<StatusTable>) -> Tasks {
+    let (senders, mailboxes): (Vec<_>, Vec<_>) = processes.iter().map(|_| unbounded()).unzip();
+    let senders: Arc<[_]> = senders.into();
+    let (mut tasks, mut addresses): Tasks = Tasks::default();
+    for (me, (process, mailbox)) in processes.into_iter().zip(mailboxes).enumerate() {
+        addresses.push(Box::new(senders[me].clone()));
+        let (senders, statuses) = (Arc::clone(&senders), Arc::clone(statuses));
+        let stage = Stage::New;
+        tasks.push(Box::new(ProcessTask { me, stage, process, mailbox, senders, statuses }));
+    }
+    (tasks, addresses)
+}
+
+struct ProcessTask<P: Protocol> {
+    me: ProcessId,
+    stage: Stage,
+    process: Process<P>,
+    mailbox: Receiver<Mail<P::Message>>,
+    senders: Arc<[Sender<Mail<P::Message>>]>,
+    statuses: Arc<StatusTable>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    New,
+    Running,
+    Panicked,
+}
+
+/// The [`Driver`] of real time and real mailboxes.
+struct RealTime<'a, M> {
+    start: Instant,
+    /// The latest reading of the clock, unless mail has been taken since.
+    reading: Option<Time>,
+    senders: &'a [Sender<Mail<M>>],
+    receivers: &'a mut ProcessSet,
+}
+
+impl<M> RealTime<'_, M> {
+    #[inline]
+    fn post(&mut self, to: ProcessId, mail: Mail<M>) {
+        // Mail for a process that has stopped is dropped.
+        _ = self.senders[to].send(mail);
+        self.receivers.insert(to);
+    }
+}
+
+impl<M> Driver<M> for RealTime<'_, M> {
+    #[inline]
+    fn now(&mut self) -> Time {
+        *self.reading.insert(nanos(self.start.elapsed()))
+    }
+
+    #[inline]
+    fn about_now(&mut self, earliest: Time) -> Time {
+        self.reading.filter(|&time| time >= earliest).unwrap_or_else(|| self.now())
+    }
+
+    #[inline]
+    fn send(&mut self, to: ProcessId, envelope: Envelope<M>) {
+        self.post(to, Mail::Message(envelope));
+    }
+
+    fn spread(&mut self, from: ProcessId, fault: &Fault) {
+        for to in (0..self.senders.len()).filter(|&to| to != from) {
+            self.post(to, Mail::Order(Order::Suffer(Box::new(fault.clone()), WaitGroup::new())));
+        }
+    }
+}
+
+impl<P: Protocol> Task for ProcessTask<P> {
+    fn id(&self) -> ProcessId {
+        self.me
+    }
+
+    fn take_turn(&mut self, start: Instant, receivers: &mut ProcessSet) -> Turn {
+        self.statuses.show_rest(self.me, false);
+        let turn = catch_message(|| match self.stage {
+            Stage::New | Stage::Running => self.serve(start, receivers),
+            Stage::Panicked => self.turn_all_away(),
+        });
+        let turn = turn.unwrap_or_else(|panic| self.fail(panic));
+        self.statuses.show_rest(self.me, matches!(turn, Turn::Idle { until: None, .. }));
+        turn
+    }
+
+    fn has_mail(&self) -> bool {
+        !self.mailbox.is_empty()
+    }
+
+    fn is_only_listening(&self) -> bool {
+        self.stage == Stage::Running && self.process.is_only_listening()
+    }
+
+    fn into_end(self: Box<Self>) -> ProcessEnd {
+        self.process.into_end()
+    }
+}
+
+impl<P: Protocol> ProcessTask<P> {
+    fn serve(&mut self, start: Instant, receivers: &mut ProcessSet) -> Turn {
+        let Self { me, process, statuses, .. } = self;
+        let driver = &mut RealTime { start, reading: None, senders: &self.senders, receivers };
+        if self.stage == Stage::New {
+            self.stage = Stage::Running;
+            process.start(driver);
+        }
+        let (mut turn, mut messages) = (Turn::Busy, 0);
+        for _ in 0..ROUNDS_PER_TURN {
+            for _ in 0..MAIL_PER_ROUND {
+                // Asking first spares the fence with which `try_recv` finds a channel empty.
+                if self.mailbox.is_empty() {
+                    break;
+                }
+                driver.reading = None;
+                match self.mailbox.try_recv() {
+                    Err(_) => break,
+                    Ok(Mail::Message(envelope)) => {
+                        messages += usize::from(!envelope.is_delayed());
+                        process.accept(envelope, driver);
+                    }
+                    Ok(Mail::Order(Order::Call(call))) => process.call(call, driver),
+                    Ok(Mail::Order(Order::Suffer(fault, _struck))) => {
+                        process.inject(&fault, driver);
+                        statuses.show(*me, process.status());
+                    }
+                    Ok(Mail::Order(Order::Visit(visit))) => {
+                        visit(process);
+                        process.take_undelayed(driver);
+                    }
+                    Ok(Mail::Order(Order::ReportStuck)) => process.report_stuck(),
+                    Ok(Mail::Order(Order::Stop)) => return Turn::Stopped,
+                }
+            }
+            if !process.act(driver) {
+                turn = Turn::Idle { until: process.next_due(), messages };
+                break;
+            }
+        }
+        statuses.show(*me, process.status());
+        turn
+    }
+
+    #[cold]
+    fn fail(&mut self, panic: String) -> Turn {
+        self.stage = Stage::Panicked;
+        self.statuses.show_panic(self.me, &panic);
+        self.process.fail(panic);
+        self.statuses.show(self.me, Status::default());
+        Turn::Busy
+    }
+
+    /// After a panic the task stays, so that every caller learns which process has failed.
+    fn turn_all_away(&self) -> Turn {
+        while let Ok(mail) = self.mailbox.try_recv() {
+            match mail {
+                Mail::Order(Order::Call(Call::Acquire(offer))) => {
+                    _ = offer.answer(Err(Error::Crashed(self.me)))
+                }
+                Mail::Order(Order::Stop) => return Turn::Stopped,
+                _ => {}
+            }
+        }
+        Turn::Idle { until: None, messages: 0 }
+    }
+}
