@@ -132,7 +132,8 @@ impl crate::actor::Message for Message {
     fn label(&self) -> String {
         match self {
             Self::Request(number) => format!("Request({number})"),
-            Self::Token(token) => format!("Token(queue {:?})", token.queue),
+            Self::Token(token) if token.queue.is_empty() => "Token".to_owned(),
+            Self::Token(token) => format!("Token{:?}", token.queue),
         }
     }
 }

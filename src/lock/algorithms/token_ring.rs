@@ -101,6 +101,9 @@ impl crate::actor::Message for Message {
     }
 
     fn label(&self) -> String {
-        "Token".to_owned()
+        match self {
+            Self::Token { idle_hops: 0 } => "Token".to_owned(),
+            Self::Token { idle_hops } => format!("Token(idle for {idle_hops})"),
+        }
     }
 }
