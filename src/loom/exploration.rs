@@ -48,7 +48,10 @@ pub struct Failure {
 }
 
 impl Exploration {
-    /// Whether every schedule ran and none failed: no bound or limit has left any out.
+    /// Whether loom has no schedule left and none failed: no bound or limit has left any out.
+    ///
+    /// That covers every order of the calls on a cluster. On loom's own atomics it can miss an
+    /// order; [`races`](crate::races) is made for those.
     pub fn is_exhaustive(&self) -> bool {
         self.coverage == Coverage::Bounded { preemptions: None, retries: None }
     }
@@ -82,7 +85,7 @@ impl fmt::Display for Exploration {
                 ", but the search was cut short; raise its limit, bound the preemptions, or \
                  make the model smaller"
             ),
-            _ if self.is_exhaustive() => write!(f, ", which is every schedule"),
+            _ if self.is_exhaustive() => write!(f, ", and loom has no other schedule to try"),
             Coverage::Bounded { preemptions, retries } => {
                 if let Some(most) = preemptions {
                     write!(
@@ -106,13 +109,20 @@ impl Failure {
     pub(super) fn new(cause: Cause, transcript: &Transcript, schedule: Option<String>) -> Self {
         let story = story::tell(transcript, &cause);
         let (message, location) = match &cause {
-            Cause::Panic { message, location } => (message.clone(), location.clone()),
-            Cause::Deadlock => ("deadlock: every thread has ended or waits".to_owned(), None),
-            Cause::Endless => {
-                ("it does not end; look for a loop that waits in vain".to_owned(), None)
-            }
+            Cause::Panic { message, location } => (message.as_str(), location.clone()),
+            Cause::Deadlock => ("deadlock: every thread has ended or waits", None),
+            Cause::Endless => (
+                "it does not end; look for a loop that waits in vain, or that polls without \
+                 `loom::thread::yield_now`",
+                None,
+            ),
+            Cause::Diverged => (
+                "it acts differently in the same schedule; take out clocks, random numbers, hash \
+                 order and whatever outlives an execution",
+                None,
+            ),
         };
-        let traces = picture::traces(transcript, &cause, &message);
+        let traces = picture::traces(transcript, &cause);
         let has_messages = |trace: &&Trace| {
             trace.events().iter().any(|event| matches!(event.kind, EventKind::Send { .. }))
         };
@@ -122,7 +132,7 @@ impl Failure {
             .collect();
         // A panic of dimex's own has no line of the user's.
         let location = location.filter(|at| !at.starts_with(super::lock::FILE));
-        Self { message, schedule, traces, location, story, diagrams }
+        Self { message: message.to_owned(), schedule, traces, location, story, diagrams }
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use loom::sync::atomic::{AtomicUsize, Ordering};
-use loom::thread;
+use loom::thread::{self, Thread};
 use parking_lot::Mutex;
 
 use super::panics::has_failed;
@@ -46,7 +46,7 @@ impl<T> Lock<T> {
         let mut state = self.state.lock();
         let was_contested = state.is_contested;
         let result = change(&mut state);
-        state.take_woken().iter().for_each(thread::Thread::unpark);
+        state.take_woken().iter().for_each(Thread::unpark);
         let begins_contest = state.is_contested && !was_contested;
         let problem = match &state.grants {
             Grants::ByAlgorithm(position) => position.problem().map(|it| it.text.clone()),
@@ -84,12 +84,24 @@ impl<T> Lock<T> {
                 return outcome;
             }
             // The step may have let the borrower run.
-            let mut state = self.state.lock();
-            if state.borrower.is_some() {
-                state.next_borrowers.push(actor.thread.clone());
-                drop(state);
-                thread::park();
+            if self.state.lock().borrower.is_some() {
+                self.sleep_among(|state| &mut state.next_borrowers);
             }
+        }
+    }
+
+    /// Parks this thread until a step takes it out of `sleepers`.
+    fn sleep_among(&self, sleepers: fn(&mut State) -> &mut Vec<Thread>) {
+        let (me, mut was_unparked_by_model) = (thread::current(), false);
+        sleepers(&mut self.state.lock()).push(me.clone());
+        thread::park();
+        while sleepers(&mut self.state.lock()).iter().any(|sleeper| sleeper.id() == me.id()) {
+            was_unparked_by_model = true;
+            thread::park();
+        }
+        // That was meant for a `park` of the model's own.
+        if was_unparked_by_model {
+            me.unpark();
         }
     }
 }
@@ -117,10 +129,7 @@ impl<T> Connection<T> {
             if let Some(answer) = state.lock().take_answer(me) {
                 return answer;
             }
-            state.lock().set_asleep(&actor.thread, true);
-            thread::park();
-            // The model's own code may have unparked it.
-            state.lock().set_asleep(&actor.thread, false);
+            self.lock.sleep_among(|state| &mut state.sleepers);
         }
     }
 }

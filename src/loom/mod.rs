@@ -24,8 +24,8 @@
 //! });
 //! ```
 //!
-//! No time passes in a model: [`Handle::lock_timeout`] gives up whenever it meets a holder,
-//! whatever its duration.
+//! No time passes in a model: [`Handle::lock_timeout`] gives up whenever it meets a holder, and
+//! only then, whatever its duration.
 
 // loom itself.
 pub(crate) mod panics;

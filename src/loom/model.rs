@@ -8,9 +8,9 @@ use parking_lot::Mutex;
 use super::exploration::{Coverage, Exploration, Failure};
 use super::retries::Retries;
 use super::schedule;
-use super::search::{End, Limits, Search};
+use super::search::{Cause, End, Limits, Search};
 use super::transcript::{Shared, Transcript};
-use crate::error::Result;
+use crate::error::{Result, require};
 
 /// Runs `body` once for each schedule of its threads, like `loom::model`.
 ///
@@ -46,7 +46,7 @@ impl Default for Model {
 }
 
 impl Model {
-    /// Every schedule, however long that takes.
+    /// With no limit, however long that takes.
     pub fn new() -> Self {
         Self { limits: Limits::default(), retries: Retries::EXPLORED_BY_DEFAULT }
     }
@@ -60,7 +60,7 @@ impl Model {
     }
 
     /// Cuts the search short after so many executions.
-    pub fn executions(mut self, most: usize) -> Self {
+    pub fn max_executions(mut self, most: usize) -> Self {
         self.limits.executions = Some(most);
         self
     }
@@ -93,12 +93,12 @@ impl Model {
     /// Runs `body` once, in the [schedule](Failure::schedule) of an earlier failure.
     ///
     /// The body may have gained prints, logging and notes. With other calls of loom or dimex the
-    /// schedule no longer fits, and the result means nothing.
+    /// schedule no longer fits. That is not always noticed, and the result then means nothing.
     ///
     /// # Errors
     ///
-    /// [`Invalid`](crate::Error::Invalid) if the text is no schedule, and [`Io`](crate::Error::Io)
-    /// if the temporary file through which loom takes it cannot be written.
+    /// [`Invalid`](crate::Error::Invalid) if the text is no schedule or is seen not to fit, and
+    /// [`Io`](crate::Error::Io) if the temporary file through which loom takes it cannot be written.
     pub fn replay(
         &self,
         schedule: &str,
@@ -106,6 +106,10 @@ impl Model {
     ) -> Result<Exploration> {
         let record = Arc::default();
         let search = schedule::run(schedule, self.limits, self.recorded(Arc::new(body), &record))?;
+        require!(
+            !matches!(search.end, End::Failed(Cause::Diverged)),
+            "the schedule does not fit this model; check it again, and copy the new schedule"
+        );
         let mut found = self.conclude(search, &record.lock(), || Some(schedule.trim().to_owned()));
         found.coverage = Coverage::OneSchedule;
         Ok(found)

@@ -11,6 +11,8 @@ use std::thread;
 
 // All of loom's threads share one real thread, and so these.
 thread_local! {
+    /// Then loom still answers a probe, but panics again at its next choice.
+    static HAS_DIVERGED: Cell<bool> = const { Cell::new(false) };
     static IS_PROBING: Cell<bool> = const { Cell::new(false) };
     static NARRATOR: Cell<Narrator> = const { Cell::new(|_| None) };
     /// While there is a [`Watch`], the message and location of each panic of this execution.
@@ -45,6 +47,7 @@ impl Drop for Watch {
 
 /// Forgets the panics that earlier executions have caught.
 pub(crate) fn forget() {
+    HAS_DIVERGED.set(false);
     HELD_BACK.with_borrow_mut(|panics| panics.iter_mut().for_each(Vec::clear));
 }
 
@@ -64,7 +67,14 @@ pub(crate) fn has_failed() -> bool {
     IS_PROBING.set(true);
     let probe = panic::catch_unwind(loom::thread::current);
     IS_PROBING.set(false);
-    probe.is_err()
+    probe.is_err() || HAS_DIVERGED.get()
+}
+
+/// Whether loom says that an execution has left its schedule. If the schedule names a thread that
+/// is not there, it only runs out of its table.
+pub(super) fn is_divergence(message: &str, location: &str) -> bool {
+    message.starts_with("Reached unexpected exploration state")
+        || (message.starts_with("index out of bounds") && location.contains("loom-0."))
 }
 
 /// The hook cannot be set during a panic, so this must come earlier.
@@ -73,7 +83,12 @@ fn install_hook() {
     INSTALLED.call_once(|| {
         let print = panic::take_hook();
         panic::set_hook(Box::new(move |info| {
-            if !IS_PROBING.get() && !hold_back(info) {
+            if IS_PROBING.get() {
+                return;
+            }
+            let file = info.location().map_or("", |at| at.file());
+            HAS_DIVERGED.set(is_divergence(info.payload_as_str().unwrap_or_default(), file));
+            if !hold_back(info) {
                 print(info);
                 if let Some(story) = info.payload_as_str().and_then(NARRATOR.get()) {
                     eprintln!("\n{story}\n");

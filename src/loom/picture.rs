@@ -22,14 +22,14 @@ enum Deed {
     Remark(Step),
 }
 
-pub(super) fn traces(transcript: &Transcript, cause: &Cause, message: &str) -> Vec<Trace> {
+pub(super) fn traces(transcript: &Transcript, cause: &Cause) -> Vec<Trace> {
     let trace = |(lock, info): (usize, &LockInfo)| {
         let lines = transcript.lines_until_failure().iter().filter(|line| line.lock == lock);
         let deeds = lines.filter_map(|line| Some((line.actor.process, Deed::of(&line.action)?)));
         let history: Vec<_> = deeds.collect();
         match &info.orders {
             Some(orders) => quietly(|| of_algorithm(&mut orders.lock(), &history)),
-            None => Some(of_ideal_lock(info, &history, cause, message)),
+            None => Some(of_ideal_lock(info, &history, cause)),
         }
     };
     transcript.locks.iter().enumerate().filter_map(trace).collect()
@@ -48,10 +48,21 @@ impl Deed {
 }
 
 /// No algorithm can replay this trace, so its verdict is the model's.
-fn of_ideal_lock(info: &LockInfo, history: &History, cause: &Cause, message: &str) -> Trace {
+fn of_ideal_lock(info: &LockInfo, history: &History, cause: &Cause) -> Trace {
     let mut occupancy = Occupancy::new(info.fencing);
     let (mut events, mut time_ns) = (Vec::new(), 0);
+    let mut add = |process, kind| {
+        time_ns += NOMINAL_STEP;
+        events.push(Event { process, time_ns, kind });
+    };
+    let mut has_just_asked = None;
     for (process, deed) in history {
+        // An entry is no step, so one that had to wait needs a step to follow from.
+        if matches!(deed, Deed::Move(Move::Enter { .. })) && has_just_asked != Some(process) {
+            let (kind, message) = ("GRANT".to_owned(), "Grant".to_owned());
+            add(*process, EventKind::Tell { input: 0, kind, message });
+        }
+        has_just_asked = matches!(deed, Deed::Move(Move::Ask)).then_some(process);
         let mut kind = match *deed {
             Deed::Move(Move::Ask) => EventKind::Request,
             Deed::Move(Move::Enter { epoch }) => EventKind::Enter { epoch, shared: false },
@@ -62,14 +73,14 @@ fn of_ideal_lock(info: &LockInfo, history: &History, cause: &Cause, message: &st
             }
         };
         occupancy.observe(*process, &mut kind);
-        time_ns += NOMINAL_STEP;
-        events.push(Event { process: *process, time_ns, kind });
+        add(*process, kind);
     }
     let (verdict, property) = match (occupancy.failure(), cause) {
         (Some(verdict), _) => (verdict, None),
         (None, Cause::Deadlock | Cause::Endless) => (Verdict::Stuck, None),
-        (None, Cause::Panic { .. }) => {
-            (Verdict::Violated, message.lines().next().map(str::to_owned))
+        (None, Cause::Diverged) => (Verdict::Inconclusive, None),
+        (None, Cause::Panic { message, .. }) => {
+            (Verdict::Violated, message.lines().next().map(|it| format!("no panic with {it:?}")))
         }
     };
     let coverage = Default::default();

@@ -46,6 +46,8 @@ pub(crate) enum Cause {
     Deadlock,
     /// It went past [`Limits::branches`].
     Endless,
+    /// It did not come to the choice that the schedule has next.
+    Diverged,
 }
 
 /// Unwinds out of loom, which stops for nothing but a panic.
@@ -111,6 +113,8 @@ impl Cause {
             Self::Deadlock
         } else if message.starts_with("Model exceeded maximum number of branches") {
             Self::Endless
+        } else if panics::is_divergence(message, location.as_deref().unwrap_or_default()) {
+            Self::Diverged
         } else {
             Self::Panic { message: message.to_owned(), location }
         }

@@ -27,14 +27,14 @@ pub(super) struct State {
     pub(super) last_access: Option<Arc<loom::sync::Mutex<()>>>,
     /// The threads that are parked until the value is given back.
     pub(super) next_borrowers: Vec<Thread>,
+    /// The callers that are parked.
+    pub(super) sleepers: Vec<Thread>,
     /// In order of arrival.
     callers: Vec<Caller>,
     answers: Vec<(ThreadId, Result<Pass>)>,
     /// The processes that have asked for their callers, and have not entered.
     asking: ProcessSet,
     holders: Vec<Holder>,
-    /// The callers that are parked.
-    sleepers: Vec<Thread>,
 }
 
 /// Who decides which process enters.
@@ -75,11 +75,11 @@ impl State {
             borrower: None,
             last_access: None,
             next_borrowers: Vec::new(),
+            sleepers: Vec::new(),
             callers: Vec::new(),
             answers: Vec::new(),
             asking: ProcessSet::new(),
             holders: Vec::new(),
-            sleepers: Vec::new(),
         }
     }
 
@@ -165,11 +165,6 @@ impl State {
     pub(super) fn take_answer(&mut self, thread: ThreadId) -> Option<Result<Pass>> {
         let place = self.answers.iter().position(|(caller, _)| *caller == thread)?;
         Some(self.answers.swap_remove(place).1)
-    }
-
-    pub(super) fn set_asleep(&mut self, thread: &Thread, is_asleep: bool) {
-        self.sleepers.retain(|sleeper| sleeper.id() != thread.id());
-        self.sleepers.extend(is_asleep.then(|| thread.clone()));
     }
 
     /// The parked threads that can go on.

@@ -33,7 +33,7 @@ impl fmt::Display for Tally {
 
 /// How a race fared under loom. It prints with the failing interleaving, if there is one.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[must_use = "the race may have failed; call `assert_passed`, or print this"]
+#[must_use = "the race may have failed; call `assert_ok`, or print this"]
 #[non_exhaustive]
 pub enum Exploration {
     /// No execution is left, and none failed.
@@ -82,7 +82,7 @@ impl Exploration {
     /// # Panics
     /// With the failing interleaving, or with the reason why the search was cut short.
     #[track_caller]
-    pub fn assert_passed(&self) {
+    pub fn assert_ok(&self) {
         assert!(matches!(self, Self::Passed { .. }), "{self}");
     }
 }

@@ -38,7 +38,7 @@ fn a_model_takes_at_most_twenty_times_the_executions_of_looms_own_mutex() {
 #[test]
 fn a_search_that_is_cut_short_does_not_pass() {
     let count = || count_with(Cluster::new(2, 0), increment);
-    for model in [Model::new().executions(2), Model::new().time(Duration::ZERO)] {
+    for model in [Model::new().max_executions(2), Model::new().time(Duration::ZERO)] {
         let exploration = model.check(count);
         assert!(!exploration.is_exhaustive() && exploration.to_string().contains("cut short"));
         assert!(panic::catch_unwind(AssertUnwindSafe(|| exploration.assert_ok())).is_err());
@@ -158,4 +158,21 @@ fn a_panic_that_the_model_catches_poisons_the_lock_until_it_is_repaired() {
         seen[0]
     });
     assert_eq!(seen, [Some(0), None, Some(1)].into());
+}
+
+#[test]
+fn a_wait_for_the_lock_leaves_an_unpark_to_the_model() {
+    dimex::loom::model(|| {
+        let cluster = Cluster::new(2, ());
+        let (guard, theirs) = (cluster.handle(0).unwrap().lock(), cluster.handle(1).unwrap());
+        let other = loom::thread::spawn(move || {
+            drop(theirs.lock());
+            loom::thread::park();
+        });
+        other.thread().unpark();
+        loom::thread::yield_now();
+        loom::thread::yield_now();
+        drop(guard);
+        other.join().unwrap();
+    });
 }

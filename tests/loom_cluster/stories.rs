@@ -108,6 +108,38 @@ fn a_schedule_runs_again_by_itself() {
 }
 
 #[test]
+fn a_schedule_of_another_model_is_refused_or_runs_but_never_aborts() {
+    let count = || count_with(Cluster::new(2, 0), increment);
+    let letters = ['0', '1', '4', 'a', 'g', 'y'];
+    let own = failure_of(overdraw).schedule.unwrap();
+    let mut refused = 0;
+    for (place, letter) in (0..=own.len()).flat_map(|place| letters.map(|it| (place, it))) {
+        let schedule = format!("{}{letter}{}", &own[..place], &own[place..]);
+        match Model::new().replay(&schedule, count) {
+            Ok(found) => assert!(found.failure.is_none(), "{schedule}: {found}"),
+            Err(error) => refused += usize::from(error.to_string().contains("does not fit")),
+        }
+    }
+    assert!(refused > own.len());
+}
+
+#[test]
+fn a_waiter_enters_in_a_step_of_its_own() {
+    let failure = failure_of(|| {
+        let cluster = Cluster::new(2, ());
+        let (guard, theirs) = (cluster.handle(0).unwrap().lock(), cluster.handle(1).unwrap());
+        let other = loom::thread::spawn(move || drop(theirs.lock()));
+        loom::thread::yield_now();
+        loom::thread::yield_now();
+        drop(guard);
+        other.join().unwrap();
+        panic!("the end");
+    });
+    let story = failure.traces[0].story();
+    assert_eq!(story[2..4], ["process 0 leaves", "process 1 receives Grant from outside, enters"]);
+}
+
+#[test]
 fn a_schedule_has_the_stale_loads_of_the_models_own_atomics() {
     let model = || {
         let flags = std::sync::Arc::new([0, 0].map(loom::sync::atomic::AtomicUsize::new));
@@ -124,7 +156,10 @@ fn a_schedule_has_the_stale_loads_of_the_models_own_atomics() {
 #[test]
 fn a_failure_is_drawn_with_its_accesses_and_notes() {
     let trace = failure_of(overdraw).traces.remove(0);
-    assert_eq!((trace.verdict(), trace.property()), (Verdict::Violated, Some("overdrawn")));
+    assert_eq!(
+        (trace.verdict(), trace.property()),
+        (Verdict::Violated, Some("no panic with \"overdrawn\""))
+    );
     let mut file = Vec::new();
     trace.write(&mut file).unwrap();
     assert_eq!(Trace::read(&file[..]).unwrap(), trace);

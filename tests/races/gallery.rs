@@ -122,7 +122,7 @@ fn each_broken_form_fails_for_its_own_reason() {
 fn each_mended_form_passes_under_loom() {
     for (example, (name, .., executions)) in gallery().iter().zip(EXPECTED) {
         let exploration = example.mended.explore();
-        exploration.assert_passed();
+        exploration.assert_ok();
         assert_eq!(exploration.executions(), executions, "{name}");
     }
 }

@@ -133,7 +133,7 @@ fn by_loom(program: &Program, order: Ordering) -> Option<BTreeSet<Outcome>> {
         assert!(failure.symptom.starts_with("stuck for ever"), "{failure}");
         return None;
     }
-    exploration.assert_passed();
+    exploration.assert_ok();
     Some(outcomes.lock().unwrap().clone())
 }
 

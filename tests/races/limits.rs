@@ -13,7 +13,7 @@ fn assert_cut_short<S: 'static>(race: Builder<S>, remedy: &str) {
     let exploration = explore(race);
     let Exploration::CutShort { reason, .. } = &exploration else { panic!("{exploration}") };
     assert!(reason.contains(remedy), "{reason}");
-    assert!(panic::catch_unwind(|| exploration.assert_passed()).is_err());
+    assert!(panic::catch_unwind(|| exploration.assert_ok()).is_err());
 }
 
 fn counter() -> Builder<AtomicUsize> {
@@ -125,6 +125,6 @@ fn a_guard_of_ones_own_may_unlock_in_its_destructor() {
             });
         })
     };
-    explore(race(true)).assert_passed();
+    explore(race(true)).assert_ok();
     assert_eq!(failure_of(race(false)).symptom, "stuck for ever: A spins on y, and B spins on x");
 }

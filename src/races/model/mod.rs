@@ -106,7 +106,10 @@ fn diagnose(execution: &mut Execution, cause: Cause) -> Finding {
             let place = location.map(|at| format!(" at {at}")).unwrap_or_default();
             Finding::Failure(format!("{message}\n({who} panicked{place}){notes}"))
         }
-        (None, _) => Finding::CutShort(
+        (None, Cause::Diverged) => Finding::CutShort(
+            "the race took other steps on the same schedule; make it deterministic".to_owned(),
+        ),
+        (None, Cause::Deadlock | Cause::Endless) => Finding::CutShort(
             "loom could not end an execution; use no types of loom's own in a race".to_owned(),
         ),
     }
