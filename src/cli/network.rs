@@ -64,7 +64,7 @@ struct Faults {
     /// Cut one link, as in 0-1@20ms, or 0to1@20ms for one way; with +D it is mended after D
     #[arg(long, value_name = "LINK@WHEN[+D]", value_parser = values::cut)]
     cut: Vec<(When, Fault)>,
-    /// Add D to the delay of every message to or from a process
+    /// Add D to the delay of every message to or from a process; several add up
     #[arg(long, value_name = "ID=D", value_parser = values::slow)]
     slow: Vec<(ProcessId, Duration)>,
     /// Draw a schedule of faults from the seed, all healed in the end

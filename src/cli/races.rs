@@ -1,13 +1,14 @@
 //! `dimex races`
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use super::output::{print, table};
-use super::{files, values};
+use super::output::{print, table, warn};
+use super::{files, interrupt, values};
 use crate::Verdict;
 use crate::races::{Example, Exploration, Failure, Race, Tally, gallery};
 
@@ -49,8 +50,14 @@ struct Findings {
 pub(super) fn main(args: &Args) -> Result<Verdict> {
     files::check_writable(args.svg.as_deref())?;
     let examples = args.name.clone().map_or_else(gallery, |example| vec![example]);
-    let studies = examples.into_iter().map(|example| Study::new(example, args.time));
-    let studies = studies.collect::<Result<Vec<_>>>()?;
+    let (is_interrupted, mut studies) = (interrupt::flag(), Vec::new());
+    for example in examples {
+        studies.push(Study::new(example, args.time)?);
+        if is_interrupted.load(Ordering::Relaxed) {
+            warn("interrupted, so these are the trials and the races so far");
+            break;
+        }
+    }
 
     if args.json {
         print(json!({ "races": studies.iter().map(Study::to_json).collect::<Vec<_>>() }))?;
@@ -112,7 +119,7 @@ impl Study {
 
 impl Findings {
     fn new(race: &Race, time: Duration) -> Result<Self> {
-        let threads = (!time.is_zero()).then(|| race.hammer(time)).transpose()?;
+        let threads = (!time.is_zero()).then(|| hammer(race, time)).transpose()?;
         Ok(Self { threads, loom: race.explore() })
     }
 
@@ -150,6 +157,20 @@ impl Findings {
                 "failure": self.loom.failure().map(failure_to_json),
             },
         })
+    }
+}
+
+/// Hammers in short rounds, between which Ctrl-C is noticed.
+fn hammer(race: &Race, time: Duration) -> Result<Tally> {
+    const ROUND: Duration = Duration::from_millis(200);
+    let (start, mut all) = (Instant::now(), Tally::default());
+    loop {
+        let Tally { trials, failures, called_off } =
+            race.hammer(time.saturating_sub(start.elapsed()).min(ROUND))?;
+        all = Tally { trials: all.trials + trials, failures: all.failures + failures, called_off };
+        if called_off || start.elapsed() >= time || interrupt::has_come() {
+            return Ok(all);
+        }
     }
 }
 

@@ -3,13 +3,14 @@
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use crate::render::{Axis, Diagram, Format};
-use crate::{Trace, Verdict};
 use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
 
+use super::failure::not_in_full;
 use super::files;
 use super::output::{print, warn};
+use crate::render::{Axis, Diagram, Format};
+use crate::{Trace, Verdict};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -84,8 +85,12 @@ pub(super) fn main(args: &Args) -> Result<Verdict> {
     let format = args.format()?;
     files::check_writable(args.output.as_deref())?;
     let trace = files::read_trace(&args.trace)?;
-    let contents = render(args.diagram(&trace), &trace, format)
+    let mut contents = render(args.diagram(&trace), &trace, format)
         .with_context(|| format!("cannot show {}", args.trace.display()))?;
+    // The pictures say this in their titles, and text has none.
+    if let (Format::Text, Some(caveats)) = (format, not_in_full(&trace.coverage().caveats())) {
+        contents = format!("{}\n\n{caveats}\n", contents.trim_end());
+    }
     match &args.output {
         Some(path) => files::write(path, |file| Ok(file.write_all(contents.as_bytes())?))?,
         None => print(contents.trim_end())?,

@@ -114,7 +114,8 @@ impl<T: Send + 'static> Cluster<T> {
     }
 
     /// Stops and joins every thread, and returns the value. Callers that still wait, and guards
-    /// that are still alive, get [`ShutDown`](crate::Error::ShutDown).
+    /// that are still alive, get [`ShutDown`](crate::Error::ShutDown). A poisoned value is returned
+    /// as the panic left it.
     ///
     /// # Errors
     ///

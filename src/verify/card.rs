@@ -40,6 +40,7 @@ pub struct ReportCard {
     pub messages_per_entry: Option<(usize, f64)>,
     /// Each way in which a proof says less than it may seem to, in words for people.
     pub caveats: Vec<String>,
+    pub(super) was_interrupted: bool,
 }
 
 /// One line of a [`ReportCard`].

@@ -80,7 +80,8 @@ pub(super) fn examine(algorithm: AnyAlgorithm, effort: &Effort) -> Result<Report
     if matches!(algorithm.kind, Kind::Actor) && findings.has_no_property() {
         caveats.push("the actor states no property, so only its handlers were checked".to_owned());
     }
-    let is_whole = findings.are_established() && !effort.interrupt.is_set();
+    let was_interrupted = effort.interrupt.is_set();
+    let is_whole = findings.are_established() && !was_interrupted;
     let properties = findings.finish(is_whole && effort.only_run.is_none());
     let verdict = if is_whole { Verdict::Ok } else { Verdict::Inconclusive };
     let card = ReportCard {
@@ -91,6 +92,7 @@ pub(super) fn examine(algorithm: AnyAlgorithm, effort: &Effort) -> Result<Report
         causal_order,
         messages_per_entry,
         caveats,
+        was_interrupted,
     };
     Ok(ReportCard { verdict: card.failure().map_or(verdict, |failure| failure.verdict), ..card })
 }

@@ -53,7 +53,9 @@ impl ReportCard {
             self.properties.iter().filter(|finding| finding.verdict == Verdict::Inconclusive);
         let open: Vec<_> = open.map(|finding| finding.name.escape_debug().to_string()).collect();
         let reservation = match self.verdict {
-            Verdict::Inconclusive if open.is_empty() => ", since it was interrupted".to_owned(),
+            Verdict::Inconclusive if self.was_interrupted => {
+                ", since it was interrupted".to_owned()
+            }
             Verdict::Inconclusive => format!("; not established: {}", open.join(", ")),
             Verdict::Ok if open.is_empty() => ", as far as each line says".to_owned(),
             Verdict::Ok => {
@@ -126,6 +128,7 @@ fn reason(finding: &Finding, card: &ReportCard) -> String {
     }
     let reason = match finding.name {
         _ if card.failure().is_some() => "another failure came first",
+        _ if card.was_interrupted => "it was interrupted",
         "starvation" => {
             "none was found, but the search did not end; clocks or counters need `rebase`"
         }

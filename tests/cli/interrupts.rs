@@ -68,6 +68,7 @@ fn a_run_keeps_its_report_and_its_trace_and_neither_says_ok() {
             for json in [report, dimex_in(folder.path(), "replay t --json").json(3)] {
                 assert!(json["verdict"] == "inconclusive" && json["interrupted"] == true, "{json}");
             }
+            assert!(dimex_in(folder.path(), "show t").stdout.contains("interrupted"));
         }
     }
 }
@@ -79,6 +80,8 @@ fn each_long_command_says_that_it_was_interrupted() {
     for (command, news) in [
         ("run --hold 1h", "inconclusive (interrupted)"),
         ("check maekawa -n 7 --entries 2", "then the check was interrupted"),
+        ("verify maekawa --time 1h", "inconclusive, since it was interrupted"),
+        ("races lost-update --time 1h", "Mended"),
         ("compare -n 64 --samples 5000 -o page.html", "The comparison was interrupted"),
         ("replay long --shrink short", "until it was interrupted"),
     ] {

@@ -97,7 +97,7 @@ impl Setup {
     }
 
     /// Adds `extra` to the delay of every message to or from `process`. The default timeouts allow
-    /// for it.
+    /// for it. Several calls add up.
     pub fn slow(mut self, process: ProcessId, extra: Duration) -> Self {
         let total = self.slow.entry(process).or_default();
         *total = total.saturating_add(extra);
