@@ -1,16 +1,14 @@
 //! A short wait without sleeping, since waking a thread costs more than most steps do.
 //!
-//! Spinning pays if the peer has a core of its own, and yielding if it waits for this one. Neither
-//! pays in an idle cluster, and beside a busy program each yield gives a whole time slice away.
-//! So every thread keeps to what has lately paid.
+//! It spins by yielding, so that a peer that waits for this core gets it. That does not pay in an
+//! idle cluster, and beside a busy program each yield gives a whole time slice away. So a thread
+//! yields only while that has lately paid.
 
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{hint, thread};
 
-/// A microsecond or two, about the price of one yield to another thread.
-const SPINS: usize = 64;
 const LONGEST_YIELDING: Duration = Duration::from_micros(100);
 /// A yield that takes longer has gone to a thread that keeps the core for its whole time slice.
 const SLOW_YIELD: Duration = Duration::from_micros(700);
@@ -26,28 +24,18 @@ thread_local! {
 
 #[derive(Default)]
 struct Habits {
-    spinning: BackOff,
-    yielding: BackOff,
+    back_off: BackOff,
     ban: Option<Ban>,
 }
 
 /// Waits briefly. Returns whether the wait is over: `is_ready` came true, or `deadline` came.
 pub(crate) fn spin_wait(deadline: Option<Instant>, is_ready: impl Fn() -> bool) -> bool {
     let by_habit = |habits: &RefCell<Habits>| {
-        let Habits { spinning, yielding, ban } = &mut *habits.borrow_mut();
-        spinning.attempt(|| spin(&is_ready))
-            || (ban.is_none_or(Ban::is_over)
-                && yielding.attempt(|| give_way(ban, deadline, &is_ready)))
+        let Habits { back_off, ban } = &mut *habits.borrow_mut();
+        ban.is_none_or(Ban::is_over) && back_off.attempt(|| give_way(ban, deadline, &is_ready))
     };
     // A thread that is ending may have no habits left.
     is_ready() || HABITS.try_with(by_habit) == Ok(true)
-}
-
-fn spin(is_ready: impl Fn() -> bool) -> bool {
-    (0..SPINS).any(|_| {
-        hint::spin_loop();
-        is_ready()
-    })
 }
 
 fn give_way(ban: &mut Option<Ban>, deadline: Option<Instant>, is_ready: impl Fn() -> bool) -> bool {
