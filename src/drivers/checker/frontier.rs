@@ -33,7 +33,6 @@ struct Entry {
 }
 
 /// The edges of a block's states, in order.
-#[derive(Default)]
 pub(super) struct Expansion {
     /// With the state's place in the block, and the edge's place among that state's.
     pub(super) edges: Vec<(u32, u32, Edge)>,
@@ -116,6 +115,13 @@ impl Block {
 }
 
 impl Expansion {
+    /// With room for a few edges of each state, since growing costs more than the room does.
+    pub(super) fn for_block(block: &Block) -> Self {
+        let room = 4 * block.len();
+        let (edges, targets) = (Vec::with_capacity(room), Vec::with_capacity(room));
+        Self { edges, targets, left_over: Vec::new() }
+    }
+
     pub(super) fn add(&mut self, place: u32, edges: &[Edge]) {
         self.edges.extend((0..).zip(edges).map(|(index, &edge)| (place, index, edge)));
         self.targets.extend(edges.iter().map(|edge| edge.after));

@@ -139,7 +139,7 @@ impl<'s, 'b> Search<'s, 'b> {
             (self.model.tables(), self.model.is_tabular(), &self.safety.passed);
         for_each_block(batch, |_, block| {
             let (mut expansion, mut edges, mut scratch) =
-                (Expansion::default(), Vec::new(), tables.scratch());
+                (Expansion::for_block(block), Vec::new(), tables.scratch());
             for place in 0..block.len() as u32 {
                 let (state, fingerprint, asleep) = block.get(place);
                 if is_tabular

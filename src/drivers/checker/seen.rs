@@ -9,6 +9,7 @@ use std::mem;
 use rayon::prelude::*;
 
 const SHARDS: usize = 256;
+const SLOTS: usize = 8;
 const EMPTY: u64 = 0;
 
 pub(super) struct Seen {
@@ -16,16 +17,21 @@ pub(super) struct Seen {
     pub(super) bytes: usize,
 }
 
-/// Open addressing with linear probing. Fingerprints are random, so they are their own hashes.
+/// Open addressing, probed bucket by bucket. Fingerprints are random, so they are their own hashes.
 #[derive(Clone)]
 struct Shard {
-    slots: Vec<u64>,
+    buckets: Vec<Bucket>,
     used: usize,
 }
 
+/// One cache line, which fills from its end.
+#[derive(Clone)]
+#[repr(align(64))]
+struct Bucket([u64; SLOTS]);
+
 impl Seen {
     pub(super) fn new() -> Self {
-        Self { shards: vec![Shard { slots: vec![EMPTY; 4], used: 0 }; SHARDS], bytes: 0 }
+        Self { shards: vec![Shard::new(1); SHARDS], bytes: 0 }
     }
 
     /// Adds the fingerprints of `lists`, as if one after the other. Returns for each list the places
@@ -35,7 +41,7 @@ impl Seen {
             [list] => vec![insert(&mut self.shards, 0, list)],
             _ => self.insert_on_all_cores(lists),
         };
-        self.bytes = self.shards.iter().map(|shard| size_of_val(&shard.slots[..])).sum();
+        self.bytes = self.shards.iter().map(|shard| size_of_val(&shard.buckets[..])).sum();
         new
     }
 
@@ -58,54 +64,70 @@ impl Seen {
 /// Adds those of `list` that belong to `shards`, the first of which has the number `first`.
 fn insert(shards: &mut [Shard], first: usize, list: &[u64]) -> Vec<u32> {
     let shard_of = |fingerprint: u64| (fingerprint as usize % SHARDS).wrapping_sub(first);
-    // With no branch, since a coin decides whose each fingerprint is.
-    let (mut places, mut count) = (vec![0; list.len()], 0);
-    for (place, &fingerprint) in (0..).zip(list) {
-        places[count] = place;
-        count += usize::from(shard_of(fingerprint) < shards.len());
-    }
-    places.truncate(count);
+    let (mut places, mine) = (Vec::from_iter(0..list.len() as u32), shards.len());
+    retain_without_branch(&mut places, |place| shard_of(list[place]) < mine);
     // Reads that do not depend on each other fetch their cache lines together.
     let ahead =
         places.iter().map(|&place| list[place as usize]).map(|one| shards[shard_of(one)].peek(one));
     black_box(ahead.fold(0, u64::wrapping_add));
-    places.retain(|&place| shards[shard_of(list[place as usize])].insert(list[place as usize]));
+    retain_without_branch(&mut places, |place| shards[shard_of(list[place])].insert(list[place]));
     places
 }
 
+/// For a test whose results are as hard to guess as a coin's.
+fn retain_without_branch(places: &mut Vec<u32>, mut keep: impl FnMut(usize) -> bool) {
+    let mut kept = 0;
+    for index in 0..places.len() {
+        let place = places[index];
+        places[kept] = place;
+        kept += usize::from(keep(place as usize));
+    }
+    places.truncate(kept);
+}
+
 impl Shard {
+    fn new(buckets: usize) -> Self {
+        Self { buckets: vec![Bucket([EMPTY; SLOTS]); buckets], used: 0 }
+    }
+
     fn home(&self, fingerprint: u64) -> usize {
-        ((u128::from(fingerprint) * self.slots.len() as u128) >> u64::BITS) as usize
+        ((u128::from(fingerprint) * self.buckets.len() as u128) >> u64::BITS) as usize
     }
 
     fn peek(&self, fingerprint: u64) -> u64 {
-        self.slots[self.home(fingerprint)]
+        self.buckets[self.home(fingerprint)].0[0]
     }
 
+    #[inline]
     fn insert(&mut self, fingerprint: u64) -> bool {
-        let fingerprint = fingerprint.max(EMPTY + 1);
-        let mut place = self.home(fingerprint);
-        while self.slots[place] != EMPTY {
-            if self.slots[place] == fingerprint {
-                return false;
-            }
-            place = if place + 1 == self.slots.len() { 0 } else { place + 1 };
-        }
-        self.slots[place] = fingerprint;
-        self.used += 1;
-        if 4 * self.used > 3 * self.slots.len() {
+        if 4 * self.used >= 3 * SLOTS * self.buckets.len() {
             self.grow();
         }
-        true
+        let fingerprint = fingerprint.max(EMPTY + 1);
+        let mut place = self.home(fingerprint);
+        loop {
+            let Bucket(slots) = &mut self.buckets[place];
+            // Counting takes no branch, where a search would guess wrong where it ends.
+            let count = |sought: u64| slots.iter().filter(|&&slot| slot == sought).count();
+            let (is_new, free) = (count(fingerprint) == 0, count(EMPTY));
+            if let Some(last_free) = free.checked_sub(1) {
+                slots[last_free] = if is_new { fingerprint } else { EMPTY };
+                self.used += usize::from(is_new);
+            }
+            if free > 0 || !is_new {
+                return is_new;
+            }
+            place = (place + 1) % self.buckets.len();
+        }
     }
 
     #[cold]
     fn grow(&mut self) {
-        let larger = Self { slots: vec![EMPTY; 2 * self.slots.len()], used: 0 };
-        for fingerprint in
-            mem::replace(self, larger).slots.into_iter().filter(|&slot| slot != EMPTY)
-        {
-            self.insert(fingerprint);
+        let old = mem::replace(self, Self::new(2 * self.buckets.len()));
+        for fingerprint in old.buckets.iter().flat_map(|Bucket(slots)| slots) {
+            if *fingerprint != EMPTY {
+                self.insert(*fingerprint);
+            }
         }
     }
 }
