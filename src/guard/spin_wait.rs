@@ -1,14 +1,17 @@
 //! A short wait without sleeping, since waking a thread costs more than most steps do.
 //!
-//! It spins by yielding, so that a peer that waits for this core gets it. That does not pay in an
-//! idle cluster, and beside a busy program each yield gives a whole time slice away. So a thread
-//! yields only while that has lately paid.
+//! Spinning pays if the peer has a core of its own, and yielding if it waits for this one. Yielding
+//! does not pay in an idle cluster, and beside a busy program each yield gives a whole time slice
+//! away. So a thread yields only while that has lately paid.
 
 use std::cell::RefCell;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{hint, thread};
 
+/// A microsecond or two, about the price of one yield to another thread.
+const SPINS: usize = 64;
 const LONGEST_YIELDING: Duration = Duration::from_micros(100);
 /// A yield that takes longer has gone to a thread that keeps the core for its whole time slice.
 const SLOW_YIELD: Duration = Duration::from_micros(700);
@@ -17,6 +20,8 @@ const TURN: Duration = Duration::from_micros(25);
 
 /// The threads that are yielding just now.
 static CROWD: AtomicU32 = AtomicU32::new(0);
+static CORES: LazyLock<usize> =
+    LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
 
 thread_local! {
     static HABITS: RefCell<Habits> = RefCell::default();
@@ -35,7 +40,16 @@ pub(crate) fn spin_wait(deadline: Option<Instant>, is_ready: impl Fn() -> bool) 
         ban.is_none_or(Ban::is_over) && back_off.attempt(|| give_way(ban, deadline, &is_ready))
     };
     // A thread that is ending may have no habits left.
-    is_ready() || HABITS.try_with(by_habit) == Ok(true)
+    is_ready() || spin(&is_ready) || HABITS.try_with(by_habit) == Ok(true)
+}
+
+fn spin(is_ready: impl Fn() -> bool) -> bool {
+    let has_core_to_spare = (CROWD.load(Relaxed) as usize) < *CORES;
+    has_core_to_spare
+        && (0..SPINS).any(|_| {
+            hint::spin_loop();
+            is_ready()
+        })
 }
 
 fn give_way(ban: &mut Option<Ban>, deadline: Option<Instant>, is_ready: impl Fn() -> bool) -> bool {
