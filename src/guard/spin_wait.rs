@@ -1,8 +1,8 @@
 //! A short wait without sleeping, since waking a thread costs more than most steps do.
 //!
-//! Spinning pays if the peer has a core of its own, and yielding if it waits for this one. Yielding
-//! does not pay in an idle cluster, and beside a busy program each yield gives a whole time slice
-//! away. So a thread yields only while that has lately paid.
+//! Spinning pays if the peer has a core of its own, and yielding if it waits for this one. Neither
+//! pays in an idle cluster, and beside a busy program each yield gives a whole time slice away.
+//! So every thread keeps to what has lately paid.
 
 use std::cell::RefCell;
 use std::sync::LazyLock;
@@ -29,27 +29,29 @@ thread_local! {
 
 #[derive(Default)]
 struct Habits {
-    back_off: BackOff,
+    spinning: BackOff,
+    yielding: BackOff,
     ban: Option<Ban>,
 }
 
 /// Waits briefly. Returns whether the wait is over: `is_ready` came true, or `deadline` came.
 pub(crate) fn spin_wait(deadline: Option<Instant>, is_ready: impl Fn() -> bool) -> bool {
     let by_habit = |habits: &RefCell<Habits>| {
-        let Habits { back_off, ban } = &mut *habits.borrow_mut();
-        ban.is_none_or(Ban::is_over) && back_off.attempt(|| give_way(ban, deadline, &is_ready))
+        let Habits { spinning, yielding, ban } = &mut *habits.borrow_mut();
+        let has_core_to_spare = (CROWD.load(Relaxed) as usize) < *CORES;
+        (has_core_to_spare && spinning.attempt(|| spin(&is_ready)))
+            || (ban.is_none_or(Ban::is_over)
+                && yielding.attempt(|| give_way(ban, deadline, &is_ready)))
     };
     // A thread that is ending may have no habits left.
-    is_ready() || spin(&is_ready) || HABITS.try_with(by_habit) == Ok(true)
+    is_ready() || HABITS.try_with(by_habit) == Ok(true)
 }
 
 fn spin(is_ready: impl Fn() -> bool) -> bool {
-    let has_core_to_spare = (CROWD.load(Relaxed) as usize) < *CORES;
-    has_core_to_spare
-        && (0..SPINS).any(|_| {
-            hint::spin_loop();
-            is_ready()
-        })
+    (0..SPINS).any(|_| {
+        hint::spin_loop();
+        is_ready()
+    })
 }
 
 fn give_way(ban: &mut Option<Ban>, deadline: Option<Instant>, is_ready: impl Fn() -> bool) -> bool {
