@@ -21,6 +21,8 @@ use anyhow::{Result, ensure};
 type Section = (&'static str, fn() -> Result<()>);
 
 const SECTIONS: [Section; 12] = [
+    // First, since a child's peak memory is reported as at least this process's own.
+    ("growth", growth::tenfold),
     ("shared", throughput::shared),
     ("dedicated", throughput::dedicated),
     ("baton", throughput::baton),
@@ -30,7 +32,6 @@ const SECTIONS: [Section; 12] = [
     ("delays", growth::lateness),
     ("idle", growth::idle),
     ("memory", growth::memory),
-    ("growth", growth::tenfold),
     ("checker", checking::against_stateright),
     ("reach", checking::reach),
 ];
