@@ -107,8 +107,8 @@ fn to_text(args: &Args, outcome: &Outcome<Gambler>) -> String {
         (report.entries > 0).then(|| summary::speed(report, "transactions", &args.network)),
     );
     let participants = count(args.processes - 1, "participant", "participants");
-    let title =
-        format!("two-phase-commit: a coordinator and {participants}, {}", args.network.describe());
+    let network = args.network.describe(args.processes);
+    let title = format!("two-phase-commit: a coordinator and {participants}, {network}");
     let mut sections = vec![title, table(rows)];
     sections.extend(failure::of_run(report));
     sections.join("\n\n")

@@ -25,7 +25,7 @@ pub(super) struct Args {
     /// Run in virtual time on one thread
     #[arg(long)]
     pub simulate: bool,
-    /// Let the processes share K threads, which is faster [default: one for each process]
+    /// Let the processes share K threads: faster, but fewer races show [default: one for each]
     #[arg(long, value_name = "K", conflicts_with = "simulate")]
     threads: Option<usize>,
     /// Record the run
@@ -134,8 +134,8 @@ impl Args {
     }
 
     /// Such as `on real threads, delay 0ns..1ms, FIFO links, seed 7`.
-    pub fn describe(&self) -> String {
-        let driver = match self.threads {
+    pub fn describe(&self, processes: usize) -> String {
+        let driver = match self.threads.map(|threads| threads.min(processes)) {
             _ if self.simulate => "simulated".to_owned(),
             None => "on real threads".to_owned(),
             Some(threads) => format!("sharing {}", output::count(threads, "thread", "threads")),

@@ -130,7 +130,8 @@ fn to_text(args: &Args, run: &Run) -> String {
     let report = &run.report;
     let rows = if is_actor(args) { actor_rows(report) } else { lock_rows(args, run) };
     let processes = count(args.processes, "process", "processes");
-    let title = format!("{}: {processes}, {}", args.algorithm.name(), args.network.describe());
+    let network = args.network.describe(args.processes);
+    let title = format!("{}: {processes}, {network}", args.algorithm.name());
     let mut sections = vec![title, table(rows)];
     sections.extend(failure::of_run(report));
     if args.recovery.recover && report.verdict == Verdict::Stuck {
@@ -143,7 +144,8 @@ fn to_text(args: &Args, run: &Run) -> String {
     {
         let name = args.algorithm.name();
         sections.push(format!(
-            "{name} is flawed, but this run was lucky. Try `--hold 1ms`, or `dimex check {name}`."
+            "{name} is flawed, but this run missed the order that shows it. Try `--hold 1ms` with \
+             a range of delays, or `dimex check {name}`."
         ));
     }
     sections.join("\n\n")

@@ -63,6 +63,14 @@ fn no_lock_loses_updates_on_real_threads_and_exits_with_1() {
 }
 
 #[test]
+fn the_title_counts_only_the_threads_that_exist() {
+    for command in ["run central --entries 1", "commit"] {
+        let ended = dimex(&format!("{command} -n 3 --threads 99"));
+        assert!(ended.stdout.contains("sharing 3 threads"), "{}", ended.stdout);
+    }
+}
+
+#[test]
 fn a_stuck_run_says_who_waits_for_whom() {
     let ended = dimex("run central --crash 0@0");
     assert_eq!(ended.status, 1);

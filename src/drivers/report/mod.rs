@@ -206,7 +206,8 @@ impl Report {
                 }
                 Judgement { steps, .. } if !recording.is_complete() => {
                     format!(
-                        "the properties were judged on the first {steps} steps only; record more"
+                        "the properties were judged on the first {steps} steps only; record \
+                         more, with `--trace FILE` or `Setup::record`"
                     )
                 }
                 Judgement { open: Some(name), .. } => {
