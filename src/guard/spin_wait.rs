@@ -63,6 +63,7 @@ fn give_way(ban: &mut Option<Ban>, deadline: Option<Instant>, is_ready: impl Fn(
         let now = Instant::now();
         let is_over = is_ready() || deadline.is_some_and(|deadline| now >= deadline);
         let took = now - before;
+        // The first test spares most yields a look at the shared counter.
         if took > SLOW_YIELD && took > SLOW_YIELD + TURN * crowd.max(CROWD.load(Relaxed)) {
             *ban = Some(Ban::after(*ban, took, now));
             break is_over;
@@ -110,11 +111,17 @@ struct Ban {
 
 impl Ban {
     const LONGEST: Duration = Duration::from_millis(500);
+    /// "Soon", in lengths of the slow yield.
+    const SOON: u32 = 4;
+    /// Steep, since each ban that was too short gives a time slice away.
+    const GROWTH: u32 = 32;
 
     /// One slow yield may be a hiccup. Another, soon after the ban for it, shows a busy machine.
     fn after(previous: Option<Self>, slow_yield: Duration, now: Instant) -> Self {
         let length = match previous {
-            Some(previous) if now < previous.until + 4 * slow_yield => 32 * previous.length,
+            Some(previous) if now < previous.until + Self::SOON * slow_yield => {
+                Self::GROWTH * previous.length
+            }
             _ => slow_yield / 2,
         };
         let length = length.min(Self::LONGEST);

@@ -34,8 +34,8 @@ impl<'a> Context<'a> {
     }
 }
 
-/// A workload, a commit participant, or the users' threads behind a handle. It runs on its
-/// process's own thread and never blocks, so the mailbox is always served.
+/// A workload, a commit participant, or the users' threads behind a handle. It runs as part
+/// of its process and never blocks, so the mailbox is always served.
 pub(crate) trait Client: Send {
     /// When it next wants a turn.
     fn due(&self) -> Option<Time>;

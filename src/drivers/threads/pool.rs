@@ -82,7 +82,7 @@ pub(super) fn schedulers(tasks: Vec<Box<dyn Task>>, threads: usize) -> Scheduler
 }
 
 impl Pool {
-    /// Only ever moves a timer forward. A task that wakes too soon just sets it again.
+    /// Only ever makes a timer earlier. A task that wakes too soon just sets it again.
     fn set_timer(&self, state: &mut State, process: ProcessId, time: Time) {
         let former = state.timer_of[process];
         if time < former {
@@ -108,7 +108,7 @@ impl Waker for Pool {
 
 impl Scheduler for Shared {
     fn put_back(&mut self, task: Box<dyn Task>, turn: Turn, receivers: &ProcessSet) {
-        self.wake(receivers);
+        self.take_from_idle(receivers);
         let Turn::Idle { until, .. } = turn else { return self.woken.push(task) };
         let id = task.id();
         let mut slot = self.pool.idle[id].lock();
@@ -124,7 +124,7 @@ impl Scheduler for Shared {
     }
 
     fn retire(&mut self, receivers: &ProcessSet) {
-        self.wake(receivers);
+        self.take_from_idle(receivers);
         self.pool.state.lock().tasks_left -= 1;
     }
 
@@ -133,7 +133,8 @@ impl Scheduler for Shared {
             return Some(task);
         }
         let timer = self.pool.first_timer.load(Relaxed);
-        if spin_wait(instant(start, timer), || self.pool.first_timer.load(Relaxed) < timer)
+        let has_outside_mail_or_earlier_timer = || self.pool.first_timer.load(Relaxed) < timer;
+        if spin_wait(instant(start, timer), has_outside_mail_or_earlier_timer)
             && let Some(task) = self.take_ready(start)
         {
             return Some(task);
@@ -149,7 +150,7 @@ impl Scheduler for Shared {
 }
 
 impl Shared {
-    fn wake(&mut self, processes: &ProcessSet) {
+    fn take_from_idle(&mut self, processes: &ProcessSet) {
         for process in processes.iter() {
             self.woken.extend(self.pool.idle[process].lock().take());
         }

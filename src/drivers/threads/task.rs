@@ -42,9 +42,10 @@ pub(super) trait Task: Send {
 pub(super) enum Turn {
     /// There is more to do.
     Busy,
-    /// Nothing is left to do before new mail or that time. It took so many undelayed messages.
+    /// Nothing is left to do before new mail or that time.
     Idle {
         until: Option<Time>,
+        /// How many undelayed messages the turn took. The throttle goes by it.
         messages: usize,
     },
     Stopped,
