@@ -64,12 +64,11 @@ pub fn bounded(test: impl FnOnce() + Send + 'static) {
     thread.join().unwrap_or_else(|failure| panic::resume_unwind(failure));
 }
 
-/// Starts to keep the errors and all that the throttle logs, and returns a way to search them.
+/// Starts to keep the errors that are logged, and returns a way to search them.
 pub fn watch_log() -> impl Fn(&str) -> bool {
     static LOG: Log = Log(Mutex::new(Vec::new()));
-    // Another test may have set it already.
-    _ = log::set_logger(&LOG);
-    log::set_max_level(log::LevelFilter::Debug);
+    log::set_logger(&LOG).unwrap();
+    log::set_max_level(log::LevelFilter::Error);
     |text| LOG.0.lock().unwrap().iter().any(|line| line.contains(text))
 }
 
@@ -77,7 +76,7 @@ struct Log(Mutex<Vec<String>>);
 
 impl log::Log for Log {
     fn enabled(&self, metadata: &log::Metadata<'_>) -> bool {
-        metadata.level() == log::Level::Error || metadata.target().ends_with("throttle")
+        metadata.level() == log::Level::Error
     }
 
     fn log(&self, record: &log::Record<'_>) {

@@ -10,6 +10,8 @@ mod pool;
 mod status_table;
 mod sync;
 mod task;
+#[cfg(test)]
+mod tests;
 mod throttle;
 mod watchdog;
 mod worker;

@@ -18,11 +18,11 @@ use parking_lot::{Condvar, Mutex};
 use crate::actor::ProcessId;
 
 /// Enough that the next few holders are awake by their turn, even if ties change their order.
-const PERMITS: usize = 8;
+pub(super) const PERMITS: usize = 8;
 /// Fewer messages in one silence cost less than the sleep that would save switching for them.
-const MANY_MESSAGES: usize = 32;
+pub(super) const MANY_MESSAGES: usize = 32;
 /// It ends a wait if the permits go to listeners that an unfair algorithm starves.
-const LONGEST_WAIT: Duration = Duration::from_millis(500);
+pub(super) const LONGEST_WAIT: Duration = Duration::from_millis(500);
 
 /// A fair semaphore.
 pub(super) struct Throttle {
