@@ -138,7 +138,7 @@ fn an_injected_delay_is_never_early() {
     assert_eq!(sent_at.len(), 40);
 }
 
-/// Enough wait here to be throttled. Whether any is, the kernel decides.
+/// The crowd is large enough for the throttle, but the kernel decides whether it acts.
 #[test]
 fn a_crowd_of_waiters_stays_exact() {
     let run = named("ricart-agrawala").run(&patient(60).record(0), &Workload::new().entries(20));
