@@ -15,7 +15,7 @@ use crate::traces::text_of;
 struct Account(i64);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-enum Note {
+pub enum Note {
     PayNext(i64),
     Credit(i64),
     Echo,
@@ -71,7 +71,7 @@ impl Actor for Account {
     }
 }
 
-const ACCOUNTS: AnyAlgorithm = AnyAlgorithm::of_actor::<Account>();
+pub const ACCOUNTS: AnyAlgorithm = AnyAlgorithm::of_actor::<Account>();
 
 fn stored(trace: &Trace) -> Trace {
     Trace::read(text_of(trace).as_bytes()).unwrap()

@@ -139,7 +139,7 @@ fn each_token_algorithm_sees_a_second_token() {
 
 /// Everyone just enters, and `K` may be inside.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Room<const K: usize>;
+pub struct Room<const K: usize>;
 
 impl<const K: usize> Algorithm for Room<K> {
     const NAME: &'static str = "room";

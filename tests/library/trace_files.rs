@@ -2,12 +2,16 @@
 
 use std::fs;
 
-use dimex::{AnyAlgorithm, Error, Trace};
+use dimex::{Algorithm, AnyAlgorithm, Error, Outbox, ProcessId, Trace, Verdict};
 
+use crate::actors::{ACCOUNTS, Note};
+use crate::own_properties::Room;
 use crate::traces::text_of;
 
 /// Files as format version 1 was released. They must open in every later release: never edit them.
 const VERSION_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/traces/v1");
+/// The same for version 2.
+const VERSION_2: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/traces/v2");
 const RACE: &str = include_str!("../traces/v1/race.jsonl");
 
 fn refusal(text: &str) -> (usize, String) {
@@ -27,6 +31,70 @@ fn version_1_opens_whole_and_replays() {
         assert!(text_of(&trace).lines().eq(text.lines()));
         let algorithm = AnyAlgorithm::named(&trace.header().algorithm).unwrap();
         assert_eq!(algorithm.replay(&trace).unwrap().verdict, trace.verdict());
+    }
+}
+
+/// Panics at the first request that it hears of.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Touchy;
+
+impl Algorithm for Touchy {
+    const NAME: &'static str = "touchy";
+    type Message = Note;
+
+    fn new(_me: ProcessId, _processes: usize) -> Self {
+        Self
+    }
+
+    fn request(&mut self, out: &mut Outbox<Note>) {
+        out.broadcast(Note::Explode);
+    }
+
+    fn receive(&mut self, _from: ProcessId, _note: Note, _out: &mut Outbox<Note>) {
+        panic!("boom");
+    }
+
+    fn release(&mut self, _out: &mut Outbox<Note>) {}
+}
+
+#[test]
+fn version_2_opens_whole_and_replays_to_its_verdict() {
+    use Verdict::*;
+    let files = [
+        ("actors", Ok, 4),
+        ("actors-checker", Violated, 2),
+        ("actors-violated", Violated, 4),
+        ("commit-cut", Ok, 40),
+        ("commit-unfinished", Inconclusive, 1),
+        ("cut-recovery", Ok, 509),
+        ("cut-short", Ok, 15),
+        ("cut-stuck", Stuck, 17),
+        ("false-suspicion", Ok, 1167),
+        ("fenced", Ok, 238),
+        ("interrupted", Inconclusive, 83),
+        ("livelock", Livelock, 10),
+        ("loom", Overlap, 8),
+        ("no-fencing", Overlap, 381),
+        ("panicked", Panicked, 2),
+        ("second-token", Violated, 2),
+        ("shared-guards", Ok, 4),
+        ("shrunk", Violated, 4),
+        ("starvation", Starvation, 10),
+        ("threads-cut", Stuck, 81),
+    ];
+    assert_eq!(fs::read_dir(VERSION_2).unwrap().count(), files.len());
+    let own = [ACCOUNTS, AnyAlgorithm::of::<Room<2>>(), AnyAlgorithm::of::<Touchy>()];
+    for (file, verdict, steps) in files {
+        let text = fs::read_to_string(format!("{VERSION_2}/{file}.jsonl")).unwrap();
+        assert!(text.starts_with(r#"{"format":"dimex-trace","version":2,"#), "{file}");
+        let trace = Trace::read(text.as_bytes()).unwrap();
+        assert!(text_of(&trace).lines().eq(text.lines()), "{file}");
+        assert_eq!((trace.verdict(), trace.steps()), (verdict, steps), "{file}");
+        let name = &trace.header().algorithm;
+        let algorithm = own.into_iter().find(|own| own.name() == name);
+        let algorithm = algorithm.unwrap_or_else(|| AnyAlgorithm::named(name).unwrap());
+        let replay = algorithm.replay(&trace).unwrap();
+        assert_eq!((replay.verdict, replay.property), (verdict, trace.property()), "{file}");
     }
 }
 
