@@ -56,7 +56,8 @@ impl<T: Send + 'static> Cluster<T> {
         Self::assemble(processes, value, Grants::InOrderOfArrival, Occupancy::new(true))
     }
 
-    /// Like [`new`](Self::new), but with one protection missing.
+    /// Like [`new`](Self::new), but with one protection missing. The overlaps that follow fail
+    /// nothing by themselves, and are counted in the [`Report`].
     #[track_caller]
     pub fn with_flaw(processes: usize, value: T, flaw: Flaw) -> Self {
         let (grants, fencing) = match flaw {
@@ -69,8 +70,8 @@ impl<T: Send + 'static> Cluster<T> {
     /// Like [`new`](Self::new), but `algorithm` grants the lock.
     ///
     /// The model covers every order in which its messages can arrive and its timers can fire. Links
-    /// are FIFO, and there are no faults. It fails if the algorithm panics or gets stuck in one of
-    /// those orders. An overlap fails nothing by itself, and is counted in the [`Report`].
+    /// are FIFO, and there are no faults. It fails if the algorithm has an overlap, panics or gets
+    /// stuck in one of those orders.
     ///
     /// # Panics
     ///

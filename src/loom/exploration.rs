@@ -26,6 +26,7 @@ pub(super) enum Coverage {
     Bounded {
         preemptions: Option<usize>,
         retries: Option<usize>,
+        yields: bool,
     },
     CutShort,
     OneSchedule,
@@ -48,12 +49,12 @@ pub struct Failure {
 }
 
 impl Exploration {
-    /// Whether loom has no schedule left and none failed: no bound or limit has left any out.
+    /// Whether loom has no schedule left and none failed: no bound, limit or yield has left any out.
     ///
     /// That covers every order of the calls on a cluster. On loom's own atomics it can miss an
     /// order; [`races`](crate::races) is made for those.
     pub fn is_exhaustive(&self) -> bool {
-        self.coverage == Coverage::Bounded { preemptions: None, retries: None }
+        self.coverage == Coverage::Bounded { preemptions: None, retries: None, yields: false }
     }
 
     /// Prints to standard error which bounds have left schedules out, if any have.
@@ -86,7 +87,7 @@ impl fmt::Display for Exploration {
                  make the model smaller"
             ),
             _ if self.is_exhaustive() => write!(f, ", and loom has no other schedule to try"),
-            Coverage::Bounded { preemptions, retries } => {
+            Coverage::Bounded { preemptions, retries, yields } => {
                 if let Some(most) = preemptions {
                     write!(
                         f,
@@ -97,6 +98,13 @@ impl fmt::Display for Exploration {
                     write!(
                         f,
                         "; schedules with more than {most} failures to lock in a row were left out"
+                    )?;
+                }
+                if yields {
+                    write!(
+                        f,
+                        "; schedules in which a thread goes on straight after its `yield_now` were \
+                         left out"
                     )?;
                 }
                 Ok(())

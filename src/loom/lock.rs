@@ -8,7 +8,7 @@ use loom::thread::{self, Thread};
 use parking_lot::Mutex;
 
 use super::panics::has_failed;
-use super::state::{Borrower, Grants, State};
+use super::state::{Borrower, State};
 use super::transcript::{Action, Actor};
 use crate::actor::ProcessId;
 use crate::error::{Error, Result};
@@ -48,10 +48,7 @@ impl<T> Lock<T> {
         let result = change(&mut state);
         state.take_woken().iter().for_each(Thread::unpark);
         let begins_contest = state.is_contested && !was_contested;
-        let problem = match &state.grants {
-            Grants::ByAlgorithm(position) => position.problem().map(|it| it.text.clone()),
-            Grants::InOrderOfArrival | Grants::ToAll => None,
-        };
+        let problem = state.problem();
         drop(state);
         if let Some(problem) = problem.filter(|_| !std::thread::panicking()) {
             panic!("{problem}");

@@ -31,6 +31,7 @@
 pub(crate) mod panics;
 mod schedule;
 pub(crate) mod search;
+mod yields;
 
 // A cluster in a model.
 mod cluster;

@@ -10,6 +10,7 @@ use super::retries::Retries;
 use super::schedule;
 use super::search::{Cause, End, Limits, Search};
 use super::transcript::{Shared, Transcript};
+use super::yields::Counting;
 use crate::error::{Result, require};
 
 /// Runs `body` once for each schedule of its threads, like `loom::model`.
@@ -81,13 +82,18 @@ impl Model {
     ///
     /// After a failure the executions before it run once more, to find its
     /// [schedule](Failure::schedule).
+    ///
+    /// # Panics
+    ///
+    /// If a `LOOM_*` variable has a value with which loom does not start.
     pub fn check(&self, body: impl Fn() + Send + Sync + 'static) -> Exploration {
         let (body, record) = (Arc::new(body), Arc::default());
+        let yields = Counting::start();
         let search = self.limits.search(self.recorded(Arc::clone(&body), &record));
         let executions = search.executions;
         let schedule =
             || schedule::of(executions, self.limits, self.recorded(body, &Arc::default()));
-        self.conclude(search, &record.lock(), schedule)
+        self.conclude(search, &record.lock(), &yields, schedule)
     }
 
     /// Runs `body` once, in the [schedule](Failure::schedule) of an earlier failure.
@@ -104,13 +110,14 @@ impl Model {
         schedule: &str,
         body: impl Fn() + Send + Sync + 'static,
     ) -> Result<Exploration> {
-        let record = Arc::default();
+        let (record, yields) = (Arc::default(), Counting::start());
         let search = schedule::run(schedule, self.limits, self.recorded(Arc::new(body), &record))?;
         require!(
             !matches!(search.end, End::Failed(Cause::Diverged)),
             "the schedule does not fit this model; check it again, and copy the new schedule"
         );
-        let mut found = self.conclude(search, &record.lock(), || Some(schedule.trim().to_owned()));
+        let schedule = || Some(schedule.trim().to_owned());
+        let mut found = self.conclude(search, &record.lock(), &yields, schedule);
         found.coverage = Coverage::OneSchedule;
         Ok(found)
     }
@@ -134,12 +141,14 @@ impl Model {
         &self,
         Search { executions, end }: Search,
         record: &Record,
+        yields: &Counting,
         schedule: impl FnOnce() -> Option<String>,
     ) -> Exploration {
         let coverage = match end {
             End::Complete => Coverage::Bounded {
                 preemptions: self.limits.preemptions,
                 retries: record.has_limited_retries().then_some(self.retries),
+                yields: yields.may_have_yielded(),
             },
             End::CutShort | End::Failed(_) => Coverage::CutShort,
         };

@@ -93,6 +93,10 @@ impl Position {
         self.set.as_ref().is_ok_and(|&set| self.orders.lock().sets[set].contains(process))
     }
 
+    pub(super) fn algorithm(&self) -> &'static str {
+        self.orders.lock().spec.name
+    }
+
     pub(super) fn problem(&self) -> Option<&Problem> {
         self.set.as_ref().err()
     }

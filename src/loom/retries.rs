@@ -2,8 +2,10 @@
 //!
 //! Left alone, loom would run the retrying thread for ever, and never the holder.
 
-use loom::thread::{self, ThreadId};
+use loom::thread::ThreadId;
 use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::yields;
 
 pub(super) struct Retries {
     /// So many failures in a row are explored in every order.
@@ -70,6 +72,6 @@ impl Courtesy {
             Self::Yield => {}
             Self::YieldAndStopExploring => loom::skip_branch(),
         }
-        thread::yield_now();
+        yields::uncounted();
     }
 }

@@ -1,6 +1,7 @@
 //! Runs a model under loom until it fails, no schedule is left, or a limit is reached.
 
 use std::any::Any;
+use std::env;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -9,6 +10,15 @@ use std::time::{Duration, Instant};
 use loom::model::Builder;
 
 use super::panics::{self, Watch};
+
+/// loom does not start unless each of these is a number, or is not set.
+const NUMERIC_VARIABLES: [&str; 5] = [
+    "LOOM_CHECKPOINT_INTERVAL",
+    "LOOM_MAX_BRANCHES",
+    "LOOM_MAX_DURATION",
+    "LOOM_MAX_PERMUTATIONS",
+    "LOOM_MAX_PREEMPTIONS",
+];
 
 /// The `LOOM_*` variables set none of these, since loom returns from a search that they cut short
 /// just as from one that has passed.
@@ -69,10 +79,18 @@ impl Limits {
     }
 
     pub(super) fn builder(self) -> Builder {
+        for name in NUMERIC_VARIABLES {
+            let Ok(value) = env::var(name) else { continue };
+            assert!(
+                value.parse::<usize>().is_ok(),
+                "{name} is {value:?}, and loom starts only if it is a whole number; unset it, since \
+                 it sets no limit here"
+            );
+        }
         let mut builder = Builder::new();
         (builder.max_duration, builder.max_permutations) = (None, None);
         (builder.preemption_bound, builder.max_branches) = (self.preemptions, self.branches);
-        builder.checkpoint_file = None;
+        (builder.checkpoint_file, builder.checkpoint_interval) = (None, usize::MAX);
         builder
     }
 
@@ -113,6 +131,13 @@ impl Cause {
             Self::Deadlock
         } else if message.starts_with("Model exceeded maximum number of branches") {
             Self::Endless
+        } else if message == "assertion failed: self.threads.len() < self.max()" {
+            let message = format!(
+                "the model spawns too many threads: loom has {}, the model's own and those that \
+                 have ended included; spawn fewer, and let the model's own do a share",
+                loom::MAX_THREADS
+            );
+            Self::Panic { message, location: None }
         } else if panics::is_divergence(message, location.as_deref().unwrap_or_default()) {
             Self::Diverged
         } else {

@@ -162,6 +162,16 @@ impl State {
         matches!(self.grants, Grants::ByAlgorithm(_))
     }
 
+    /// Why the algorithm fails the model, if it does. An ideal lock overlaps only when asked to.
+    pub(super) fn problem(&self) -> Option<String> {
+        let Grants::ByAlgorithm(position) = &self.grants else { return None };
+        let overlap = || {
+            let overlap = self.seen.occupancy.first_overlap?;
+            Some(format!("{} has an overlap: {overlap}", position.algorithm()))
+        };
+        position.problem().map(|problem| problem.text.clone()).or_else(overlap)
+    }
+
     pub(super) fn take_answer(&mut self, thread: ThreadId) -> Option<Result<Pass>> {
         let place = self.answers.iter().position(|(caller, _)| *caller == thread)?;
         Some(self.answers.swap_remove(place).1)

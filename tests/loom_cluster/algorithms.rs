@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use dimex::loom::{Cluster, Model};
+use dimex::loom::{Cluster, Flaw, Model};
 use dimex::{Algorithm, AnyAlgorithm, Message, Outbox, ProcessId, Verdict};
 
 use crate::{count_with, failure_of, in_parallel, increment, outcomes};
@@ -16,13 +16,26 @@ fn count(processes: usize, algorithm: AnyAlgorithm) -> impl Fn() + Send + Sync {
 }
 
 #[test]
-fn a_flawed_algorithm_loses_an_update_and_its_trace_replays() {
+fn an_overlap_fails_the_model_with_no_assertion_and_its_trace_replays() {
     let flawed = named("ricart-agrawala-no-tiebreak");
-    let failure = failure_of(count(2, flawed));
-    assert!(failure.message.contains("a lost update"), "{failure}");
+    let failure = failure_of(move || {
+        let cluster = Cluster::with_algorithm(2, (), flawed);
+        in_parallel(cluster.handles(), |handle| drop(handle.lock()));
+    });
+    assert!(failure.message.contains("has an overlap: process"), "{failure}");
     assert!(failure.to_string().contains("receives Grant"), "{failure}");
     assert_eq!(failure.traces[0].verdict(), Verdict::Overlap);
     assert_eq!(flawed.replay(&failure.traces[0]).unwrap().verdict, Verdict::Overlap);
+}
+
+#[test]
+fn overlaps_that_a_flaw_asks_for_are_counted_and_fail_nothing() {
+    let (overlaps, _) = outcomes(|| {
+        let cluster = Cluster::with_flaw(2, (), Flaw::NoExclusion);
+        in_parallel(cluster.handles(), |handle| drop(handle.lock()));
+        cluster.shutdown().unwrap().1.overlaps
+    });
+    assert_eq!(overlaps, [0, 1].into());
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! A model is cheap, and still misses nothing.
 
+use std::env;
 use std::panic::{self, AssertUnwindSafe};
+use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,7 +11,7 @@ use dimex::loom::{Cluster, Flaw, Model};
 use loom::sync::Mutex;
 use loom::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use crate::{count_with, in_parallel, increment, outcomes};
+use crate::{count_with, failure_of, in_parallel, increment, outcomes};
 
 fn executions(model: impl Fn() + Send + Sync + 'static) -> usize {
     let exploration = Model::new().check(model);
@@ -45,6 +47,51 @@ fn a_search_that_is_cut_short_does_not_pass() {
     }
     let bounded = Model::new().preemptions(1).check(count);
     assert!(!bounded.is_exhaustive() && bounded.to_string().contains("preemption bound of 1"));
+}
+
+#[test]
+fn a_search_is_exhaustive_only_with_all_orders_and_says_what_a_yield_left_out() {
+    for (entries, all_orders) in [(1, 2), (3, 20)] {
+        for yielder in [None, Some(0), Some(1)] {
+            let (orders, exploration) = outcomes(move || {
+                let cluster = Cluster::new(2, Vec::new());
+                let work = cluster.handles().into_iter().map(|it| (it, yielder, entries)).collect();
+                in_parallel(work, |&(ref handle, yielder, entries)| {
+                    if yielder == Some(handle.process()) {
+                        loom::thread::yield_now();
+                    }
+                    for _ in 0..entries {
+                        handle.update(|order| order.push(handle.process())).unwrap();
+                    }
+                });
+                cluster.shutdown().unwrap().0
+            });
+            assert!(orders.len() == all_orders || !exploration.is_exhaustive(), "{yielder:?}");
+            assert_eq!(exploration.is_exhaustive(), yielder.is_none());
+            assert_eq!(exploration.to_string().contains("`yield_now`"), yielder.is_some());
+        }
+    }
+}
+
+#[test]
+fn a_sixth_thread_is_told_the_limit() {
+    let failure = failure_of(|| (0..5).for_each(|_| drop(loom::thread::spawn(|| {}))));
+    let story = failure.to_string();
+    assert!(story.contains("loom has 5") && story.contains("spawn fewer"), "{story}");
+    assert!(!story.contains("assertion"), "{story}");
+}
+
+#[test]
+fn a_variable_that_loom_cannot_read_is_named_with_the_remedy() {
+    let run = |name, value| {
+        let mut this_program = Command::new(env::current_exe().unwrap());
+        let ended = this_program.arg("a_sixth_thread").env(name, value).output().unwrap();
+        (ended.status.success(), String::from_utf8([ended.stdout, ended.stderr].concat()).unwrap())
+    };
+    let (has_passed, said) = run("LOOM_MAX_BRANCHES", "x");
+    assert!(!has_passed && said.contains(r#"LOOM_MAX_BRANCHES is "x""#), "{said}");
+    assert!(said.contains("unset it"), "{said}");
+    assert!(run("LOOM_CHECKPOINT_INTERVAL", "0").0);
 }
 
 /// What one thread of a program does.

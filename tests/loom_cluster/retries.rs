@@ -25,6 +25,7 @@ fn a_loop_ends_after_any_number_of_timeouts_up_to_the_bound_and_says_so() {
     });
     assert!(failures.is_superset(&[0, 1, 2].into()), "{failures:?}");
     assert!(!exploration.is_exhaustive() && exploration.to_string().contains("in a row"));
+    assert!(!exploration.to_string().contains("yield_now"), "{exploration}");
 }
 
 #[test]
