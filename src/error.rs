@@ -1,8 +1,9 @@
 //! The crate's one error type.
 
+use std::any::Any;
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
+use std::sync::{Mutex, Once};
 use std::time::Duration;
 use std::{io, thread};
 
@@ -48,6 +49,25 @@ pub enum Error {
     #[error("deadlock: {0}")]
     Deadlock(String),
 
+    /// Threads have long waited for guards that they themselves used last. That is a deadlock unless
+    /// a guard has moved to a thread that has yet to use it, which cannot be seen. The text says who
+    /// waits for which.
+    #[error(
+        "gave up waiting: {0}. Drop a guard before you lock again, and take locks in one order; \
+         or, if a guard has moved to another thread, use it there sooner or give more patience"
+    )]
+    NotReleased(String),
+
+    /// The cluster has shut down, and its value may be in the middle of an update.
+    #[error("the value may be half updated: {cause}")]
+    #[non_exhaustive]
+    HalfUpdated {
+        /// Which holder did not finish.
+        cause: String,
+        /// The value as that holder left it.
+        value: Leftover,
+    },
+
     /// The cluster has shut down.
     #[error("the cluster has shut down")]
     ShutDown,
@@ -82,8 +102,8 @@ pub enum Error {
     #[error("{0}; a handler may depend on its state and arguments alone")]
     Impure(String),
 
-    /// The user's code that is named had not returned when the [time](crate::Bounds::time) was up.
-    /// Its thread cannot be stopped, and runs on until the program ends.
+    /// The user's code that is named had not returned when the [patience](crate::Setup::patience) of a
+    /// run or the [time](crate::Bounds::time) of a check was up. Its thread cannot be stopped, and runs on until the program ends.
     #[error("{0} does not return; look for an endless loop")]
     Hung(String),
 
@@ -133,7 +153,23 @@ pub enum Error {
     Io(#[from] io::Error),
 }
 
+/// The value in an [`Error::HalfUpdated`].
+#[derive(Debug)]
+pub struct Leftover(Mutex<Box<dyn Any + Send>>);
+
+impl Leftover {
+    /// The value, or `None` if the cluster guarded another type than `T`.
+    pub fn into_inner<T: 'static>(self) -> Option<T> {
+        self.0.into_inner().ok()?.downcast().ok().map(|value| *value)
+    }
+}
+
 impl Error {
+    pub(crate) fn half_updated(cause: String, value: impl Any + Send) -> Self {
+        // The mutex only makes the error `Sync`.
+        Self::HalfUpdated { cause, value: Leftover(Mutex::new(Box::new(value))) }
+    }
+
     pub(crate) fn panicked(process: ProcessId, message: String) -> Self {
         Self::Panicked { process, message, trace: None }
     }

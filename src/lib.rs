@@ -75,7 +75,7 @@ pub use drivers::process::LongestWait;
 pub use drivers::report::{Incident, Percentiles, ProcessReport, Report, View};
 pub use drivers::setup::Setup;
 pub use drivers::stepper::{Choice, Recording, Replay, Stepper};
-pub use error::{Error, Result};
+pub use error::{Error, Leftover, Result};
 pub use guard::{Access, FencingToken, Guard, Handle};
 pub use lock::{Algorithm, Cluster, Run, Tally, Workload, algorithms};
 pub use system::System;

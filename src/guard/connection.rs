@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use super::deadlock::{Holders, Waiting};
 use super::grant::{self, Call, Claim, Line};
 use super::guards::LiveGuard;
+use super::resource::Phase;
 use super::sync::thread;
 use super::{Endpoint, EntryResult, Holder, Pass, Resource, Site, Usage, Wait};
 use crate::actor::ProcessId;
@@ -30,8 +31,8 @@ impl<T: Send + 'static> Connection<T> {
                 return answer;
             }
             let join = || Waiting::join(self.resource.clone(), self.process, site);
-            if let Some(cycle) = waiting.get_or_insert_with(join).deadlock() {
-                return claim.withdraw(Error::Deadlock(cycle));
+            if let Some(error) = waiting.get_or_insert_with(join).look() {
+                return claim.withdraw(error);
             }
         }
     }
@@ -46,7 +47,7 @@ impl<T: Send + 'static> Endpoint<T> for Connection<T> {
         let (offer, claim) = grant::hand_off();
         if wait == Wait::WhileFree {
             let state = &mut *self.resource.state();
-            if !state.is_closed && state.guards.keep_out(self.process, &state.seen) {
+            if state.phase == Phase::Open && state.guards.keep_out(self.process, &state.seen) {
                 return Err(Error::WouldBlock);
             }
             state.guards.watch(self.process, claim.veto());
@@ -61,10 +62,13 @@ impl<T: Send + 'static> Endpoint<T> for Connection<T> {
         match answer {
             Ok(Pass { holder, .. }) => {
                 let state = &mut *self.resource.state();
-                let guard = LiveGuard { holder, thread: thread::current(), site };
+                let guard =
+                    LiveGuard { holder, thread: thread::current(), site, has_written: false };
                 state.guards.add(guard, &state.seen);
             }
-            Err(Error::Timeout | Error::WouldBlock | Error::Deadlock(_)) => {
+            Err(
+                Error::Timeout | Error::WouldBlock | Error::Deadlock(_) | Error::NotReleased(_),
+            ) => {
                 self.line.call(Call::GiveUp);
                 self.resource.state().guards.abandoned += 1;
             }
@@ -107,14 +111,14 @@ impl<T: Send + 'static> Endpoint<T> for Connection<T> {
         // The call is posted before the guard counts as gone. So the process has it before any
         // message from a holder who enters after that, and a trace can have the exit first.
         self.line.call(Call::Release { token: holder.token, outcome });
-        let state = &mut *self.resource.state();
-        state.guards.remove(holder, outcome, &state.seen);
+        self.resource.release(holder, outcome);
     }
 }
 
 impl<T: Send> Holders for Resource<T> {
-    fn holders(&self) -> Vec<LiveGuard> {
+    fn holders(&self) -> Vec<(LiveGuard, bool)> {
         let state = self.state();
-        state.guards.current(&state.seen).cloned().collect()
+        let guards = state.guards.current(&state.seen);
+        guards.map(|guard| (guard.clone(), state.is_in_use(guard))).collect()
     }
 }

@@ -29,6 +29,8 @@ pub(crate) struct LiveGuard {
     pub(super) thread: Thread,
     /// Where it was taken.
     pub(super) site: Site,
+    /// From then on, and until it is dropped, the value may be half updated.
+    pub(super) has_written: bool,
 }
 
 impl Guards {
@@ -46,6 +48,12 @@ impl Guards {
             |live: &&mut LiveGuard| live.holder == holder && live.thread.id() != thread.id();
         if let Some(live) = self.live.iter_mut().find(has_moved) {
             live.thread = thread.clone();
+        }
+    }
+
+    pub(super) fn note_write(&mut self, holder: Holder) {
+        if let Some(live) = self.live.iter_mut().find(|live| live.holder == holder) {
+            live.has_written = true;
         }
     }
 

@@ -1,11 +1,13 @@
 //! The shared value, with the record of who is inside.
 
+use std::time::{Duration, Instant};
+
 use log::error;
 
-use super::guards::Guards;
+use super::guards::{Guards, LiveGuard};
 use super::remarks::Remarks;
 use super::sync::{Condvar, Mutex, MutexGuard, thread};
-use super::{Holder, Occupancy, Pass, ResourceStats, Site, Usage};
+use super::{EntryResult, Holder, Occupancy, Pass, ResourceStats, Site, Usage};
 use crate::actor::ProcessId;
 use crate::error::{Error, Result};
 
@@ -14,6 +16,7 @@ use crate::error::{Error, Result};
 pub(crate) struct Resource<T> {
     /// No user's code runs under this mutex, so a process never waits for an access.
     state: Mutex<State>,
+    /// Also tells a shutdown that a guard is gone.
     is_given_back: Condvar,
     pub(super) value: parking_lot::Mutex<Option<T>>,
 }
@@ -26,7 +29,16 @@ pub(crate) struct State {
     /// Whether the first overlap is an error in the log, since nobody may ask for a report.
     pub(crate) logs_overlap: bool,
     borrower: Option<Borrower>,
-    pub(super) is_closed: bool,
+    pub(super) phase: Phase,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Phase {
+    #[default]
+    Open,
+    /// Only holders that have written may go on, to finish their update.
+    Closing,
+    Closed,
 }
 
 struct Borrower {
@@ -82,19 +94,46 @@ impl<T> Resource<T> {
         let state = &mut *self.state();
         state.borrower = None;
         state.seen.used(holder, usage);
+        if usage != Usage::Read {
+            state.guards.note_write(holder);
+        }
         state.remarks.add_access(&state.seen, holder, usage);
         self.is_given_back.notify_all();
+    }
+
+    pub(super) fn release(&self, holder: Holder, outcome: EntryResult) {
+        let state = &mut *self.state();
+        state.guards.remove(holder, outcome, &state.seen);
+        if state.phase == Phase::Closing {
+            self.is_given_back.notify_all();
+        }
+    }
+
+    /// Gives other threads so long to finish the updates that they have begun.
+    pub(crate) fn let_finish(&self, patience: Duration) {
+        let (me, deadline) = (thread::current().id(), Instant::now().checked_add(patience));
+        let is_in_use = |state: &State| match &state.borrower {
+            Some(borrower) => borrower.thread != me,
+            None => state.writers().any(|guard| guard.thread.id() != me),
+        };
+        let (mut state, mut is_late) = (self.state(), false);
+        state.phase = Phase::Closing;
+        while !is_late && is_in_use(&state) {
+            (state, is_late) = self.is_given_back.wait(state, deadline);
+        }
     }
 
     /// Takes the value out, once another thread has given it back. Guards that are still alive get
     /// errors from now on.
     pub(crate) fn close(&self) -> Result<(T, ResourceStats)> {
         let mut state = self.state();
-        state.is_closed = true;
+        state.phase = Phase::Closed;
         state.refuse_own_access(|_| true, "shuts the cluster down")?;
         while state.borrower.is_some() {
             (state, _) = self.is_given_back.wait(state, None);
         }
+        let writer = state.writers().next().map(|guard| guard.holder.process);
+        state.seen.cut_off = state.seen.cut_off.or(writer);
         Ok((self.value.lock().take().ok_or(Error::ShutDown)?, state.seen.clone()))
     }
 }
@@ -114,8 +153,26 @@ impl State {
         }
     }
 
+    /// Whether the thread that used the guard last has an access through it, and so has it still.
+    pub(super) fn is_in_use(&self, guard: &LiveGuard) -> bool {
+        let user = (guard.thread.id(), guard.holder.process);
+        self.borrower.as_ref().is_some_and(|borrower| (borrower.thread, borrower.process) == user)
+    }
+
+    fn writers(&self) -> impl Iterator<Item = &LiveGuard> {
+        self.guards.current(&self.seen).filter(|guard| guard.has_written)
+    }
+
     fn check(&mut self, holder: Holder, is_repair: bool) -> Result<()> {
-        if self.is_closed { Err(Error::ShutDown) } else { self.seen.check(holder, is_repair) }
+        if self.phase != Phase::Open {
+            if !self.writers().any(|guard| guard.holder == holder) {
+                return Err(Error::ShutDown);
+            } else if self.phase == Phase::Closed {
+                self.seen.cut_off = Some(holder.process);
+                return Err(Error::ShutDown);
+            }
+        }
+        self.seen.check(holder, is_repair)
     }
 }
 

@@ -11,6 +11,8 @@ use crate::error::{Error, Result};
 pub(crate) struct ResourceStats {
     pub(crate) occupancy: Occupancy,
     pub(crate) poisoned_by: Option<ProcessId>,
+    /// A holder that had written, and had not finished when the cluster shut down.
+    pub(crate) cut_off: Option<ProcessId>,
     pub(crate) refused: u64,
     /// Entries that had to wait for a request made after their own.
     pub(crate) overtaken: u64,
@@ -80,6 +82,19 @@ impl ResourceStats {
         if self.is_current(holder) {
             self.poisoned_by = Some(holder.process);
         }
+    }
+
+    /// Why the value of a cluster that has shut down may not be whole, if so.
+    pub(crate) fn half_update(&self) -> Option<String> {
+        let cut_off = self.cut_off.map(|process| {
+            format!(
+                "a holder at process {process} had written to it, and still had its guard; drop \
+                 every guard before the shutdown"
+            )
+        });
+        cut_off.or(self.poisoned_by.map(|process| {
+            format!("a holder at process {process} panicked; `repair` it before the shutdown")
+        }))
     }
 
     /// Whether the holder has neither left, nor crashed, nor been fenced off.

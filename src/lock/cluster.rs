@@ -13,7 +13,7 @@ use crate::drivers::report::{Report, Stop};
 use crate::drivers::setup::Setup;
 use crate::drivers::spec::Spec;
 use crate::drivers::threads::{ThreadGroup, Watchdog};
-use crate::error::{Result, require};
+use crate::error::{Error, Result, require};
 use crate::guard::{Connection, Handle, Resource};
 use crate::lock::Algorithm;
 use crate::trace::Trace;
@@ -100,7 +100,7 @@ impl<T: Send + 'static> Cluster<T> {
     ///
     /// # Errors
     ///
-    /// [`Deadlock`](crate::Error::Deadlock) for a crash of a process through which this thread has
+    /// [`Deadlock`](Error::Deadlock) for a crash of a process through which this thread has
     /// an [`Access`](crate::Access), since the crash could not take that away.
     pub fn inject(&self, fault: Fault) -> Result<()> {
         let is_hit = |process| fault.crashes(process);
@@ -113,30 +113,45 @@ impl<T: Send + 'static> Cluster<T> {
         Tally::of(&self.resource.0)
     }
 
-    /// Stops and joins every thread, and returns the value. Callers that still wait, and guards
-    /// that are still alive, get [`ShutDown`](crate::Error::ShutDown). A poisoned value is returned
-    /// as the panic left it.
+    /// Stops and joins every thread, and returns the value. Another thread whose guard has written
+    /// has the [patience](Setup::patience) to finish. All other guards, and callers that still wait,
+    /// get [`ShutDown`](Error::ShutDown).
     ///
     /// # Errors
     ///
-    /// [`Panicked`](crate::Error::Panicked) if the algorithm has panicked; to have the value all
-    /// the same, use [`into_parts`](Self::into_parts). [`Deadlock`](crate::Error::Deadlock) if this
-    /// thread has an [`Access`](crate::Access).
+    /// [`HalfUpdated`](Error::HalfUpdated), with the value, if a guard that has written is still
+    /// alive, or the lock is poisoned. [`Panicked`](Error::Panicked) or [`Hung`](Error::Hung) if the
+    /// algorithm is; to have the value all the same, use [`into_parts`](Self::into_parts).
+    /// [`Deadlock`](Error::Deadlock) if this thread has an [`Access`](crate::Access).
     pub fn shutdown(self) -> Result<(T, Report)> {
-        let (value, report) = self.into_parts()?;
-        Ok((value, report?))
+        match self.end()? {
+            (_, Err(error), _) => Err(error),
+            (value, Ok(_), Some(half_update)) => Err(Error::half_updated(half_update, value)),
+            (value, Ok(report), None) => Ok((value, report)),
+        }
     }
 
-    /// Like [`shutdown`](Self::shutdown), but returns the value even if there is no report. After a
-    /// panic of the algorithm, nothing says who was let in to it.
-    pub fn into_parts(mut self) -> Result<(T, Result<Report>)> {
+    /// Like [`shutdown`](Self::shutdown), but returns the value in whatever state it is. Beside one
+    /// that may be half updated, the verdict is never `Ok`. After a panic of the algorithm there is no
+    /// report, and nothing says who was let in to the value.
+    pub fn into_parts(self) -> Result<(T, Result<Report>)> {
+        let (value, mut report, half_update) = self.end()?;
+        if let (Ok(report), Some(cause)) = (&mut report, half_update) {
+            report.leave_unfinished(format!("the value may be half updated: {cause}"));
+        }
+        Ok((value, report))
+    }
+
+    /// Also returns why the value may not be whole, if so.
+    fn end(mut self) -> Result<(T, Result<Report>, Option<String>)> {
         let stuck_at = self.watchdog.stop();
         let has_stalled = stuck_at == Some(self.group.statuses.total().completed);
         let ending = self.group.finish(if has_stalled { Stop::Stalled } else { Stop::Finished });
+        self.resource.0.let_finish(self.setup.patience_with(&self.spec));
         let (value, seen) = self.resource.0.close()?;
         let report = ending
             .and_then(|ending| Report::new(&self.setup, self.spec, ending, &seen, &seen.occupancy));
-        Ok((value, report.map(|report| self.resource.complete(report))))
+        Ok((value, report.map(|report| self.resource.complete(report)), seen.half_update()))
     }
 
     fn handle_of(&self, process: ProcessId) -> Handle<T> {

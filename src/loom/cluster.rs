@@ -136,15 +136,22 @@ impl<T: Send + 'static> Cluster<T> {
         });
     }
 
-    /// Returns the value. Callers that still wait, and guards that are still alive, get
-    /// [`ShutDown`](crate::Error::ShutDown).
+    /// Returns the value, once other threads have dropped the guards that have written. All other
+    /// guards, and callers that still wait, get [`ShutDown`](Error::ShutDown).
     ///
     /// # Errors
     ///
-    /// [`Deadlock`](crate::Error::Deadlock) if this thread has an [`Access`](super::Access).
+    /// [`HalfUpdated`](Error::HalfUpdated), with the value, if this thread has a guard that has
+    /// written, or the lock is poisoned. [`Deadlock`](Error::Deadlock) if this thread has an
+    /// [`Access`](super::Access).
     #[track_caller]
     pub fn shutdown(self) -> Result<(T, Report)> {
-        self.close(Some(Site::of_caller()))
+        let (value, report) = self.close(Some(Site::of_caller()))?;
+        let half_update = self.lock.state.lock().seen.half_update();
+        match half_update {
+            Some(cause) => Err(Error::half_updated(cause, value)),
+            None => Ok((value, report)),
+        }
     }
 
     fn handle_of(&self, process: ProcessId) -> Handle<T> {
@@ -163,12 +170,21 @@ impl<T> Cluster<T> {
                 state.record(&actor, Action::ShutsDown);
                 state.close();
             }
-            state.refuse_own_access(&actor, "shuts the cluster down")
+            let refusal = state.refuse_own_access(&actor, "shuts the cluster down");
+            refusal.inspect_err(|_| state.is_value_taken = true)
         };
-        let report = self.lock.when_given_back(&actor, close, |state| Report {
-            entries: state.completed,
-            overlaps: state.seen.occupancy.overlaps,
-            refused: state.seen.refused,
+        // A drop returns no value, so it need not wait for a whole one.
+        let is_in_use = |state: &State| {
+            site.is_some() && state.writers().any(|(_, user)| user != actor.thread.id())
+        };
+        let report = self.lock.when_given_back(&actor, is_in_use, close, |state| {
+            let writer = state.writers().next().map(|(writer, _)| writer.process);
+            (state.seen.cut_off, state.is_value_taken) = (writer, true);
+            Report {
+                entries: state.completed,
+                overlaps: state.seen.occupancy.overlaps,
+                refused: state.seen.refused,
+            }
         })?;
         Ok((self.lock.value.lock().take().ok_or(Error::ShutDown)?, report))
     }

@@ -59,17 +59,20 @@ impl<T> Lock<T> {
         result
     }
 
-    /// Runs `work` in a step in which nobody has the value. It fails at once if `refusal` does.
+    /// Runs `work` in a step in which nobody has the value, and it need not wait for another
+    /// reason. It fails at once if `refusal` does.
     pub(super) fn when_given_back<R>(
         &self,
         actor: &Actor,
+        must_wait: impl Fn(&State) -> bool,
         mut refusal: impl FnMut(&mut State) -> Result<()>,
         mut work: impl FnMut(&mut State) -> R,
     ) -> Result<R> {
+        let must_wait = |state: &State| state.borrower.is_some() || must_wait(state);
         loop {
             let outcome = self.step(|state| {
                 refusal(state)?;
-                if state.borrower.is_none() {
+                if !must_wait(state) {
                     return Ok(Some(work(state)));
                 }
                 state.record(actor, Action::WaitsForValue);
@@ -81,7 +84,7 @@ impl<T> Lock<T> {
                 return outcome;
             }
             // The step may have let the borrower run.
-            if self.state.lock().borrower.is_some() {
+            if must_wait(&self.state.lock()) {
                 self.sleep_among(|state| &mut state.next_borrowers);
             }
         }
@@ -162,7 +165,7 @@ impl<T: Send> Endpoint<T> for Connection<T> {
         let refusal = |state: &mut State| {
             let checked =
                 state.refuse_own_access(&actor, "accesses the value again").and_then(|()| {
-                    if state.is_open {
+                    if state.is_open_to(holder) {
                         state.seen.check(holder, is_repair)
                     } else {
                         Err(Error::ShutDown)
@@ -181,7 +184,7 @@ impl<T: Send> Endpoint<T> for Connection<T> {
                 return refusal(state).map(|()| lend(state));
             }
         }
-        self.lock.when_given_back(&actor, refusal, lend)
+        self.lock.when_given_back(&actor, |_| false, refusal, lend)
     }
 
     fn value(&self) -> &Mutex<Option<T>> {
@@ -191,8 +194,9 @@ impl<T: Send> Endpoint<T> for Connection<T> {
     fn give_back(&self, holder: Holder, usage: Usage) {
         let give_back = |state: &mut State| {
             state.seen.used(holder, usage);
-            if let Some(Borrower { line, .. }) = state.borrower.take() {
+            if let Some(Borrower { line, thread, .. }) = state.borrower.take() {
                 let writes = usage != Usage::Read;
+                state.note_use(holder, thread, writes);
                 state.transcript.lock().lines[line].action = Action::Accesses { writes };
             }
         };

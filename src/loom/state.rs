@@ -19,13 +19,17 @@ pub(super) struct State {
     pub(super) completed: u64,
     pub(super) latest_token: FencingToken,
     pub(super) is_open: bool,
+    /// The shutdown is over, so not even a writer may go on.
+    pub(super) is_value_taken: bool,
     /// Two guards have existed at once, or the cluster has shut down.
     pub(super) is_contested: bool,
     pub(super) borrower: Option<Borrower>,
     /// Passed at the end of the latest access, if that took no step. Whoever passes it next sees all
     /// that the access did.
     pub(super) last_access: Option<Arc<loom::sync::Mutex<()>>>,
-    /// The threads that are parked until the value is given back.
+    /// The guards that have written, each with the thread that used it last.
+    writers: Vec<(Holder, ThreadId)>,
+    /// The threads that are parked until the value is given back, or a writer has finished.
     pub(super) next_borrowers: Vec<Thread>,
     /// The callers that are parked.
     pub(super) sleepers: Vec<Thread>,
@@ -71,9 +75,11 @@ impl State {
             completed: 0,
             latest_token: FencingToken::default(),
             is_open: true,
+            is_value_taken: false,
             is_contested: false,
             borrower: None,
             last_access: None,
+            writers: Vec::new(),
             next_borrowers: Vec::new(),
             sleepers: Vec::new(),
             callers: Vec::new(),
@@ -128,6 +134,7 @@ impl State {
     }
 
     pub(super) fn release(&mut self, actor: &Actor, holder: Holder, outcome: EntryResult) {
+        self.writers.retain(|(writer, _)| *writer != holder);
         if self.is_open {
             self.holders.retain(|other| *other != holder);
             self.completed += u64::from(outcome == EntryResult::Completed);
@@ -135,6 +142,23 @@ impl State {
             self.make(actor, Move::Leave);
             self.serve();
         }
+    }
+
+    pub(super) fn note_use(&mut self, holder: Holder, thread: ThreadId, writes: bool) {
+        match self.writers.iter_mut().find(|(writer, _)| *writer == holder) {
+            Some((_, user)) => *user = thread,
+            None => self.writers.extend(writes.then_some((holder, thread))),
+        }
+    }
+
+    /// While a shutdown waits, the guards that have written may finish.
+    pub(super) fn is_open_to(&self, holder: Holder) -> bool {
+        self.is_open || (!self.is_value_taken && self.writers().any(|(one, _)| one == holder))
+    }
+
+    /// Those that are neither gone nor fenced off.
+    pub(super) fn writers(&self) -> impl Iterator<Item = (Holder, ThreadId)> {
+        self.writers.iter().copied().filter(|(writer, _)| self.seen.is_current(*writer))
     }
 
     pub(super) fn close(&mut self) {

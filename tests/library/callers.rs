@@ -14,16 +14,6 @@ fn impatient() -> Setup {
     Setup::new().processes(2).patience(ms(30))
 }
 
-/// On a busy machine, so little patience can run out while the lock is free.
-fn insist<T>(lock: impl Fn() -> dimex::Result<T>) -> dimex::Result<T> {
-    loop {
-        match lock() {
-            Err(Error::Stuck(_)) => {}
-            answer => return answer,
-        }
-    }
-}
-
 #[test]
 fn try_lock_always_takes_a_free_lock_and_never_waits_for_a_holder() {
     bounded(|| {
@@ -70,13 +60,41 @@ fn a_thread_that_locks_twice_is_told_where_it_did() {
             let cluster = impatient().start::<Central, _>(0).unwrap();
             let handles = cluster.handles();
             let (guard, line) = (insist(|| handles[0].lock()).unwrap(), line!());
-            let error = insist(|| handles[again].lock()).unwrap_err().to_string();
+            let error = insist(|| handles[again].lock()).unwrap_err();
+            // It looks just as if the guard had moved to a thread that has yet to use it.
+            assert!(matches!(error, Error::NotReleased(_)), "{error}");
+            let error = error.to_string();
+            assert!(!error.contains("deadlock"), "{error}");
             let waits = format!("waits at {}:{} (process {again})", file!(), line + 1);
-            let holds = format!("it has from {}:{line} (process 0)", file!());
+            let holds = format!("from {}:{line} (process 0), which it used last", file!());
             assert!(error.contains(&waits) && error.contains(&holds), "{error}");
             drop(guard);
             insist(|| handles[again].update(|value| *value += 1)).unwrap();
         }
+    });
+}
+
+#[test]
+fn a_lock_inside_an_update_is_surely_a_deadlock() {
+    bounded(|| {
+        let cluster = impatient().start::<Central, _>(0).unwrap();
+        let handle = cluster.handle(0).unwrap();
+        let inner = insist(|| handle.update(|_| insist(|| handle.lock()))).unwrap();
+        assert!(matches!(inner, Err(Error::Deadlock(_))), "{inner:?}");
+    });
+}
+
+#[test]
+fn a_guard_that_has_moved_and_is_first_used_after_the_patience_is_waited_for() {
+    bounded(|| {
+        let cluster = Setup::new().processes(2).patience(ms(1000)).start::<Central, _>(0).unwrap();
+        let handle = cluster.handle(0).unwrap();
+        let mut guard = insist(|| handle.lock()).unwrap();
+        thread::spawn(move || {
+            thread::sleep(ms(1500));
+            *guard.access().unwrap() = 1;
+        });
+        assert_eq!(insist(|| handle.update(|value| *value)).unwrap(), 1);
     });
 }
 

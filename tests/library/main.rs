@@ -18,6 +18,7 @@ mod recovery;
 mod replay;
 mod report;
 mod shared_threads;
+mod shutdown;
 mod stepper;
 mod support;
 mod trace_files;

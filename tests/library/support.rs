@@ -3,7 +3,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 use std::{env, panic, thread};
 
-use dimex::{AnyAlgorithm, Claims, Run, Setup, Verdict, catalogue};
+use dimex::{AnyAlgorithm, Claims, Error, Run, Setup, Verdict, catalogue};
 
 /// Longer than any wait on a busy machine. Only a failing test ever waits it out.
 pub const AGES: Duration = Duration::from_secs(60);
@@ -35,6 +35,16 @@ pub fn schedules(by_default: u64) -> u64 {
 /// For real threads: a busy machine must not look like a stuck run.
 pub fn patient(processes: usize) -> Setup {
     Setup::new().processes(processes).patience(AGES / 2)
+}
+
+/// On a busy machine, little patience can run out while the lock is free.
+pub fn insist<T>(lock: impl Fn() -> dimex::Result<T>) -> dimex::Result<T> {
+    loop {
+        match lock() {
+            Err(Error::Stuck(_)) => {}
+            answer => return answer,
+        }
+    }
 }
 
 /// For the simulator.

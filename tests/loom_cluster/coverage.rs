@@ -160,6 +160,31 @@ fn to_take_the_accesses_of_a_lone_guard_for_independent_loses_no_outcome() {
 }
 
 #[test]
+fn a_shutdown_returns_a_transfer_whole_or_says_that_it_is_not() {
+    let (values, _) = outcomes(|| {
+        let cluster = Cluster::new(1, (100, 0));
+        let handle = cluster.handle(0).unwrap();
+        let transfer = loom::thread::spawn(move || -> dimex::Result<()> {
+            let mut guard = handle.lock()?;
+            guard.access()?.0 -= 30;
+            guard.access()?.1 += 30;
+            Ok(())
+        });
+        let value = cluster.shutdown().unwrap().0;
+        (value, transfer.join().unwrap().is_ok())
+    });
+    assert_eq!(values, [((100, 0), false), ((70, 30), true)].into());
+    dimex::loom::model(|| {
+        let cluster = Cluster::new(1, (100, 0));
+        let mut guard = cluster.handle(0).unwrap().lock().unwrap();
+        guard.access().unwrap().0 -= 30;
+        let Err(Error::HalfUpdated { value, .. }) = cluster.shutdown() else { panic!() };
+        assert_eq!(value.into_inner(), Some((70, 0)));
+        assert!(matches!(guard.access(), Err(Error::ShutDown)));
+    });
+}
+
+#[test]
 fn the_next_holder_sees_all_that_the_last_one_wrote() {
     let (places, _) = outcomes(|| {
         let (cluster, visits) = (Cluster::new(2, ()), Arc::new(AtomicUsize::new(0)));
