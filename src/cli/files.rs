@@ -1,7 +1,7 @@
 //! The files that commands read and write.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use super::output::warn;
@@ -12,7 +12,7 @@ use same_file::Handle;
 use tempfile::NamedTempFile;
 
 /// What is in these directories names a file that is open already, such as `/dev/stderr`.
-const DESCRIPTORS: [&str; 3] = ["/dev", "/dev/fd", "/proc/self/fd"];
+const DESCRIPTORS: [&str; 2] = ["/dev/fd", "/proc/self/fd"];
 /// Links that go on for longer than this form a loop.
 const MAX_LINKS: usize = 40;
 
@@ -72,9 +72,11 @@ pub(super) fn write(
     contents: impl FnOnce(&mut dyn Write) -> crate::Result<()>,
 ) -> Result<()> {
     let write = || -> crate::Result<()> {
-        if is_stdout_file(path) {
-            // A handle of its own would write over what else is printed.
+        // A handle of its own would write over what else is printed.
+        if is_file_of(Handle::stdout, path) {
             return contents(&mut io::stdout());
+        } else if is_file_of(Handle::stderr, path) {
+            return contents(&mut io::stderr());
         } else if is_stream(path) {
             return contents(&mut File::options().append(true).open(path)?);
         }
@@ -84,6 +86,17 @@ pub(super) fn write(
             contents(&mut file)?;
             Ok(file.sync_all()?)
         })?;
+        if let Ok(old) = target.metadata() {
+            if !give_to_owner(&file, &old) {
+                // To take its place would take it from its owner, so it is written over.
+                file.rewind()?;
+                let mut old = File::options().write(true).truncate(true).open(target)?;
+                io::copy(&mut file, &mut old)?;
+                return Ok(old.sync_all()?);
+            }
+            // A change of owner clears some of them.
+            file.set_permissions(old.permissions())?;
+        }
         Ok(draft.persist(target).map_err(io::Error::from)?)
     };
     write().with_context(|| format!("cannot write {}", path.display()))
@@ -91,20 +104,43 @@ pub(super) fn write(
 
 /// Whether it can only be written to, and not replaced.
 pub(super) fn is_stream(path: &Path) -> bool {
-    let is_descriptor = DESCRIPTORS.iter().any(|one| path.parent() == Some(Path::new(one)));
-    path.metadata().is_ok_and(|found| !found.is_dir() && (is_descriptor || !found.is_file()))
+    let is_descriptor = |name: PathBuf| {
+        let directory = Path::new(".").join(name).with_file_name(".").canonicalize().ok();
+        let is_it = |one: &&str| Path::new(one).canonicalize().ok() == directory;
+        directory.is_some() && DESCRIPTORS.iter().any(is_it)
+    };
+    path.metadata()
+        .is_ok_and(|found| !found.is_dir() && (!found.is_file() || links(path).any(is_descriptor)))
 }
 
-fn is_stdout_file(path: &Path) -> bool {
-    let is_same = || io::Result::Ok(Handle::from_path(path)? == Handle::stdout()?);
+fn is_file_of(stream: fn() -> io::Result<Handle>, path: &Path) -> bool {
+    let is_same = || io::Result::Ok(Handle::from_path(path)? == stream()?);
     path.is_file() && is_same().unwrap_or(false)
+}
+
+/// The path, and then what each link on the way names.
+fn links(path: &Path) -> impl Iterator<Item = PathBuf> {
+    let follow = |link: &PathBuf| Some(link.with_file_name(fs::read_link(link).ok()?));
+    std::iter::successors(Some(path.to_owned()), follow).take(MAX_LINKS)
 }
 
 /// A link stays, and the file behind it is replaced, or made.
 fn follow_links(path: &Path) -> PathBuf {
-    let follow = |link: &PathBuf| Some(link.with_file_name(fs::read_link(link).ok()?));
-    let chain = std::iter::successors(Some(path.to_owned()), follow);
-    chain.take(MAX_LINKS).last().unwrap_or_default()
+    links(path).last().unwrap_or_default()
+}
+
+/// Returns whether `file` now has the owner and the group of `old`.
+#[cfg(unix)]
+fn give_to_owner(file: &File, old: &fs::Metadata) -> bool {
+    use std::os::unix::fs::{MetadataExt, fchown};
+    let owner = |of: &fs::Metadata| (of.uid(), of.gid());
+    file.metadata().is_ok_and(|new| owner(&new) == owner(old))
+        || fchown(file, Some(old.uid()), Some(old.gid())).is_ok()
+}
+
+#[cfg(not(unix))]
+fn give_to_owner(_file: &File, _old: &fs::Metadata) -> bool {
+    true
 }
 
 /// An empty file that can take the place of `target`: beside it, and with its permissions.

@@ -1,7 +1,7 @@
 //! A file is replaced whole, or not at all.
 
 use std::fs::{self, Permissions};
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink};
 use std::path::Path;
 use std::time::Duration;
 
@@ -79,6 +79,35 @@ fn a_link_stays_and_the_file_behind_it_keeps_its_permissions() {
     dimex_in(folder.path(), "commit --simulate --trace link");
     assert!(link.is_symlink() && read(folder.path(), "file").contains("two-phase-commit"));
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[test]
+fn a_link_to_an_open_file_is_written_through() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    dimex_in(folder, &format!("{SMALL} --trace plain"));
+    for (target, redirection) in [("/dev/stderr", "2>>log"), ("/dev/fd/3", "3>>log")] {
+        let script = format!(
+            "ln -sf {target} inner; ln -sf inner link; echo precious >log; \
+             $D {SMALL} --trace link {redirection}"
+        );
+        assert_eq!(shell(folder, &script).status, 0, "{script}");
+        assert_eq!(read(folder, "log"), format!("precious\n{}", read(folder, "plain")), "{script}");
+    }
+}
+
+#[test]
+fn another_users_file_stays_theirs() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("theirs");
+    fs::write(&file, "old").unwrap();
+    if chown(&file, Some(4321), Some(4322)).is_err() {
+        return eprintln!("skipped, since only root can give a file away");
+    }
+    dimex_in(folder.path(), &format!("{SMALL} --trace theirs"));
+    let now = file.metadata().unwrap();
+    assert_eq!((now.uid(), now.gid()), (4321, 4322));
+    Trace::read(fs::File::open(file).unwrap()).unwrap();
 }
 
 #[test]
