@@ -114,6 +114,14 @@ pub enum Error {
     )]
     NotQuiet(Duration),
 
+    /// Actors were still busy when the patience ran out, and had broken this
+    /// [`Property`](crate::Property). [`System::shutdown`](crate::System::shutdown) gives the verdict.
+    #[error(
+        "the actors have violated `{}`, and are still busy; shut them down for the trace",
+        .0.escape_debug()
+    )]
+    Violated(&'static str),
+
     /// More messages were on their way than the [limit](crate::Setup::message_limit) allows.
     #[error(
         "the run was stopped with over {0} messages on their way; look for messages that multiply, \

@@ -18,6 +18,7 @@ mod trace;
 #[path = "../src/drivers"]
 mod drivers {
     pub(crate) mod boxed;
+    pub(crate) mod handler;
     pub(crate) mod interrupt;
     pub(crate) mod network;
     pub(crate) mod node;
@@ -27,6 +28,7 @@ mod drivers {
     pub(crate) mod spec;
     #[path = "../../tests/loom/threads/mod.rs"]
     pub(crate) mod threads;
+    pub(crate) mod watch;
 }
 
 #[path = "../src/lock"]

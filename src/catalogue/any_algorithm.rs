@@ -80,7 +80,7 @@ impl AnyAlgorithm {
         self.work(setup, workload, &|plan| threads::run(launch, plan))
     }
 
-    /// Like [`run`](Self::run), but in virtual time on this thread. One seed gives one run.
+    /// Like [`run`](Self::run), but in virtual time on one thread. One seed gives one run.
     ///
     /// A step takes no time, and a message or a timer takes at least a microsecond.
     pub fn simulate(&self, setup: &Setup, workload: &Workload) -> Result<Run> {

@@ -1,7 +1,10 @@
 //! Explains a failure in words, beside a lane for each process.
 
+use std::time::Duration;
+
 use crate::drivers::interrupt::Interrupt;
 use crate::drivers::stepper::{ShrinkLimit, shrink};
+use crate::drivers::watch::Watch;
 use crate::render::{Diagram, Evidence};
 use crate::{AnyAlgorithm, Error, Replay, Report, Stuck, Trace, Verdict};
 use anyhow::Result;
@@ -50,8 +53,11 @@ pub(super) fn in_short(algorithm: AnyAlgorithm, report: &Report) -> Result<Optio
         return advice();
     }
     let limit = ShrinkLimit { events: QUICK_SHRINK, interrupt: Interrupt::new(interrupt::flag()) };
-    let shrunk = match shrink(&algorithm.spec, &trace, limit) {
-        Err(Error::Trace { .. }) if trace.verdict() == Verdict::Stuck => {
+    let is_stuck = trace.verdict() == Verdict::Stuck;
+    let shrink = move || shrink(&algorithm.spec, &trace, limit);
+    let shrunk = match Watch::new(0, Duration::ZERO).run(shrink).flatten() {
+        Err(hung @ Error::Hung(_)) => return Ok(Some(format!("While it is shrunk, {hung}."))),
+        Err(Error::Trace { .. }) if is_stuck => {
             return Ok(Some("Given time they may have gone on. Raise `--patience`.".to_owned()));
         }
         shrunk => shrunk?,

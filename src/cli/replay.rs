@@ -1,16 +1,18 @@
 //! `dimex replay`
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use crate::drivers::interrupt::Interrupt;
 use crate::drivers::stepper::{ShrinkLimit, shrink};
+use crate::drivers::watch::Watch;
 use crate::trace::file::echo;
 use crate::{AnyAlgorithm, Trace, Verdict};
 use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::output::{count, print};
-use super::{failure, files, interrupt, known};
+use super::{failure, files, interrupt, known, values};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -19,12 +21,19 @@ pub(super) struct Args {
     /// Cut a failing trace to a few steps, and write those
     #[arg(long, value_name = "OUT")]
     shrink: Option<PathBuf>,
+    /// Time after which a handler counts as hung, at least 3s
+    #[arg(long, value_name = "D", default_value = "3s", value_parser = values::duration)]
+    patience: Duration,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
 }
 
-pub(super) fn main(args: &Args) -> Result<Verdict> {
+pub(super) fn main(args: Args) -> Result<Verdict> {
+    Watch::new(0, args.patience).run(move || replay(&args))?
+}
+
+fn replay(args: &Args) -> Result<Verdict> {
     files::check_differs(args.shrink.as_deref(), &args.trace)?;
     files::check_writable(args.shrink.as_deref())?;
     let mut trace = files::read_trace(&args.trace)?;

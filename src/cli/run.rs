@@ -36,6 +36,9 @@ pub(super) struct Args {
     /// Give up a wait after D, and try again
     #[arg(long, value_name = "D", value_parser = values::duration)]
     timeout: Option<Duration>,
+    /// Do not judge the algorithm's own properties, to measure its speed alone
+    #[arg(long)]
+    no_properties: bool,
     #[command(flatten)]
     network: network::Args,
     #[command(flatten)]
@@ -68,6 +71,7 @@ fn hammer(args: &Args) -> Result<Run> {
         .processes(args.processes)
         .recover(args.recovery.recover)
         .fencing(!args.recovery.no_fencing)
+        .judge_properties(!args.no_properties)
         .on_progress(progress::bar(Some(planned_entries(args)), "entries"));
     let setup = args.recovery.resend_after.into_iter().fold(setup, crate::Setup::resend_after);
     let workload = Workload::new().entries(entries(args)).hold(args.hold).think(args.think);

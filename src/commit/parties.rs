@@ -10,6 +10,7 @@ use crate::commit::Ledger;
 use crate::drivers::network::{Time, When};
 use crate::drivers::process::{Activity, Client, Context};
 use crate::drivers::protocol::Observable;
+use crate::drivers::watch::Method;
 use crate::trace::{Command, Notice};
 
 /// Your side of a transaction. The value counts as stable storage: an injected crash leaves it be.
@@ -106,12 +107,13 @@ impl Client for Voter {
         self.is_asked.then_some(0)
     }
 
-    fn turn(&mut self, process: &dyn Observable, _context: &mut Context<'_>) -> Option<Command> {
+    fn turn(&mut self, process: &dyn Observable, context: &mut Context<'_>) -> Option<Command> {
         let votes = process.commands();
         // There is a yes and a no for each transaction.
         self.is_asked = votes.len() > 2;
         let Command::Vote { transaction, .. } = *votes.first()? else { return None };
-        let yes = self.participant.lock().prepare(transaction);
+        let prepare = || self.participant.lock().prepare(transaction);
+        let yes = context.gauge.during(Method::Prepare, prepare);
         self.prepared.extend(yes.then_some(transaction));
         Some(Command::Vote { transaction, yes })
     }
@@ -121,9 +123,10 @@ impl Client for Voter {
         match *notice {
             Notice::Prepare => self.is_asked = true,
             Notice::Decide { transaction, commit } => {
+                let (gauge, mut own) = (context.gauge, self.participant.lock());
                 match (self.prepared.remove(&transaction), commit) {
-                    (true, true) => self.participant.lock().commit(transaction),
-                    (true, false) => self.participant.lock().abort(transaction),
+                    (true, true) => gauge.during(Method::Commit, || own.commit(transaction)),
+                    (true, false) => gauge.during(Method::Abort, || own.abort(transaction)),
                     (false, _) => {}
                 }
             }

@@ -3,7 +3,7 @@
 
 use std::any::Any;
 
-use super::protocol::{Input, Observable, Protocol};
+use super::protocol::{Input, Member, Observable, Protocol};
 use crate::actor::{BoxedMessage, Outbox, ProcessSet, Standing, Value, transparent};
 use crate::trace::{Command, Notice};
 
@@ -54,6 +54,14 @@ impl Observable for Boxed {
 
     fn notices_in_force(&self) -> Vec<Notice> {
         self.0.notices_in_force()
+    }
+
+    fn member(&self) -> Option<(u64, &dyn Member)> {
+        self.0.member()
+    }
+
+    fn started_members(&self) -> Vec<Box<dyn Member>> {
+        self.0.started_members()
     }
 }
 

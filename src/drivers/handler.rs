@@ -3,10 +3,11 @@
 
 use std::cell::OnceCell;
 use std::sync::Arc;
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 use std::{fmt, panic, thread};
 
-use crossbeam_channel::RecvTimeoutError;
+use crossbeam_channel::{Receiver, RecvTimeoutError};
 use parking_lot::Mutex;
 
 use super::boxed::Boxed;
@@ -41,7 +42,14 @@ pub(crate) struct Effects {
 }
 
 /// How many calls have begun, and the one that is under way.
-type Activity = Mutex<(u64, Option<Call>)>;
+pub(super) type Activity = Mutex<(u64, Option<Call>)>;
+
+/// A thread that shows its calls, and can be left behind in one that never returns.
+pub(super) struct Watched<T> {
+    /// Nothing is ever sent. It disconnects when the work has ended.
+    pub(super) has_ended: Receiver<()>,
+    thread: JoinHandle<T>,
+}
 
 thread_local! {
     static WATCHED: OnceCell<Arc<Activity>> = const { OnceCell::new() };
@@ -63,12 +71,37 @@ impl Call {
 
     /// `work` must not unwind.
     pub(crate) fn run<T>(self, work: impl FnOnce() -> T) -> T {
-        let Some(activity) = WATCHED.with(|watched| watched.get().cloned()) else { return work() };
-        let calls = activity.lock().0 + 1;
-        *activity.lock() = (calls, Some(self));
-        let result = work();
-        activity.lock().1 = None;
-        result
+        WATCHED.with(|watched| {
+            let Some(activity) = watched.get() else { return work() };
+            let mut latest = activity.lock();
+            *latest = (latest.0 + 1, Some(self));
+            drop(latest);
+            let result = work();
+            activity.lock().1 = None;
+            result
+        })
+    }
+}
+
+impl<T: Send + 'static> Watched<T> {
+    pub(super) fn spawn(
+        name: &str,
+        activity: &Arc<Activity>,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<Self> {
+        let (is_alive, has_ended) = crossbeam_channel::bounded(0);
+        let activity = Arc::clone(activity);
+        let builder = thread::Builder::new().name(name.to_owned()).stack_size(STACK_BYTES);
+        let thread = builder.spawn(move || {
+            let _is_alive = is_alive;
+            WATCHED.with(|cell| _ = cell.set(activity));
+            work()
+        });
+        Ok(Self { has_ended, thread: thread.map_err(Error::ThreadRefused)? })
+    }
+
+    pub(super) fn join(self) -> T {
+        self.thread.join().unwrap_or_else(|panic| panic::resume_unwind(panic))
     }
 }
 
@@ -107,17 +140,9 @@ pub(crate) fn until<T: Send + 'static>(
 ) -> Result<T> {
     let Some(deadline) = deadline else { return work() };
     let activity = Arc::new(Activity::default());
-    let (is_alive, has_ended) = crossbeam_channel::bounded::<()>(0);
-    let watched = Arc::clone(&activity);
-    let builder = thread::Builder::new().name("dimex-check".to_owned()).stack_size(STACK_BYTES);
-    let worker = builder.spawn(move || {
-        let _is_alive = is_alive;
-        WATCHED.with(|cell| _ = cell.set(watched));
-        work()
-    });
-    let worker = worker.map_err(Error::ThreadRefused)?;
+    let worker = Watched::spawn("dimex-check", &activity, work)?;
     let (mut latest, mut looks_at_it, mut late_looks) = ((0, None), 0, 0);
-    while has_ended.recv_timeout(LOOK_EVERY) == Err(RecvTimeoutError::Timeout) {
+    while worker.has_ended.recv_timeout(LOOK_EVERY) == Err(RecvTimeoutError::Timeout) {
         let seen = *activity.lock();
         looks_at_it = if seen == latest { looks_at_it + 1 } else { 0 };
         latest = seen;
@@ -132,5 +157,5 @@ pub(crate) fn until<T: Send + 'static>(
             _ => {}
         }
     }
-    worker.join().unwrap_or_else(|panic| panic::resume_unwind(panic))
+    worker.join()
 }

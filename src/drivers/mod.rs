@@ -10,10 +10,13 @@ pub(crate) mod protocol;
 pub(crate) mod spec;
 
 // What real threads and the simulator share.
+pub(crate) mod live_judge;
 pub(crate) mod network;
 pub(crate) mod process;
 pub(crate) mod report;
 pub(crate) mod setup;
+pub(crate) mod supervisor;
+pub(crate) mod watch;
 
 // What the checker and the stepper share.
 pub(crate) mod bounds;

@@ -5,7 +5,7 @@ use crate::actor::{Outbox, ProcessId, Standing, Timer, Waiter};
 use crate::trace::{Command, Notice, Role};
 
 /// More messages to itself than this in one step mean that a protocol is looping.
-const MAX_SELF_DELIVERIES: usize = 1_000_000;
+pub(crate) const MAX_SELF_DELIVERIES: usize = 1_000_000;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Node<P> {

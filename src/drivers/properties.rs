@@ -127,9 +127,8 @@ impl Judge {
             Some(self.properties.named(name)).filter(|&set| set != 0).unwrap_or(self.focus);
     }
 
-    /// `None` if no property counts.
-    pub(crate) fn assess(&self, world: &dyn Snapshot) -> Result<Option<Assessment>> {
-        (self.focus != 0).then(|| self.properties.assess(world, self.pending)).transpose()
+    pub(crate) fn assess(&self, world: &dyn Snapshot) -> Result<Assessment> {
+        self.properties.assess(world, self.pending)
     }
 
     pub(crate) fn note(&mut self, assessment: Assessment, steps: usize) {

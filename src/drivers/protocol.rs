@@ -4,7 +4,7 @@ use std::any::Any;
 use std::fmt::Debug;
 use std::hash::Hash;
 
-use crate::actor::{Message, Outbox, ProcessId, ProcessSet, Standing, Timer};
+use crate::actor::{Message, Outbox, ProcessId, ProcessSet, Standing, Timer, Value};
 use crate::trace::{Command, Notice};
 
 /// An actor as the drivers see it: it may also have an application on top, which gives it
@@ -50,6 +50,41 @@ pub(crate) trait Observable: Send + 'static {
     /// these comes to the same verdict, so the checker needs no history.
     fn notices_in_force(&self) -> Vec<Notice> {
         Vec::new()
+    }
+
+    /// Under recovery, the epoch of the view that it runs in, and its part in that.
+    fn member(&self) -> Option<(u64, &dyn Member)> {
+        None
+    }
+
+    /// All members of that view, as they are once they have started.
+    fn started_members(&self) -> Vec<Box<dyn Member>> {
+        Vec::new()
+    }
+}
+
+/// One process's part in one view of recovery. Within the view, processes go by their rank.
+pub(crate) trait Member: Value {
+    fn duplicate(&self) -> Box<dyn Member>;
+
+    /// Their ids, by rank.
+    fn members(&self) -> &[ProcessId];
+
+    fn rank(&self) -> ProcessId;
+
+    /// The state as the algorithm's properties see it.
+    fn algorithm(&self) -> &dyn Any;
+
+    /// The algorithm's messages that have no receipt yet: to whom, the number on that link, and what.
+    fn unacknowledged(&self) -> Box<dyn Iterator<Item = (ProcessId, u64, &dyn Any)> + '_>;
+
+    /// How many messages from that rank the algorithm has been given.
+    fn received_from(&self, rank: ProcessId) -> u64;
+}
+
+impl Clone for Box<dyn Member> {
+    fn clone(&self) -> Self {
+        self.duplicate()
     }
 }
 

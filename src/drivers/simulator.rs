@@ -2,13 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::mem;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use crate::actor::{BoxedMessage, ProcessId};
 use crate::drivers::boxed::Boxed;
+use crate::drivers::interrupt::Interrupt;
 use crate::drivers::network::{Fault, LinkPolicy, Time, check_run_length};
-use crate::drivers::process::{Driver, Envelope, Plan, Process, Status};
+use crate::drivers::process::{Driver, Envelope, Plan, Process, StallDetector, Status};
 use crate::drivers::report::{Ending, Stop};
+use crate::drivers::setup::Progress;
+use crate::drivers::supervisor::Supervisor;
 use crate::error::{Result, catch_message};
 use crate::trace::Source;
 
@@ -53,46 +57,23 @@ struct Simulator {
     has_panic: bool,
 }
 
+/// The steps are taken on another thread, which is left behind if a handler never returns.
 pub(crate) fn run(plan: Plan<'_>) -> Result<Ending> {
-    let (mut detector, progress) = (plan.stall_detector(), plan.setup.progress.clone());
+    let (detector, progress) = (plan.stall_detector(), plan.setup.progress.clone());
     let interrupt = plan.setup.interrupt.clone();
     let policy = plan.setup.link_policy();
     let (shortest, longest) =
         (policy.shortest.max(SHORTEST_DELAY), policy.longest.max(SHORTEST_DELAY));
-    let mut simulator =
-        Simulator::start(plan.boxed_processes(LinkPolicy { shortest, longest, ..policy })?);
-    let total =
-        |simulator: &Simulator| -> Status { simulator.processes.iter().map(Process::status).sum() };
-
-    let (mut finished, mut latest_look, mut steps) = (0, 0, 0_u64);
-    let stop = loop {
-        if simulator.has_panic {
-            break Stop::Finished;
-        }
-        // A process that has finished stays so.
-        let unfinished =
-            simulator.processes[finished..].iter().position(|one| one.status().is_unfinished);
-        let Some(offset) = unfinished else { break Stop::Finished };
-        finished += offset;
-        if interrupt.is_set() {
-            break Stop::Interrupted;
-        }
-        let Some(((time, _), process)) = simulator.calendar.pop_first() else { break Stop::Quiet };
-        if time - latest_look >= detector.patience / LOOKS_PER_PATIENCE {
-            if detector.is_stuck(total(&simulator), time - latest_look) {
-                break Stop::Stalled;
-            }
-            check_run_length(Duration::from_nanos(time))?;
-            latest_look = time;
-        }
-        simulator.act(process, time);
-        steps += 1;
-        if steps.is_multiple_of(STEPS_PER_PROGRESS) {
-            progress.report(total(&simulator).completed);
-        }
-    };
-    let processes = simulator.processes.into_iter().map(Process::into_end).collect();
-    Ok(Ending { source: Source::Simulator, processes, stop })
+    let policy = LinkPolicy { shortest, longest, ..policy };
+    let (mut supervisor, processes) = Supervisor::start_boxed(plan, Source::Simulator, &policy)?;
+    let caller = Arc::new(());
+    let waits = Arc::downgrade(&caller);
+    let (stop, processes) = supervisor.watch.run(move || {
+        let mut simulator = Simulator::start(processes);
+        let stop = simulator.run(detector, &progress, &interrupt, &waits);
+        (stop, simulator.processes.into_iter().map(Process::into_end).collect())
+    })?;
+    Ok(Ending { source: Source::Simulator, processes, stop: stop?, finding: supervisor.finish() })
 }
 
 impl Simulator {
@@ -112,6 +93,50 @@ impl Simulator {
         }
         this.hand_over();
         this
+    }
+
+    /// It ends soon after its `caller` has stopped waiting, should a hung handler return after all.
+    fn run(
+        &mut self,
+        mut detector: StallDetector,
+        progress: &Progress,
+        interrupt: &Interrupt,
+        caller: &Weak<()>,
+    ) -> Result<Stop> {
+        let (mut finished, mut latest_look, mut steps) = (0, 0, 0_u64);
+        while !self.has_panic {
+            // A process that has finished stays so.
+            let unfinished =
+                self.processes[finished..].iter().position(|one| one.status().is_unfinished);
+            let Some(offset) = unfinished else { break };
+            finished += offset;
+            if interrupt.is_set() {
+                return Ok(Stop::Interrupted);
+            }
+            let Some(((time, _), process)) = self.calendar.pop_first() else {
+                return Ok(Stop::Quiet);
+            };
+            if time - latest_look >= detector.patience / LOOKS_PER_PATIENCE {
+                if detector.is_stuck(self.total(), time - latest_look) {
+                    return Ok(Stop::Stalled);
+                }
+                check_run_length(Duration::from_nanos(time))?;
+                latest_look = time;
+            }
+            self.act(process, time);
+            steps += 1;
+            if steps.is_multiple_of(STEPS_PER_PROGRESS) {
+                if caller.strong_count() == 0 {
+                    return Ok(Stop::Interrupted);
+                }
+                progress.report(self.total().completed);
+            }
+        }
+        Ok(Stop::Finished)
+    }
+
+    fn total(&self) -> Status {
+        self.processes.iter().map(Process::status).sum()
     }
 
     fn act(&mut self, id: ProcessId, time: Time) {

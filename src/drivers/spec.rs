@@ -42,7 +42,7 @@ pub(crate) struct Family {
     pub(crate) may_block: bool,
     /// The default of [`Bounds::early_timeouts`](crate::Bounds::early_timeouts).
     pub(crate) early_timeouts: Option<u8>,
-    /// Whether it has no rule but its properties, so that a run is recorded whole by default.
+    /// Whether a run is recorded whole by default, and its report has the recording unasked.
     pub(crate) records_all: bool,
 }
 

@@ -30,6 +30,9 @@ impl<T: Send + 'static> Connection<T> {
             if let Some(answer) = claim.wait(Instant::now().checked_add(self.patience)) {
                 return answer;
             }
+            if let Err(hung) = self.line.check() {
+                return claim.withdraw(hung);
+            }
             let join = || Waiting::join(self.resource.clone(), self.process, site);
             if let Some(error) = waiting.get_or_insert_with(join).look() {
                 return claim.withdraw(error);
@@ -67,7 +70,11 @@ impl<T: Send + 'static> Endpoint<T> for Connection<T> {
                 state.guards.add(guard, &state.seen);
             }
             Err(
-                Error::Timeout | Error::WouldBlock | Error::Deadlock(_) | Error::NotReleased(_),
+                Error::Timeout
+                | Error::WouldBlock
+                | Error::Deadlock(_)
+                | Error::NotReleased(_)
+                | Error::Hung(_),
             ) => {
                 self.line.call(Call::GiveUp);
                 self.resource.state().guards.abandoned += 1;

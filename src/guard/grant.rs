@@ -25,6 +25,11 @@ pub(crate) enum Call {
 /// The way to one process. A call that cannot be delivered is dropped.
 pub(crate) trait Line: Send + Sync {
     fn call(&self, call: Call);
+
+    /// Fails if an answer may never come, since a handler does not return.
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// The process's end. Dropping it tells the caller that the cluster has shut down.

@@ -25,7 +25,8 @@ impl<T> Handle<T> {
     /// # Errors
     ///
     /// [`Error::Poisoned`] after a holder has panicked, [`Error::Crashed`] if the process is down,
-    /// [`Error::Stuck`] if no process makes progress, [`Error::Deadlock`] or [`Error::NotReleased`]
+    /// [`Error::Stuck`] if no process makes progress, [`Error::Hung`] if a handler does not return,
+    /// [`Error::Deadlock`] or [`Error::NotReleased`]
     /// if threads wait for each other's guards, and [`Error::ShutDown`].
     #[track_caller]
     pub fn lock(&self) -> Result<Guard<T>> {

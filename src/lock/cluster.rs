@@ -23,7 +23,8 @@ const MAX_REMARKS: usize = 1_000_000;
 
 /// Processes on threads of their own, which guard one value with a lock algorithm.
 ///
-/// Dropping the cluster stops and joins every thread, as [`shutdown`](Self::shutdown) does.
+/// Dropping the cluster stops and joins every thread, as [`shutdown`](Self::shutdown) does. One
+/// whose handler [hangs](Error::Hung) is left behind, with an error in the log.
 ///
 /// Its threads are real, so a loom model sees nothing of them and passes whatever its bugs. Use
 /// `dimex::loom::Cluster` there. With the feature `loom`, this one refuses to start in a model.
@@ -158,7 +159,7 @@ impl<T: Send + 'static> Cluster<T> {
         Handle(Arc::new(Connection {
             process,
             resource: Arc::clone(&self.resource.0),
-            line: self.group.remotes[process].clone(),
+            line: self.group.line(process),
             patience: self.setup.patience_with(&self.spec),
         }))
     }

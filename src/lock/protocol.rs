@@ -7,7 +7,7 @@ use std::mem;
 
 use super::Algorithm;
 use crate::actor::{Message, Outbox, ProcessSet, Standing};
-use crate::drivers::protocol::{Input, Observable, Protocol};
+use crate::drivers::protocol::{Input, Member, Observable, Protocol};
 use crate::trace::{Command, Notice};
 
 /// An algorithm with one method for all its inputs, which is easier to wrap.
@@ -27,6 +27,15 @@ pub(crate) trait Lock: Clone + Eq + Hash + Debug + Send + 'static {
     /// Under recovery, the epoch and the members of the view in which the algorithm now runs.
     fn view(&self) -> Option<(u64, &ProcessSet)> {
         None
+    }
+
+    /// See [`Observable::member`].
+    fn member(&self) -> Option<(u64, &dyn Member)> {
+        None
+    }
+
+    fn started_members(&self) -> Vec<Box<dyn Member>> {
+        Vec::new()
     }
 }
 
@@ -165,6 +174,14 @@ impl<L: Lock> Observable for LockProcess<L> {
             Phase::Holding { epoch } => vec![Notice::Enter { epoch }],
             _ => Vec::new(),
         }
+    }
+
+    fn member(&self) -> Option<(u64, &dyn Member)> {
+        self.lock.member()
+    }
+
+    fn started_members(&self) -> Vec<Box<dyn Member>> {
+        self.lock.started_members()
     }
 }
 

@@ -11,9 +11,11 @@ use crate::drivers::network::When;
 use crate::drivers::process::Plan;
 use crate::drivers::setup::Setup;
 use crate::drivers::spec::{Addressed, Family, Options, Spec};
+use crate::drivers::supervisor::Supervisor;
 use crate::drivers::threads::{self, Launch, ThreadGroup};
 use crate::error::Result;
 use crate::guard::{MayShare, Occupancy, Resource};
+use crate::trace::Source;
 
 const LOCKS: Family = Family {
     fewest_processes: 1,
@@ -93,5 +95,5 @@ fn launch<A: Algorithm>(plan: Plan<'_>) -> Result<ThreadGroup> {
     }
     let (policy, threads) = (plan.setup.link_policy(), plan.setup.threads);
     let build = |me, options: &Options| LockProcess::new(A::new(me, options.processes));
-    ThreadGroup::launch(plan.processes(policy, build)?, threads)
+    ThreadGroup::launch(Supervisor::start(plan, Source::Threads, &policy, build)?, threads)
 }

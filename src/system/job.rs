@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::protocol::{spec_of, state_of};
 use crate::actor::{Actor, BoxedMessage, ProcessId};
+use crate::drivers::live_judge::Finding;
 use crate::drivers::network::{Time, check_process};
 use crate::drivers::process::{Activity, Client, Context, Plan};
 use crate::drivers::protocol::Observable;
@@ -27,8 +28,8 @@ impl Setup {
     ///
     /// # Errors
     ///
-    /// [`NotQuiet`](Error::NotQuiet) if the [patience](Self::patience) runs out, and
-    /// [`Panicked`](Error::Panicked) with the steps that lead to a panic.
+    /// [`NotQuiet`](Error::NotQuiet) if the [patience](Self::patience) runs out with no property broken,
+    /// [`Panicked`](Error::Panicked) with the steps that lead to a panic, and [`Hung`](Error::Hung).
     pub fn simulate<A: Actor>(
         &self,
         inputs: impl IntoIterator<Item = (ProcessId, A::Message)>,
@@ -65,7 +66,9 @@ fn until_quiet(setup: &Setup, spec: Spec, inputs: Inputs, drive: Drive<'_>) -> R
     // Chaos has no better guess at the length of the run than one lap of a ring.
     let length = setup.delay.end.saturating_mul(u32::try_from(setup.processes).unwrap_or(0));
     let ending = drive(plan(setup, spec, inputs, length)?)?;
-    if ending.stop == Stop::Stalled {
+    // A failure says more than that they are busy.
+    let has_failed = matches!(ending.finding, Some(Ok(Finding::Broken(..)) | Err(_)));
+    if ending.stop == Stop::Stalled && !has_failed {
         return Err(Error::NotQuiet(setup.patience_with(&spec)));
     }
     Ok(ending)

@@ -5,8 +5,6 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crossbeam_channel::RecvTimeoutError;
-
 use super::job::{conclude, plan};
 use super::protocol::{spec_of, state_of};
 use crate::actor::{Actor, BoxedMessage, ProcessId};
@@ -22,6 +20,7 @@ use crate::error::{Error, Result};
 /// Running [actors](Actor), each with an OS thread and a mailbox. Start one with [`Setup::spawn`].
 ///
 /// Threads can share it by reference or in an `Arc`. Dropping it stops and joins every actor.
+/// If a handler [hangs](Error::Hung), its thread is left behind, with an error in the log.
 ///
 /// Once an actor has panicked, every method fails with [`Panicked`](Error::Panicked).
 /// That of [`shutdown`](Self::shutdown) has the steps that lead to it.
@@ -57,7 +56,9 @@ impl<A: Actor> System<A> {
         if self.group.statuses.is_down(to) {
             return Err(Error::Crashed(to));
         }
-        self.backlog.admit(|| self.patience())?;
+        if let Err(error) = self.backlog.admit(|| self.patience()) {
+            return self.group.supervisor.watch.wait_for_calls().and(Err(error));
+        }
         self.visit(to, |process| process.tell(BoxedMessage::new(message)));
         Ok(())
     }
@@ -67,32 +68,33 @@ impl<A: Actor> System<A> {
     ///
     /// # Errors
     ///
-    /// As for `send`, and [`Hung`](Error::Hung) if the actor does not answer within the patience.
+    /// As for `send`, and [`Hung`](Error::Hung) if a handler does not return within the patience.
     pub fn state(&self, of: ProcessId) -> Result<A> {
         check_process(of, self.setup.processes)?;
         let (reply, answer) = crossbeam_channel::bounded(1);
         self.visit(of, move |process| {
             _ = reply.send((!process.is_down()).then(|| state_of(process.protocol())));
         });
-        let answer = answer.recv_timeout(self.patience());
+        let answer = self.group.supervisor.watch.wait_for(&answer);
         self.check_panic()?;
-        match answer {
-            Ok(state) => state.ok_or(Error::Crashed(of)),
-            Err(RecvTimeoutError::Timeout) => Err(Error::Hung(format!("a handler of actor {of}"))),
-            Err(RecvTimeoutError::Disconnected) => Err(Error::ShutDown),
-        }
+        answer?.ok_or(Error::ShutDown)?.ok_or(Error::Crashed(of))
     }
 
     /// Waits until no message is on its way, no timer runs and no planned fault is to come.
     ///
     /// # Errors
     ///
-    /// [`NotQuiet`](Error::NotQuiet) after the [patience](Setup::patience). The actors run on.
+    /// [`NotQuiet`](Error::NotQuiet) after the [patience](Setup::patience), or
+    /// [`Violated`](Error::Violated) if they have broken a property by then. The actors run on.
+    /// [`Hung`](Error::Hung) if a handler does not return.
     /// [`Storm`](Error::Storm) if they were stopped at the [message limit](Setup::message_limit).
     pub fn wait_until_quiet(&self) -> Result<()> {
         let detector = StallDetector::new(nanos(self.patience()));
-        match self.group.wait(detector, &self.setup.progress, &Interrupt::default()) {
-            Stop::Stalled => Err(Error::NotQuiet(self.patience())),
+        match self.group.wait(detector, &self.setup.progress, &Interrupt::default())? {
+            Stop::Stalled => {
+                let broken = self.group.supervisor.broken();
+                Err(broken.map_or(Error::NotQuiet(self.patience()), Error::Violated))
+            }
             Stop::Quiet | Stop::Finished | Stop::Interrupted => {
                 self.check_panic().and(self.backlog.storm().map_or(Ok(()), Err))
             }
@@ -108,6 +110,10 @@ impl<A: Actor> System<A> {
     /// Stops and joins every actor, whatever is still on its way, and returns the final states.
     ///
     /// The report's verdict is that of the actors' [properties](Actor::properties) on this run.
+    ///
+    /// # Errors
+    ///
+    /// [`Hung`](Error::Hung) if a handler does not return within the patience.
     pub fn shutdown(self) -> Result<(Vec<A>, Report)> {
         conclude(&self.setup, self.group.finish(Stop::Finished)?)
     }

@@ -11,7 +11,7 @@ use crate::actor::Verdict;
 #[serde(default)]
 #[non_exhaustive]
 pub struct Coverage {
-    /// The recording was full, and the run went on.
+    /// The run went on: the recording was full, or ends at the violation of actors that never got quiet.
     #[serde(skip_serializing_if = "Not::not")]
     pub cut_short: bool,
     /// What the run came to, if the trace was cut short.

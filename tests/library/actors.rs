@@ -168,14 +168,18 @@ fn the_checker_takes_each_input_at_any_moment_or_never() {
 }
 
 #[test]
-fn a_verdict_says_when_its_properties_were_not_judged_in_full() {
-    let caveats = |setup: Setup| {
-        let (_, report) = setup.simulate::<Account>(vec![(0, Note::PayNext(1)); 50]).unwrap();
-        report.caveats.join("; ")
+fn properties_are_judged_whatever_is_recorded_unless_that_is_turned_off() {
+    let report = |setup: Setup| {
+        let setup = setup.fault(When::At(ms(0)), Fault::pause(0, ms(50)));
+        let inputs = vec![(1, Note::PayNext(0)); 50].into_iter().chain([(0, Note::PayNext(1))]);
+        setup.duplication(1.0).simulate::<Account>(inputs).unwrap().1
     };
-    assert_eq!(caveats(delayed(2, 0)), "");
-    assert!(caveats(delayed(2, 0).record(0)).contains("recording was off"));
-    assert!(caveats(delayed(2, 0).record(20)).contains("first"));
+    for events in [0, 20, usize::MAX] {
+        let report = report(delayed(2, 0).record(events));
+        assert_eq!((report.verdict, report.caveats.len()), (Verdict::Violated, 0));
+    }
+    let unjudged = report(delayed(2, 0).judge_properties(false));
+    assert!(unjudged.verdict == Verdict::Ok && unjudged.caveats[0].contains("turned off"));
 }
 
 #[test]

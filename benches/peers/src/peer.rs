@@ -39,7 +39,7 @@ fn check<A: Algorithm<Message: Ord + Sync> + Sync>(
 
 fn run<A: Algorithm>(design: &str, processes: usize, entries: u64) -> Result<Value> {
     let counter = Counter::default();
-    let setup = Cluster::builder().processes(processes);
+    let setup = Cluster::builder().processes(processes).judge_properties(false);
     let elapsed = match design {
         "baton" => baton::run(processes, entries, &counter),
         "ractor" => on_ractor::run::<A>(processes, entries, &counter)?,

@@ -14,7 +14,8 @@ const WINDOW: Duration = Duration::from_millis(120);
 
 /// One thread for each process takes the lock as often as it can, with no delay on the links.
 pub fn entries_per_second(bench: &Bench) -> Result<f64> {
-    let cluster = bench.algorithm.start(&Setup::new().processes(bench.processes), 0_u64)?;
+    let setup = Setup::new().processes(bench.processes).judge_properties(false);
+    let cluster = bench.algorithm.start(&setup, 0_u64)?;
     let deadline = OnceLock::new();
     thread::scope(|scope| {
         let deadline = &deadline;

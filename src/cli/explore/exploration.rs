@@ -2,6 +2,7 @@
 
 use crate::drivers::choices::{Need, OwnStep};
 use crate::drivers::network::Time;
+use crate::drivers::properties::{Judge, Properties};
 use crate::drivers::stepper::{Action, Execution, Move, Position};
 use crate::trace::Step;
 use crate::{
@@ -94,7 +95,12 @@ impl Exploration {
     /// Searches with no further fault, and takes the shortest way to a failure, if there is one.
     pub(super) fn find(&mut self) -> Result<Check> {
         self.end_outages()?;
-        let check = Stepper::new(self.position(), &self.bounds).check();
+        let mut start = self.position();
+        // The checker knows nothing of recovery's views. The steps that it finds are still judged.
+        if start.execution.header.recover && start.execution.violation().is_none() {
+            start.execution.judge = Judge::new(Properties::default());
+        }
+        let check = Stepper::new(start, &self.bounds).check();
         match &check {
             Ok(Check { counterexample: Some(trace), .. }) => self.follow(trace.clone())?,
             Err(Error::Panicked { trace: Some(trace), .. }) => self.follow(Trace::clone(trace))?,

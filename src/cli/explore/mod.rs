@@ -16,6 +16,7 @@ use self::input::Line;
 use super::output::{count, print, warn};
 use super::{failure, files, known, values};
 use crate::catalogue::Kind;
+use crate::drivers::watch::Watch;
 use crate::{AnyAlgorithm, Bounds, Trace, Verdict};
 
 #[derive(clap::Args)]
@@ -42,6 +43,9 @@ pub(super) struct Args {
     /// How long `find` may search
     #[arg(long, value_name = "D", default_value = "10s", value_parser = values::duration)]
     time: Duration,
+    /// Time after which a handler counts as hung, at least 3s
+    #[arg(long, value_name = "D", default_value = "3s", value_parser = values::duration)]
+    patience: Duration,
     /// Save the steps when the input ends
     #[arg(long, value_name = "OUT")]
     trace: Option<PathBuf>,
@@ -50,7 +54,11 @@ pub(super) struct Args {
 /// The list of steps grows with the square.
 const MOST_PROCESSES: usize = 64;
 
-pub(super) fn main(args: &Args) -> Result<Verdict> {
+pub(super) fn main(args: Args) -> Result<Verdict> {
+    Watch::new(0, args.patience).run(move || explore(&args))?
+}
+
+fn explore(args: &Args) -> Result<Verdict> {
     files::check_writable(args.trace.as_deref())?;
     let mut exploration = begin(args)?;
     let is_typed = io::stdin().is_terminal();

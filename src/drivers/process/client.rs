@@ -4,6 +4,7 @@ use super::Stats;
 use crate::actor::ProcessId;
 use crate::drivers::network::{Time, When};
 use crate::drivers::protocol::Observable;
+use crate::drivers::watch::Gauge;
 use crate::error::Error;
 use crate::guard::Call;
 use crate::trace::{Command, Notice, Step};
@@ -15,6 +16,8 @@ pub(crate) struct Context<'a> {
     pub(crate) stats: &'a mut Stats,
     /// A count that every message carries, and that its receiver catches up with.
     pub(crate) carried: &'a mut u64,
+    /// For a client that calls users' code.
+    pub(crate) gauge: &'a Gauge,
     /// The step's place in an order of the client's own, which the trace must keep.
     pub(crate) passage: Option<u64>,
     /// Sets off the faults that are planned for it.
@@ -29,8 +32,9 @@ impl<'a> Context<'a> {
         now: Time,
         stats: &'a mut Stats,
         carried: &'a mut u64,
+        gauge: &'a Gauge,
     ) -> Self {
-        Self { me, now, stats, carried, passage: None, milestone: None, note: None }
+        Self { me, now, stats, carried, gauge, passage: None, milestone: None, note: None }
     }
 }
 

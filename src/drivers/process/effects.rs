@@ -1,14 +1,17 @@
 //! Carries out what a node wrote to its outbox.
 
+use std::any::Any;
+
 use log::debug;
 
-use super::{Context, Driver, Envelope, Process, Record};
+use super::{Context, Driver, Envelope, Feed, Process, Record};
+use crate::actor::BoxedMessage;
 use crate::drivers::network::{Fate, When, nanos};
 use crate::drivers::protocol::{Input, Protocol};
 use crate::trace::Step;
 
 impl<P: Protocol> Process<P> {
-    /// Steps the node, and carries out its effects. `step` names the step for the journal.
+    /// Steps the node, and carries out its effects. `step` names the step for its record.
     #[inline]
     pub(super) fn step(
         &mut self,
@@ -16,13 +19,28 @@ impl<P: Protocol> Process<P> {
         step: impl FnOnce() -> Option<Step>,
         driver: &mut impl Driver<P::Message>,
     ) {
-        if self.is_recording() {
-            self.unfinished = Some(Record::new(driver.now(), step()));
+        if self.makes_records {
+            self.begin_record(&input, step(), driver);
         }
-        self.node.step(input, &mut self.out, &mut self.notices);
+        let Self { gauge, node, out, notices, .. } = self;
+        gauge.during_step(input, |input| node.step(input, out, notices));
         if self.unfinished.is_some() || !self.notices.is_empty() || !self.out.is_empty() {
             self.carry_out(driver);
         }
+    }
+
+    fn begin_record(
+        &mut self,
+        input: &Input<P::Message>,
+        step: Option<Step>,
+        driver: &mut impl Driver<P::Message>,
+    ) {
+        let mut record = Record::new(driver.now(), step);
+        // Only boxed processes get messages from outside.
+        if let (Some(Step::Tell(_)), Input::Message(_, told)) = (&record.step, input) {
+            record.told = (told as &dyn Any).downcast_ref::<BoxedMessage>().cloned();
+        }
+        self.unfinished = Some(record);
     }
 
     fn carry_out(&mut self, driver: &mut impl Driver<P::Message>) {
@@ -33,16 +51,33 @@ impl<P: Protocol> Process<P> {
         if !self.out.timers.is_empty() {
             self.set_timers(driver);
         }
-        let mishaps = if self.out.sends.is_empty() { Vec::new() } else { self.send_all(driver) };
-        if let Some(events) = events
-            && let (Some(journal), Some(record)) = (&mut self.journal, self.unfinished.take())
-        {
-            let events = events + mishaps.len();
-            journal.write(&Record { passage, mishaps, ..record }, events);
+        match events {
+            Some(events) => self.send_and_record(events, passage, driver),
+            None if self.out.sends.is_empty() => {}
+            None => _ = self.send_all(driver),
         }
         if let Some(milestone) = milestone {
             self.reach(milestone, driver);
         }
+    }
+
+    /// The step has come to so many `events`, beside what the links will do to its messages.
+    fn send_and_record(
+        &mut self,
+        events: usize,
+        passage: Option<u64>,
+        driver: &mut impl Driver<P::Message>,
+    ) {
+        let feed = self.feed.take();
+        // Held while the messages go out, so that whoever receives one comes later in the feed.
+        let place = feed.as_deref().map(Feed::next_place);
+        let mishaps = if self.out.sends.is_empty() { Vec::new() } else { self.send_all(driver) };
+        let events = events + mishaps.len();
+        let begun = self.unfinished.take().expect("the step has a record");
+        let mut record = Record { passage, mishaps, ..begun };
+        place.into_iter().for_each(|place| place.fill(self.me, &mut record));
+        self.feed = feed;
+        self.write(record, events);
     }
 
     /// Returns the [`Context::passage`] and the [`Context::milestone`] that the client has set.
@@ -55,7 +90,8 @@ impl<P: Protocol> Process<P> {
             return (None, None);
         }
         let now = driver.about_now(0);
-        let mut context = Context::new(self.me, now, &mut self.stats, &mut self.carried);
+        let mut context =
+            Context::new(self.me, now, &mut self.stats, &mut self.carried, &self.gauge);
         for notice in &self.notices {
             self.client.noticed(notice, &mut context);
         }
@@ -103,14 +139,19 @@ impl<P: Protocol> Process<P> {
         mishaps
     }
 
-    fn is_recording(&self) -> bool {
-        self.journal.as_ref().is_some_and(|journal| !journal.is_full())
+    /// Records something that is no input to the node.
+    pub(super) fn note(&mut self, step: Step, driver: &mut impl Driver<P::Message>) {
+        if self.makes_records {
+            let mut record = Record::new(driver.now(), Some(step));
+            self.feed.iter().for_each(|feed| feed.next_place().fill(self.me, &mut record));
+            self.write(record, 1);
+        }
     }
 
-    /// Journals something that is no input to the node.
-    pub(super) fn note(&mut self, step: Step, driver: &mut impl Driver<P::Message>) {
+    fn write(&mut self, record: Record, events: usize) {
         if let Some(journal) = &mut self.journal {
-            journal.write(&Record::new(driver.now(), Some(step)), 1);
+            journal.write(record, events);
+            self.makes_records = self.feed.is_some() || !journal.is_full();
         }
     }
 }

@@ -23,8 +23,10 @@ const SMALLEST_CHUNK: usize = 4 << 10;
 /// A journal claims room for up to this many events at a time, to keep off the shared counter.
 const LARGEST_CLAIM: usize = 64;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Record {
+    /// Its place in the order in which properties were judged, from 1. If they were not, 0.
+    pub(crate) rank: u64,
     pub(crate) time: Time,
     /// `None` is the process's first start.
     pub(crate) step: Option<Step>,
@@ -32,11 +34,14 @@ pub(crate) struct Record {
     pub(crate) passage: Option<u64>,
     /// The losses and duplications among this step's messages.
     pub(crate) mishaps: Vec<Step>,
+    /// The message of a [`Step::Tell`], which has no number until a journal gives it one.
+    #[serde(skip)]
+    pub(crate) told: Option<BoxedMessage>,
 }
 
 impl Record {
     pub(crate) fn new(time: Time, step: Option<Step>) -> Self {
-        Self { time, step, passage: None, mishaps: Vec::new() }
+        Self { rank: 0, time, step, passage: None, mishaps: Vec::new(), told: None }
     }
 }
 
@@ -45,6 +50,8 @@ impl Record {
 struct Shared {
     /// How many more events the whole trace has room for.
     room: AtomicIsize,
+    /// How many more different messages from outside may be kept.
+    input_room: AtomicIsize,
     /// One temporary file, since a program may open fewer than there are processes.
     file: Mutex<Option<File>>,
 }
@@ -71,10 +78,16 @@ pub(crate) struct Reader<'a> {
 }
 
 impl Journal {
-    /// One journal for each process, with room for `events` events among them.
-    pub(crate) fn for_each(processes: usize, events: usize) -> impl Iterator<Item = Self> {
+    /// One journal for each process, with room for `events` events and `inputs` different messages
+    /// from outside among them.
+    pub(crate) fn for_each(
+        processes: usize,
+        events: usize,
+        inputs: usize,
+    ) -> impl Iterator<Item = Self> {
         let room = AtomicIsize::new(events.min(Trace::MAX_EVENTS - 1) as isize);
-        let shared = Arc::new(Shared { room, file: Mutex::new(None) });
+        let input_room = AtomicIsize::new(inputs.min(Trace::MAX_EVENTS) as isize);
+        let shared = Arc::new(Shared { room, input_room, file: Mutex::new(None) });
         (0..processes).map(move |_| Self {
             // Room that is claimed and not used is lost to the others, so it stays a small share.
             claim: (events / (8 * processes)).min(LARGEST_CLAIM),
@@ -94,18 +107,26 @@ impl Journal {
     }
 
     /// Notes a step that comes to at most `events` events.
-    pub(crate) fn write(&mut self, record: &Record, events: usize) {
+    pub(crate) fn write(&mut self, mut record: Record, events: usize) {
+        if let Some(told) = record.told.take().filter(|_| !self.is_full) {
+            let (number, is_new) = self.inputs.insert_full(told);
+            record.step = Some(Step::Tell(number));
+            self.is_full = is_new && self.shared.input_room.fetch_sub(1, Ordering::Relaxed) <= 0;
+        }
+        if self.is_full {
+            return;
+        }
         if self.own_room < events {
             let claim = events.max(self.claim) as isize;
             self.own_room +=
                 self.shared.room.fetch_sub(claim, Ordering::Relaxed).clamp(0, claim) as usize;
         }
-        self.is_full |= self.own_room < events;
+        self.is_full = self.own_room < events;
         if self.is_full {
             return;
         }
         self.own_room -= events;
-        postcard::to_io(record, &mut self.unwritten).expect("writing to a `Vec` cannot fail");
+        postcard::to_io(&record, &mut self.unwritten).expect("writing to a `Vec` cannot fail");
         if self.unwritten.len() >= self.chunk_bytes
             && let Err(failure) = self.spill()
         {

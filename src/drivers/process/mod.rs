@@ -7,6 +7,7 @@ mod client;
 mod effects;
 mod event_queue;
 mod faults;
+mod feed;
 mod journal;
 mod plan;
 mod stall;
@@ -20,6 +21,7 @@ use backlog::Tally;
 pub(crate) use client::{Activity, Client, Context};
 use event_queue::{Due, EventQueue, earlier};
 use faults::Schedule;
+pub(crate) use feed::Feed;
 pub(crate) use journal::{Journal, Record};
 use log::debug;
 pub(crate) use plan::Plan;
@@ -31,6 +33,7 @@ use super::boxed::Boxed;
 use super::network::{Fault, Links, Time};
 use super::node::Node;
 use super::protocol::{Input, Observable, Protocol};
+use super::watch::Gauge;
 use crate::actor::{BoxedMessage, Cut, LossCause, Message, Outbox, ProcessId, Waiter};
 use crate::error::{Error, catch_message};
 use crate::guard::Call;
@@ -52,7 +55,7 @@ pub(crate) trait Driver<M> {
 /// A message on its way.
 #[derive(Clone, Debug)]
 pub(crate) struct Envelope<M> {
-    /// The receiver itself for a message from outside, whose `id` is its number in the journal.
+    /// The receiver itself for a message from outside, which has no `id`.
     from: ProcessId,
     id: u64,
     /// It waits at its receiver until then. 0 is at once.
@@ -81,8 +84,12 @@ pub(crate) struct Process<P: Protocol> {
     ids: MessageIds,
     carried: u64,
     stats: Stats,
+    gauge: Arc<Gauge>,
     journal: Option<Journal>,
-    /// The journal's record of the step under way, which a panic would leave here.
+    feed: Option<Arc<Feed>>,
+    /// Whether there is a feed, or a journal with room.
+    makes_records: bool,
+    /// The record of the step under way, which a panic would leave here.
     unfinished: Option<Record>,
     panic: Option<String>,
 }
@@ -146,8 +153,9 @@ impl<P: Protocol> Process<P> {
 
     /// The protocol has panicked, and must not be stepped again.
     pub(crate) fn fail(&mut self, panic: String) {
+        self.gauge.clear();
         if let (Some(journal), Some(record)) = (&mut self.journal, self.unfinished.take()) {
-            journal.write(&record, 1);
+            journal.write(record, 1);
         }
         self.panic = Some(panic);
         self.client.crashed();
@@ -261,13 +269,13 @@ impl<P: Protocol> Process<P> {
         debug!("process {} receives {message:?} from process {from}", self.me);
         self.carried = self.carried.max(carried);
         self.stats.received += u64::from(!is_from_outside && !message.is_control());
-        let step =
-            || Some(if is_from_outside { Step::Tell(id as usize) } else { Step::Deliver(id) });
+        let step = || Some(if is_from_outside { Step::Tell(0) } else { Step::Deliver(id) });
         self.step(Input::Message(from, message), step, driver);
     }
 
     fn serve_client(&mut self, now: Time, driver: &mut impl Driver<P::Message>) {
-        let mut context = Context::new(self.me, now, &mut self.stats, &mut self.carried);
+        let mut context =
+            Context::new(self.me, now, &mut self.stats, &mut self.carried, &self.gauge);
         let Some(command) = self.client.turn(&self.node.protocol, &mut context) else { return };
         if let Some(note) = context.note {
             self.note(note, driver);
@@ -283,8 +291,6 @@ impl Process<Boxed> {
 
     /// Takes a message from outside, which is due at once.
     pub(crate) fn tell(&mut self, message: BoxedMessage) {
-        let journal = self.journal.as_mut().filter(|journal| !journal.is_full());
-        let id = journal.map_or(0, |journal| journal.inputs.insert_full(message.clone()).0 as u64);
-        self.queue.hold(Envelope { from: self.me, id, due: 0, carried: 0, message });
+        self.queue.hold(Envelope { from: self.me, id: 0, due: 0, carried: 0, message });
     }
 }

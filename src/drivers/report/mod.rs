@@ -9,14 +9,16 @@ pub use figures::{Incident, Percentiles, ProcessReport, View};
 use figures::{by_kind, diagnose, faults, views};
 
 use crate::actor::{Overlap, ProcessId, Stuck, Verdict, name_processes};
+use crate::drivers::live_judge::Finding;
 use crate::drivers::process::{LongestWait, ProcessEnd, Stats};
 use crate::drivers::properties::Properties;
 use crate::drivers::setup::Setup;
 use crate::drivers::spec::Spec;
-use crate::drivers::stepper::{Judgement, Recording, ShrinkLimit, shrink};
+use crate::drivers::stepper::{Recording, ShrinkLimit, shrink};
+use crate::drivers::watch::Watch;
 use crate::error::{Error, Result};
 use crate::guard::ResourceStats;
-use crate::trace::{Coverage, Header, Monitor, Source};
+use crate::trace::{Coverage, Monitor, Source};
 
 /// What happened in a run, on real threads or in the simulator.
 #[derive(Debug)]
@@ -85,6 +87,8 @@ pub(crate) struct Ending {
     pub(crate) source: Source,
     pub(crate) processes: Vec<ProcessEnd>,
     pub(crate) stop: Stop,
+    /// `None` if no property was judged.
+    pub(crate) finding: Option<Result<Finding>>,
 }
 
 /// Why a driver stopped.
@@ -114,7 +118,8 @@ impl Report {
         seen: &ResourceStats,
         monitor: &dyn Monitor,
     ) -> Result<Self> {
-        let ending = without_panic(setup, spec, ending)?;
+        let mut ending = without_panic(setup, spec, ending)?;
+        let finding = ending.finding.take().transpose()?;
         let storm = ending.processes[0].backlog.storm();
         let stuck = (matches!(ending.stop, Stop::Quiet | Stop::Stalled) && storm.is_none())
             .then(|| diagnose(&ending.processes))
@@ -164,8 +169,15 @@ impl Report {
                 .collect(),
             interrupted,
         };
-        let recording = recording(setup, spec, ending, verdict);
-        report.judge_properties(&spec, setup, recording.as_ref())?;
+        report.add_finding(finding, &spec)?;
+        // Actors that never get quiet would bury their failure under all that follows.
+        let is_endless = ending.stop == Stop::Stalled && report.stuck.is_none();
+        let mut recording = recording(setup, spec, ending, report.verdict);
+        if let (Some(recording), Some(Finding::Broken(_, rank))) = (&mut recording, finding)
+            && report.verdict == Verdict::Violated
+        {
+            recording.show_violation(is_endless.then_some(rank));
+        }
         let is_wanted = setup.recorded_events.is_some() || spec.family.records_all;
         report.recording = recording.filter(|_| is_wanted || report.verdict != Verdict::Ok);
         Ok(report)
@@ -180,43 +192,22 @@ impl Report {
         }
     }
 
-    /// Threads have no moment at which all states can be seen, so the recording is executed again.
-    fn judge_properties(
-        &mut self,
-        spec: &Spec,
-        setup: &Setup,
-        recording: Option<&Recording>,
-    ) -> Result<()> {
-        if Properties::of(spec)?.is_empty() {
-            return Ok(());
-        }
-        let caveat = match recording.map(|recording| (recording, recording.judge())) {
-            _ if setup.recover => {
-                "the algorithm's own properties are not judged under recovery".to_owned()
+    fn add_finding(&mut self, finding: Option<Finding>, spec: &Spec) -> Result<()> {
+        use Verdict::{Inconclusive, Stuck, Violated};
+        match (finding, self.verdict) {
+            (Some(Finding::Broken(name, _)), Verdict::Ok | Stuck | Inconclusive)
+            | (Some(Finding::Unmet(name)), Verdict::Ok) => {
+                (self.verdict, self.property) = (Violated, Some(name));
             }
-            None => "the properties were not judged, since recording was off".to_owned(),
-            Some((_, Err(Error::Io(error)))) => format!("the properties were not judged: {error}"),
-            Some((recording, judgement)) => match *judgement? {
-                Judgement { property: Some(name), .. } => {
-                    if matches!(self.verdict, Verdict::Ok | Verdict::Stuck | Verdict::Inconclusive)
-                    {
-                        (self.verdict, self.property) = (Verdict::Violated, Some(name));
-                    }
-                    return Ok(());
-                }
-                Judgement { steps, .. } if !recording.is_complete() => {
-                    format!(
-                        "the properties were judged on the first {steps} steps only; record \
-                         more, with `--trace FILE` or `Setup::record`"
-                    )
-                }
-                Judgement { open: Some(name), .. } => {
-                    format!("the run ended while `{name}` still waited for its response")
-                }
-                _ => return Ok(()),
-            },
-        };
-        self.caveats.push(caveat);
+            (Some(Finding::Unmet(name) | Finding::Open(name)), _) => {
+                self.caveats
+                    .push(format!("the run ended while `{name}` still waited for its response"));
+            }
+            (None, _) if !Properties::of(spec)?.is_empty() => {
+                self.caveats.push("the judging of properties was turned off".to_owned());
+            }
+            _ => {}
+        }
         Ok(())
     }
 }
@@ -250,7 +241,11 @@ fn without_panic(setup: &Setup, spec: Spec, ending: Ending) -> Result<Ending> {
     let trace = recording(setup, spec, ending, Verdict::Panicked).and_then(|all| all.trace().ok());
     let trace = trace.filter(|trace| trace.verdict() == Verdict::Panicked);
     let limit = ShrinkLimit::until(setup.interrupt.clone());
-    let shrunk = trace.map(|trace| shrink(&spec, &trace, limit).unwrap_or(trace));
+    let shrunk = trace.map(|trace| {
+        // Fewer steps lead to other states, in which a handler may hang.
+        let (watch, whole) = (Watch::new(0, setup.patience_with(&spec)), trace.clone());
+        watch.run(move || shrink(&spec, &whole, limit)).flatten().unwrap_or(trace)
+    });
     Err(Error::panicked(process, message).with_trace(shrunk))
 }
 
@@ -258,15 +253,6 @@ fn recording(setup: &Setup, spec: Spec, ending: Ending, verdict: Verdict) -> Opt
     let coverage = ending.coverage();
     let journals =
         ending.processes.into_iter().map(|process| process.journal).collect::<Option<_>>()?;
-    let header = Header {
-        algorithm: spec.name.to_owned(),
-        processes: setup.processes,
-        source: ending.source,
-        reorder: setup.reorder,
-        recover: setup.recover,
-        fencing: setup.fencing,
-        seed: Some(setup.seed),
-        slow_ns: setup.link_policy().slow,
-    };
+    let header = setup.header(&spec, ending.source);
     Some(Recording::new(spec, header, journals, verdict, coverage))
 }

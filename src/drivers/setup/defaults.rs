@@ -7,14 +7,34 @@ use super::Setup;
 use crate::drivers::network::{Chaos, Fault, LinkPolicy, MAX_DURATION, When, nanos};
 use crate::drivers::process::Backlog;
 use crate::drivers::spec::{Options, Spec, Timeouts};
+use crate::trace::{Header, Source};
 
-/// So much is recorded unasked, to judge properties and to explain a panic.
+/// So much is recorded unasked, to explain an early failure.
 const EVENTS_BY_DEFAULT: usize = 20_000;
+/// A recording keeps each different message from outside in memory. Unasked, it ends at so many.
+const INPUTS_BY_DEFAULT: usize = 100_000;
 
 impl Setup {
     pub(crate) fn events_to_record(&self, spec: &Spec) -> usize {
         let default = if spec.family.records_all { usize::MAX } else { EVENTS_BY_DEFAULT };
         self.recorded_events.unwrap_or(default)
+    }
+
+    pub(crate) fn inputs_to_record(&self) -> usize {
+        self.recorded_events.unwrap_or(INPUTS_BY_DEFAULT)
+    }
+
+    pub(crate) fn header(&self, spec: &Spec, source: Source) -> Header {
+        Header {
+            algorithm: spec.name.to_owned(),
+            processes: self.processes,
+            source,
+            reorder: self.reorder,
+            recover: self.recover,
+            fencing: self.fencing,
+            seed: Some(self.seed),
+            slow_ns: self.link_policy().slow,
+        }
     }
 
     pub(crate) fn link_policy(&self) -> LinkPolicy {

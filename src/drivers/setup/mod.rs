@@ -39,6 +39,7 @@ pub struct Setup {
     patience: Option<Duration>,
     message_limit: Option<usize>,
     pub(crate) recorded_events: Option<usize>,
+    pub(crate) judges_properties: bool,
     pub(crate) progress: Progress,
     pub(crate) interrupt: Interrupt,
 }
@@ -64,6 +65,7 @@ impl Default for Setup {
             patience: None,
             message_limit: None,
             recorded_events: None,
+            judges_properties: true,
             progress: Progress::default(),
             interrupt: Interrupt::default(),
         }
@@ -167,7 +169,8 @@ impl Setup {
 
     /// How long processes may wait in vain before the run counts as stuck. Time does not count
     /// while one holds the lock or thinks, or while a restart or a heal is still to come. Actors have
-    /// that long to get quiet.
+    /// that long to get quiet. A handler that takes that long, and at least 3 s of real time, is
+    /// [`Hung`](crate::Error::Hung).
     ///
     /// The default is 2 s, plus N × (10 ms + 10 of the longest delays), plus 20 times the sum of
     /// the two timeouts where they are in use.
@@ -187,11 +190,17 @@ impl Setup {
     /// Records the run's beginning, up to `events` events and at most [`Trace::MAX_EVENTS`](crate::Trace::MAX_EVENTS),
     /// in [`Report::recording`](crate::Report::recording). Pass `usize::MAX` for all that fit.
     ///
-    /// [Properties](crate::Property) are judged on the recording, and a panic gets its steps from
-    /// it. For that, actors are recorded whole by default, and all else for 20,000 events. Pass 0
-    /// to record nothing.
+    /// No verdict depends on it, but a failure gets its steps from it. For that, actors are by
+    /// default recorded up to 100,000 different messages from outside, and all else for 20,000
+    /// events. Pass 0 to record nothing.
     pub fn record(self, events: usize) -> Self {
         Self { recorded_events: Some(events), ..self }
+    }
+
+    /// Whether the protocol's own [properties](crate::Property) are judged. By default they are, after
+    /// every step, for which one more thread takes each step again. Turn it off to measure speed.
+    pub fn judge_properties(self, judges_properties: bool) -> Self {
+        Self { judges_properties, ..self }
     }
 
     /// Calls `report` now and then with the number of entries or transactions that are complete.

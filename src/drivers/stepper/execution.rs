@@ -7,6 +7,7 @@ use std::any::Any;
 use std::collections::VecDeque;
 
 use super::in_flight::InFlight;
+use super::views::Views;
 use crate::actor::{
     BoxedMessage, Cut, LossCause, LostMessage, Message, ProcessId, Snapshot, Standing, Stuck,
     Timer, Verdict,
@@ -37,6 +38,8 @@ pub(crate) struct Execution {
     pub(crate) inputs: Inputs,
     pub(crate) monitor: Box<dyn Monitor>,
     pub(crate) judge: Judge,
+    /// Under recovery, what the properties are asked about.
+    views: Option<Views>,
     pub(crate) partitions: Vec<Groups>,
     pub(crate) cuts: Vec<Cut>,
     lost: VecDeque<LostMessage>,
@@ -56,7 +59,7 @@ impl Execution {
     /// Starts every process. `inputs` are the messages from outside that are known already.
     pub(crate) fn new(spec: &Spec, header: Header, inputs: Inputs) -> Result<Self> {
         let options @ Options { processes, recover, .. } = Options::of(&header);
-        let properties = if recover { Properties::default() } else { Properties::of(spec)? };
+        let properties = Properties::of(spec)?;
         for process in 0..processes {
             for message in catch_panic(process, || (spec.inputs)(process, processes))? {
                 inputs.number(process, message);
@@ -72,6 +75,7 @@ impl Execution {
             inputs,
             monitor: (spec.monitor)(&options),
             judge: Judge::new(properties),
+            views: recover.then(|| Views::new(processes)),
             partitions: Vec::new(),
             cuts: Vec::new(),
             lost: VecDeque::new(),
@@ -83,7 +87,7 @@ impl Execution {
             events: VecDeque::new(),
         };
         (0..processes).try_for_each(|process| execution.step_node(process, Input::Start))?;
-        execution.assess()?;
+        execution.assess(0)?;
         Ok(execution)
     }
 
@@ -105,7 +109,16 @@ impl Execution {
         if let Some(input) = self.input_of(process, step) {
             self.step_node(process, input)?;
         }
-        self.assess()
+        self.assess(process)
+    }
+
+    /// Gives a message from outside to a process that is up. Unlike a [`Step::Tell`] it is not kept,
+    /// and makes no event of its own.
+    pub(crate) fn take_unnumbered(&mut self, process: ProcessId, told: BoxedMessage) -> Result<()> {
+        self.steps += 1;
+        self.touched_timers.clear();
+        self.step_node(process, Input::Message(process, told))?;
+        self.assess(process)
     }
 
     /// Takes a step whose time does not matter.
@@ -265,8 +278,14 @@ impl Execution {
         Ok(())
     }
 
-    fn assess(&mut self) -> Result<()> {
-        if let Some(assessment) = self.judge.assess(self)? {
+    /// `process` has just taken a step.
+    fn assess(&mut self, process: ProcessId) -> Result<()> {
+        let assessment = match &mut self.views {
+            _ if self.judge.focus == 0 => None,
+            Some(views) => views.follow(process, &self.nodes[process], &self.judge.properties)?,
+            None => Some(self.judge.assess(self)?),
+        };
+        if let Some(assessment) = assessment {
             self.judge.note(assessment, self.steps);
         }
         Ok(())

@@ -12,6 +12,7 @@ mod replay;
 mod settle;
 mod shrink;
 mod steps;
+mod views;
 mod waiting;
 
 pub use by_hand::{Choice, Stepper};
@@ -19,7 +20,6 @@ pub(crate) use execution::Execution;
 #[cfg(feature = "loom")]
 pub(crate) use execution::NOMINAL_STEP;
 pub(crate) use position::{Action, Move, Position};
-pub(crate) use recording::Judgement;
 pub use recording::Recording;
 pub use replay::Replay;
 pub(crate) use replay::replay;

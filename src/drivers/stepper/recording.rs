@@ -24,9 +24,13 @@ pub struct Recording {
     spec: Spec,
     header: Header,
     journals: Mutex<Vec<Journal>>,
-    /// What the driver saw for itself.
+    /// What the run came to.
     verdict: Verdict,
     coverage: Coverage,
+    /// Whether entries and exits must come in the order in which the resource saw them.
+    keeps_passages: bool,
+    /// The [rank](Record::rank) of the last step to show.
+    last_rank: Option<u64>,
     judgement: OnceLock<Judgement>,
     /// Holders' accesses and notes, in order.
     remarks: Vec<Remark>,
@@ -38,13 +42,8 @@ pub(crate) struct Judgement {
     end: Event,
     /// The oldest version of the file format that can say it all.
     version: u64,
-    pub(crate) steps: usize,
     #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line asks"))]
     pub(crate) events: usize,
-    /// The property that fails, if one does.
-    pub(crate) property: Option<&'static str>,
-    /// A leads-to whose response might have come later.
-    pub(crate) open: Option<&'static str>,
 }
 
 /// What must come earlier in the trace than some step.
@@ -69,6 +68,8 @@ impl Recording {
             journals,
             verdict,
             coverage,
+            keeps_passages: true,
+            last_rank: None,
             judgement: OnceLock::new(),
             remarks: Vec::new(),
         }
@@ -76,6 +77,12 @@ impl Recording {
 
     pub(crate) fn with_remarks(self, remarks: Vec<Remark>) -> Self {
         Self { remarks, judgement: OnceLock::new(), ..self }
+    }
+
+    /// Keeps to the very order in which a property was seen to break, and ends with the step of
+    /// `last_rank`, if that is given.
+    pub(crate) fn show_violation(&mut self, last_rank: Option<u64>) {
+        (self.keeps_passages, self.last_rank) = (false, last_rank);
     }
 
     /// The run's work was not done, although nothing failed.
@@ -118,7 +125,8 @@ impl Recording {
             version = event.kind.version().max(version);
             Ok(())
         })?;
-        let cut_short = !has_panicked && (!self.is_complete() || self.verdict == Verdict::Panicked);
+        let is_whole = self.is_complete() && self.last_rank.is_none();
+        let cut_short = !has_panicked && (!is_whole || self.verdict == Verdict::Panicked);
         let verdict = match execution.violation() {
             _ if has_panicked => Verdict::Panicked,
             Some(violation) => violation,
@@ -127,20 +135,13 @@ impl Recording {
             None if self.verdict != Verdict::Ok => self.verdict,
             None => execution.failure().unwrap_or(Verdict::Ok),
         };
-        // The driver knows nothing of properties.
+        // A run that did not judge its properties may have missed what the trace shows.
         let run_verdict =
             Some(self.verdict).filter(|&own| cut_short && (own != Verdict::Ok || own == verdict));
         let coverage = Coverage { cut_short, run_verdict, ..self.coverage };
-        let (end, property) = (execution.end(verdict, None, coverage), execution.property(verdict));
-        let (version, open) = (end.kind.version().max(version), execution.judge.open());
-        Ok(self.judgement.get_or_init(|| Judgement {
-            end,
-            version,
-            steps: execution.steps,
-            events: execution.written,
-            property,
-            open,
-        }))
+        let end = execution.end(verdict, None, coverage);
+        let version = end.kind.version().max(version);
+        Ok(self.judgement.get_or_init(|| Judgement { end, version, events: execution.written }))
     }
 
     fn start(&self) -> Result<Execution> {
@@ -156,8 +157,8 @@ impl Recording {
         Ok(execution.inputs)
     }
 
-    /// Always takes the earliest step whose causes are already in the trace. Returns whether it
-    /// ended in a panic.
+    /// Always takes the earliest step whose causes are already in the trace: by rank where
+    /// properties were judged, and else by time. Returns whether it ended in a panic.
     fn merge(
         &self,
         execution: &mut Execution,
@@ -180,7 +181,7 @@ impl Recording {
             .map(|reader| reader.next(&mut scratch))
             .collect::<Result<Vec<_>, _>>()?;
         let place = |process: ProcessId, head: &Option<Record>| {
-            head.as_ref().map(|head| Reverse((head.time, process)))
+            head.as_ref().map(|head| Reverse((head.rank, head.time, process)))
         };
 
         let mut ready: BinaryHeap<_> =
@@ -190,11 +191,15 @@ impl Recording {
         let mut remarks = &self.remarks[..];
         while let Some(process) = ready
             .pop()
-            .map(|Reverse((_, process))| process)
+            .map(|Reverse((_, _, process))| process)
             .or_else(|| is_complete.then(|| skip_passages(&mut blocked, &mut passages)).flatten())
         {
             let Some(record) = &mut heads[process] else { continue };
-            if let Some(cause) = missing_cause(record, execution, passages) {
+            if self.last_rank.is_some_and(|last| record.rank > last) {
+                continue;
+            }
+            let passages_so_far = if self.keeps_passages { passages } else { u64::MAX };
+            if let Some(cause) = missing_cause(record, execution, passages_so_far) {
                 blocked.insert(cause, process);
                 continue;
             }

@@ -1,10 +1,12 @@
 //! The threads of a run: starting them, watching them, and joining them.
 
+use std::mem;
 use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use crossbeam_utils::sync::WaitGroup;
+use crossbeam_channel::Receiver;
+use log::error;
 
 use super::mail::{Order, Remote};
 use super::status_table::StatusTable;
@@ -14,16 +16,15 @@ use super::{dedicated, pool};
 use crate::actor::ProcessId;
 use crate::drivers::interrupt::Interrupt;
 use crate::drivers::network::{Fault, nanos};
-use crate::drivers::process::{Plan, Process, ProcessEnd, StallDetector};
+use crate::drivers::process::{Feed, Plan, Process, ProcessEnd, StallDetector, Status};
 use crate::drivers::protocol::Protocol;
 use crate::drivers::report::{Ending, Stop};
 use crate::drivers::setup::Progress;
+use crate::drivers::supervisor::Supervisor;
+use crate::drivers::watch::{LOOK_EVERY, Watch};
 use crate::error::{Error, Result, catch_message};
+use crate::guard::{Call, Line};
 use crate::trace::Source;
-
-/// The longest time between two looks at a run. Patience is counted in looks, so a program that
-/// was suspended for a while does not come back stuck.
-pub(crate) const LOOK_EVERY: Duration = Duration::from_millis(20);
 
 /// Starts the threads for a plan.
 pub(crate) type Launch = fn(Plan<'_>) -> Result<ThreadGroup>;
@@ -31,26 +32,37 @@ pub(crate) type Launch = fn(Plan<'_>) -> Result<ThreadGroup>;
 /// What is left of the processes that stopped on one thread.
 type Ends = Vec<(ProcessId, Result<ProcessEnd>)>;
 
-/// Dropping it stops and joins every thread.
+/// Dropping it stops and joins every thread, unless a handler hangs.
 pub(crate) struct ThreadGroup {
     pub(crate) remotes: Arc<[Arc<Remote>]>,
     pub(crate) statuses: Arc<StatusTable>,
+    pub(crate) supervisor: Supervisor,
     threads: Vec<JoinHandle<Ends>>,
+    /// Disconnects when every thread has ended.
+    have_ended: Receiver<()>,
     /// The threads wait here until all exist. `None` sends them home.
     start: Arc<OnceLock<Option<Instant>>>,
 }
 
 pub(crate) fn launch_boxed(plan: Plan<'_>) -> Result<ThreadGroup> {
-    let setup = plan.setup;
-    ThreadGroup::launch(plan.boxed_processes(setup.link_policy())?, setup.threads)
+    let (policy, threads) = (plan.setup.link_policy(), plan.setup.threads);
+    ThreadGroup::launch(Supervisor::start_boxed(plan, Source::Threads, &policy)?, threads)
 }
 
 /// Runs a plan until its clients have finished, or never will.
 pub(crate) fn run(launch: Launch, plan: Plan<'_>) -> Result<Ending> {
     let (detector, setup) = (plan.stall_detector(), plan.setup);
     let group = launch(plan)?;
-    let stop = group.wait(detector, &setup.progress, &setup.interrupt);
-    group.finish(stop)
+    match group.wait(detector, &setup.progress, &setup.interrupt) {
+        Ok(stop) => group.finish(stop),
+        Err(hung) => group.finish(Stop::Finished).and(Err(hung)),
+    }
+}
+
+/// How far all processes have come. Time in which they wait for the judge is not their fault.
+pub(super) fn total(statuses: &StatusTable, feed: Option<&Arc<Feed>>) -> Status {
+    let total = statuses.total();
+    Status { is_excused: total.is_excused || feed.is_some_and(|feed| feed.is_full()), ..total }
 }
 
 fn work(scheduler: Box<dyn Scheduler>, start: Instant) -> Ends {
@@ -66,16 +78,17 @@ fn work(scheduler: Box<dyn Scheduler>, start: Instant) -> Ends {
 impl ThreadGroup {
     /// Without a number of `threads` to share, each process gets its own.
     pub(crate) fn launch<P: Protocol>(
-        processes: Vec<Process<P>>,
+        (supervisor, processes): (Supervisor, Vec<Process<P>>),
         threads: Option<usize>,
     ) -> Result<Self> {
         let statuses = Arc::new(StatusTable::new(processes.len()));
-        Self::spawn(task::tasks(processes, &statuses), statuses, threads)
+        Self::spawn(task::tasks(processes, &statuses), statuses, supervisor, threads)
     }
 
     fn spawn(
         (tasks, addresses): Tasks,
         statuses: Arc<StatusTable>,
+        supervisor: Supervisor,
         threads: Option<usize>,
     ) -> Result<Self> {
         let (schedulers, waker) = match threads {
@@ -83,10 +96,17 @@ impl ThreadGroup {
             Some(threads) => pool::schedulers(tasks, threads.min(addresses.len())),
         };
         let remotes = Remote::for_each(addresses, &waker).collect();
-        let mut group = Self { remotes, statuses, threads: Vec::new(), start: Arc::default() };
+        let (threads, start) = Default::default();
+        let (is_alive, have_ended) = crossbeam_channel::bounded(0);
+        let mut group = Self { remotes, statuses, supervisor, threads, have_ended, start };
+        // After an error this is dropped first, since the group waits for that.
+        let is_alive = is_alive;
         for (number, scheduler) in schedulers.into_iter().enumerate() {
-            let start = Arc::clone(&group.start);
-            let run = move || start.wait().map_or_else(Ends::new, |start| work(scheduler, start));
+            let (start, is_alive) = (Arc::clone(&group.start), is_alive.clone());
+            let run = move || {
+                let _is_alive = is_alive;
+                start.wait().map_or_else(Ends::new, |start| work(scheduler, start))
+            };
             let thread = thread::Builder::new().name(format!("dimex-{number}")).spawn(run);
             group.threads.push(thread.map_err(Error::ThreadRefused)?);
         }
@@ -94,29 +114,32 @@ impl ThreadGroup {
         Ok(group)
     }
 
-    /// Waits until the clients have finished, nothing is left to happen, or patience runs out.
+    /// Waits until the clients have finished, nothing is left to happen, or patience runs out. It
+    /// fails if a handler hangs.
     pub(crate) fn wait(
         &self,
         mut detector: StallDetector,
         progress: &Progress,
         interrupt: &Interrupt,
-    ) -> Stop {
+    ) -> Result<Stop> {
         // A short run is noticed to be over soon, and a long one is seldom disturbed.
         let mut pause = LOOK_EVERY / 64;
         loop {
             thread::sleep(pause);
+            self.supervisor.watch.look()?;
             let is_quiet =
                 self.statuses.is_still(|| !self.remotes.iter().any(|one| one.has_mail()));
-            let total = self.statuses.total();
+            let total = total(&self.statuses, self.supervisor.feed());
             progress.report(total.completed);
             if !total.is_unfinished || self.statuses.panic().is_some() {
-                return Stop::Finished;
+                return Ok(Stop::Finished);
             } else if is_quiet {
-                return Stop::Quiet;
+                return Ok(Stop::Quiet);
             } else if interrupt.is_set() {
-                return Stop::Interrupted;
+                return Ok(Stop::Interrupted);
             } else if detector.is_stuck(total, nanos(pause)) {
-                return Stop::Stalled;
+                // A handler that hangs is the cause, and may have begun only just after this wait.
+                return self.supervisor.watch.wait_for_calls().map(|()| Stop::Stalled);
             }
             pause = LOOK_EVERY.min(pause * 5 / 4);
         }
@@ -125,31 +148,59 @@ impl ThreadGroup {
     /// Causes a fault, and returns once it has struck.
     pub(crate) fn inject(&self, fault: &Fault) -> Result<()> {
         fault.validate(self.remotes.len())?;
-        let struck = WaitGroup::new();
+        let (pending, struck) = crossbeam_channel::bounded(0);
         for (_, remote) in self.remotes.iter().enumerate().filter(|(id, _)| fault.concerns(*id)) {
-            remote.order(Order::Suffer(Box::new(fault.clone()), struck.clone()));
+            remote.order(Order::Suffer(Box::new(fault.clone()), Some(pending.clone())));
         }
-        struck.wait();
-        Ok(())
+        drop(pending);
+        self.supervisor.watch.wait_for(&struck).map(drop)
+    }
+
+    /// The way of users' threads to one process.
+    pub(crate) fn line(&self, process: ProcessId) -> Arc<dyn Line> {
+        let watch = Arc::clone(&self.supervisor.watch);
+        Arc::new(WatchedLine { remote: Arc::clone(&self.remotes[process]), watch })
     }
 
     pub(crate) fn finish(mut self, stop: Stop) -> Result<Ending> {
-        let processes = self.join().into_iter().map(|(_, end)| end).collect::<Result<_>>()?;
-        Ok(Ending { source: Source::Threads, processes, stop })
+        let processes = self.join()?.into_iter().map(|(_, end)| end).collect::<Result<_>>()?;
+        Ok(Ending { source: Source::Threads, processes, stop, finding: self.supervisor.finish() })
     }
 
-    fn join(&mut self) -> Ends {
+    /// If a handler hangs, the threads are left to themselves.
+    fn join(&mut self) -> Result<Ends> {
+        let threads = mem::take(&mut self.threads);
         self.start.get_or_init(|| None);
         self.remotes.iter().for_each(|remote| remote.order(Order::Stop));
+        self.supervisor.watch.wait_for(&self.have_ended)?;
         let join = |thread: JoinHandle<Ends>| thread.join().expect("a worker catches all panics");
-        let mut ends: Ends = self.threads.drain(..).flat_map(join).collect();
+        let mut ends: Ends = threads.into_iter().flat_map(join).collect();
         ends.sort_by_key(|(process, _)| *process);
-        ends
+        Ok(ends)
     }
 }
 
 impl Drop for ThreadGroup {
     fn drop(&mut self) {
-        self.join();
+        if !self.threads.is_empty()
+            && let Err(hung) = self.join()
+        {
+            error!("{hung}; its thread is left behind");
+        }
+    }
+}
+
+struct WatchedLine {
+    remote: Arc<Remote>,
+    watch: Arc<Watch>,
+}
+
+impl Line for WatchedLine {
+    fn call(&self, call: Call) {
+        self.remote.call(call);
+    }
+
+    fn check(&self) -> Result<()> {
+        self.watch.look()
     }
 }

@@ -3,8 +3,6 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use crossbeam_utils::sync::WaitGroup;
-
 use super::sync::Sender;
 use crate::actor::ProcessId;
 use crate::drivers::network::Fault;
@@ -19,8 +17,8 @@ pub(super) enum Mail<M> {
 /// Mail that is not from a peer's algorithm.
 pub(crate) enum Order {
     Call(Call),
-    /// The wait group is dropped once the fault has struck.
-    Suffer(Box<Fault>, WaitGroup),
+    /// The sender is dropped once the fault has struck.
+    Suffer(Box<Fault>, Option<crossbeam_channel::Sender<()>>),
     /// Runs between two steps. It is given the [`Process`](crate::drivers::process::Process).
     Visit(Visit),
     ReportStuck,

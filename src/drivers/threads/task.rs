@@ -5,8 +5,6 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use crossbeam_utils::sync::WaitGroup;
-
 use super::mail::{Address, Mail, Order};
 use super::status_table::StatusTable;
 use super::sync::{Receiver, Sender, unbounded};
@@ -119,7 +117,7 @@ impl<M> Driver<M> for RealTime<'_, M> {
 
     fn spread(&mut self, from: ProcessId, fault: &Fault) {
         for to in (0..self.senders.len()).filter(|&to| to != from) {
-            self.post(to, Mail::Order(Order::Suffer(Box::new(fault.clone()), WaitGroup::new())));
+            self.post(to, Mail::Order(Order::Suffer(Box::new(fault.clone()), None)));
         }
     }
 }

@@ -5,11 +5,12 @@ use std::thread::{self, JoinHandle};
 
 use crossbeam_channel::{RecvTimeoutError, Sender};
 
-use super::group::{LOOK_EVERY, ThreadGroup};
+use super::group::{ThreadGroup, total};
 use super::mail::Order;
 use crate::drivers::network::nanos;
 use crate::drivers::process::StallDetector;
 use crate::drivers::setup::Progress;
+use crate::drivers::watch::LOOK_EVERY;
 use crate::error::{Error, Result};
 
 /// Fails the waiting calls whenever the cluster's patience runs out.
@@ -23,10 +24,13 @@ impl Watchdog {
     ) -> Result<Self> {
         let (keep_going, stopped) = crossbeam_channel::bounded(0);
         let (statuses, remotes) = (Arc::clone(&group.statuses), Arc::clone(&group.remotes));
+        let (watch, feed) = (Arc::clone(&group.supervisor.watch), group.supervisor.feed().cloned());
         let look = move || {
             let mut stuck_at = None;
             while stopped.recv_timeout(LOOK_EVERY) == Err(RecvTimeoutError::Timeout) {
-                let total = statuses.total();
+                // It only keeps the count. A caller that waits for long asks for itself.
+                _ = watch.look();
+                let total = total(&statuses, feed.as_ref());
                 progress.report(total.completed);
                 if detector.is_stuck(total, nanos(LOOK_EVERY)) {
                     stuck_at = Some(total.completed);

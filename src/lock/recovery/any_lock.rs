@@ -1,5 +1,6 @@
 //! Any algorithm behind one type, so that recovery is compiled once and not for each.
 
+use std::any::Any;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
@@ -42,6 +43,12 @@ impl Hash for Constructor {
 impl fmt::Debug for Constructor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("..")
+    }
+}
+
+impl BoxedLock {
+    pub(super) fn as_any(&self) -> &dyn Any {
+        &*self.0
     }
 }
 

@@ -1,12 +1,14 @@
 //! One life of the algorithm: among the members of one view, who know each other by rank.
 
+use std::any::Any;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::any_lock::{BoxedLock, Constructor};
 use super::reliable::{Packet, Reliable};
 use crate::actor::{BoxedMessage, Message, Outbox, ProcessId, ProcessSet, Timer};
-use crate::drivers::protocol::Input;
+use crate::drivers::node::MAX_SELF_DELIVERIES;
+use crate::drivers::protocol::{Input, Member};
 use crate::lock::protocol::Lock;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -50,7 +52,45 @@ impl Instance {
         out.absorb(ranked, |rank, packet| (self.members[rank], wrap(packet)));
     }
 
+    /// As it is after its start, and after the messages that it then sends to itself.
+    pub(super) fn started(mut self) -> Self {
+        let mut out = Outbox::new(self.rank, self.members.len());
+        self.algorithm.step(Input::Start, &mut out);
+        for _ in 0..MAX_SELF_DELIVERIES {
+            let Some(packet) = out.to_self.pop_front() else { break };
+            self.algorithm.step(Input::Message(self.rank, packet), &mut out);
+        }
+        self
+    }
+
     pub(super) fn awaited(&self) -> ProcessSet {
         self.algorithm.awaited().iter().filter_map(|rank| self.members.get(rank).copied()).collect()
+    }
+}
+
+impl Member for Instance {
+    fn duplicate(&self) -> Box<dyn Member> {
+        Box::new(self.clone())
+    }
+
+    fn members(&self) -> &[ProcessId] {
+        &self.members
+    }
+
+    fn rank(&self) -> ProcessId {
+        self.rank
+    }
+
+    fn algorithm(&self) -> &dyn Any {
+        self.algorithm.inner().as_any()
+    }
+
+    fn unacknowledged(&self) -> Box<dyn Iterator<Item = (ProcessId, u64, &dyn Any)> + '_> {
+        let all = self.algorithm.unacknowledged();
+        Box::new(all.map(|(to, number, message)| (to, number, message.as_any())))
+    }
+
+    fn received_from(&self, rank: ProcessId) -> u64 {
+        self.algorithm.received_from(rank)
     }
 }

@@ -11,7 +11,7 @@ use super::detector::{BEATS_PER_TIMEOUT, Detector};
 use super::instance::Instance;
 use super::reliable::Packet;
 use crate::actor::{BoxedMessage, Message, Outbox, ProcessId, ProcessSet, Timer};
-use crate::drivers::protocol::Input;
+use crate::drivers::protocol::{Input, Member};
 use crate::drivers::spec::Timeouts;
 use crate::lock::protocol::Lock;
 use crate::trace::Command;
@@ -287,6 +287,16 @@ impl Lock for Recovering {
 
     fn view(&self) -> Option<(Epoch, &ProcessSet)> {
         matches!(self.stage, Stage::Running(_)).then_some((self.stable.installed, &self.members))
+    }
+
+    fn member(&self) -> Option<(Epoch, &dyn Member)> {
+        let Stage::Running(instance) = &self.stage else { return None };
+        Some((self.stable.installed, &**instance))
+    }
+
+    fn started_members(&self) -> Vec<Box<dyn Member>> {
+        let new = |id| Instance::new(self.algorithm, id, &self.members, self.timeouts.resend);
+        self.members.iter().map(|id| Box::new(new(id).started()) as _).collect()
     }
 }
 

@@ -107,6 +107,22 @@ impl<P: Lock> Reliable<P> {
         Self { inner, links: BTreeMap::new(), tick, is_ticking: false }
     }
 
+    pub(super) fn inner(&self) -> &P {
+        &self.inner
+    }
+
+    /// Each with its receiver, and its number on that link.
+    pub(super) fn unacknowledged(&self) -> impl Iterator<Item = (ProcessId, u64, &P::Message)> {
+        self.links.iter().flat_map(|(&to, link)| {
+            let numbered = (link.acknowledged..).zip(&link.unacknowledged);
+            numbered.map(move |(number, message)| (to, number, message))
+        })
+    }
+
+    pub(super) fn received_from(&self, peer: ProcessId) -> u64 {
+        self.links.get(&peer).map_or(0, |link| link.expected)
+    }
+
     fn step_inner(&mut self, input: Input<P::Message>, out: &mut Outbox<Packet<P::Message>>) {
         let mut inner = out.nested();
         self.inner.step(input, &mut inner);

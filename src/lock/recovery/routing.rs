@@ -13,7 +13,7 @@ use super::detector::{BEATS_PER_TIMEOUT, Detector};
 use super::link_state::{LinkState, Path, Route};
 use super::membership::{Envelope, HEARTBEAT, Recovering};
 use crate::actor::{BoxedMessage, Message, Outbox, ProcessId, ProcessSet, Timer};
-use crate::drivers::protocol::Input;
+use crate::drivers::protocol::{Input, Member};
 use crate::drivers::spec::Timeouts;
 use crate::lock::protocol::Lock;
 
@@ -161,6 +161,14 @@ impl Lock for Routing {
 
     fn view(&self) -> Option<(u64, &ProcessSet)> {
         self.membership.view()
+    }
+
+    fn member(&self) -> Option<(u64, &dyn Member)> {
+        self.membership.member()
+    }
+
+    fn started_members(&self) -> Vec<Box<dyn Member>> {
+        self.membership.started_members()
     }
 }
 

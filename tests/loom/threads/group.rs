@@ -1,7 +1,7 @@
 //! Starts and stops two processes as a cluster does, but on loom's threads and with no watchdog.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use loom::thread::{self, JoinHandle};
 
@@ -12,6 +12,7 @@ use crate::actor::ProcessId;
 use crate::drivers::process::{Client, Plan, Process};
 use crate::drivers::setup::Setup;
 use crate::drivers::spec::{Family, Spec};
+use crate::drivers::watch::Watch;
 use crate::guard::{Gate, Handle, Occupancy, Resource, ResourceStats};
 use crate::lock::Algorithm;
 use crate::lock::admission::Admission;
@@ -101,5 +102,6 @@ fn processes<A: Algorithm>(gate: Arc<dyn Gate>) -> Vec<Process<LockProcess<A>>> 
         backlog: setup.backlog(0),
         clients,
     };
-    plan.processes(setup.link_policy(), |me, _| LockProcess::new(A::new(me, PROCESSES))).unwrap()
+    let protocols = (0..PROCESSES).map(|me| LockProcess::new(A::new(me, PROCESSES))).collect();
+    plan.processes(&setup.link_policy(), protocols, &Watch::new(PROCESSES, Duration::MAX), None)
 }
