@@ -1,6 +1,6 @@
 //! What users claim of their protocols.
 
-use super::{Snapshot, World};
+use super::{ProcessId, Snapshot, World};
 
 type Condition<S, M> = fn(&World<'_, S, M>) -> bool;
 
@@ -11,6 +11,17 @@ type Condition<S, M> = fn(&World<'_, S, M>) -> bool;
 pub struct Property<S, M> {
     name: &'static str,
     claim: Claim<Condition<S, M>>,
+    unique: Option<Unique<Has<S, M>>>,
+}
+
+type Has<S, M> = fn(&World<'_, S, M>, ProcessId) -> bool;
+
+/// Something of which there is at most one: with a process, or in a message of this kind.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Unique<Has> {
+    pub(crate) kind: &'static str,
+    /// It looks at that one process alone.
+    pub(crate) has: Has,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -24,20 +35,22 @@ pub(crate) enum Claim<Condition> {
 pub(crate) struct AnyProperty {
     pub(crate) name: &'static str,
     pub(crate) claim: Claim<AnyCondition>,
+    pub(crate) unique: Option<Unique<AnyHas>>,
 }
 
+type AnyHas = Box<dyn Fn(&dyn Snapshot, ProcessId) -> bool + Send + Sync>;
 type AnyCondition = Box<dyn Fn(&dyn Snapshot) -> bool + Send + Sync>;
 
 impl<S: 'static, M: 'static> Property<S, M> {
     /// `condition` holds in every state.
     pub fn always(name: &'static str, condition: Condition<S, M>) -> Self {
-        Self { name, claim: Claim::Always(condition) }
+        Self { name, claim: Claim::Always(condition), unique: None }
     }
 
     /// `condition` holds in some state. It shows that the other properties do not hold just because
     /// nothing happens. Only a whole check can fail it, and there is no trace then.
     pub fn sometimes(name: &'static str, condition: Condition<S, M>) -> Self {
-        Self { name, claim: Claim::Sometimes(condition) }
+        Self { name, claim: Claim::Sometimes(condition), unique: None }
     }
 
     /// Whenever `trigger` holds, `response` holds then or later.
@@ -48,7 +61,13 @@ impl<S: 'static, M: 'static> Property<S, M> {
         trigger: Condition<S, M>,
         response: Condition<S, M>,
     ) -> Self {
-        Self { name, claim: Claim::LeadsTo(trigger, response) }
+        Self { name, claim: Claim::LeadsTo(trigger, response), unique: None }
+    }
+
+    /// Says that this *always* holds while there is at most one such thing. A driver can then keep
+    /// count, and need not look at the whole world after each step.
+    pub(crate) fn counting(self, kind: &'static str, has: Has<S, M>) -> Self {
+        Self { unique: Some(Unique { kind, has }), ..self }
     }
 
     pub(crate) fn erase(self) -> AnyProperty {
@@ -60,6 +79,10 @@ impl<S: 'static, M: 'static> Property<S, M> {
             Claim::Sometimes(condition) => Claim::Sometimes(erase(condition)),
             Claim::LeadsTo(trigger, response) => Claim::LeadsTo(erase(trigger), erase(response)),
         };
-        AnyProperty { name: self.name, claim }
+        let unique = self.unique.map(|Unique { kind, has }| {
+            let has: AnyHas = Box::new(move |snapshot, id| has(&World::new(snapshot), id));
+            Unique { kind, has }
+        });
+        AnyProperty { name: self.name, claim, unique }
     }
 }

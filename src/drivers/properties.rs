@@ -42,6 +42,11 @@ impl Properties {
         Ok(Self(all.into()))
     }
 
+    /// Each with the number of its bit.
+    pub(crate) fn all(&self) -> impl Iterator<Item = (usize, &AnyProperty)> {
+        self.0.iter().enumerate()
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -70,8 +75,20 @@ impl Properties {
 
     /// `pending` is what the state before left open.
     pub(crate) fn assess(&self, world: &dyn Snapshot, pending: PropertySet) -> Result<Assessment> {
+        self.assess_but(0, world, pending)
+    }
+
+    /// The same, where the *always* in `held` are known to hold.
+    pub(crate) fn assess_but(
+        &self,
+        held: PropertySet,
+        world: &dyn Snapshot,
+        pending: PropertySet,
+    ) -> Result<Assessment> {
         let mut found = Assessment::default();
-        for (index, AnyProperty { name, claim }) in self.0.iter().enumerate() {
+        for (index, AnyProperty { name, claim, .. }) in
+            self.all().filter(|(index, _)| held >> index & 1 == 0)
+        {
             let bit_if = |holds: bool| PropertySet::from(holds) << index;
             let assess = || match claim {
                 Claim::Always(condition) => found.broken |= bit_if(!condition(world)),
@@ -127,8 +144,8 @@ impl Judge {
             Some(self.properties.named(name)).filter(|&set| set != 0).unwrap_or(self.focus);
     }
 
-    pub(crate) fn assess(&self, world: &dyn Snapshot) -> Result<Assessment> {
-        self.properties.assess(world, self.pending)
+    pub(crate) fn assess_but(&self, held: PropertySet, world: &dyn Snapshot) -> Result<Assessment> {
+        self.properties.assess_but(held, world, self.pending)
     }
 
     pub(crate) fn note(&mut self, assessment: Assessment, steps: usize) {

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::fmt::Debug;
 use std::hash::Hash;
 
-use crate::actor::{Message, Outbox, ProcessId, ProcessSet, Standing, Timer, Value};
+use crate::actor::{BoxedMessage, Message, Outbox, ProcessId, ProcessSet, Standing, Timer, Value};
 use crate::trace::{Command, Notice};
 
 /// An actor as the drivers see it: it may also have an application on top, which gives it
@@ -64,25 +64,37 @@ pub(crate) trait Observable: Send + 'static {
 }
 
 /// One process's part in one view of recovery. Within the view, processes go by their rank.
-pub(crate) trait Member: Value {
-    fn duplicate(&self) -> Box<dyn Member>;
-
+pub(crate) trait Member {
     /// Their ids, by rank.
     fn members(&self) -> &[ProcessId];
 
     fn rank(&self) -> ProcessId;
 
-    /// The state as the algorithm's properties see it.
-    fn algorithm(&self) -> &dyn Any;
+    fn algorithm(&self) -> &dyn Replica;
 
-    /// The algorithm's messages that have no receipt yet: to whom, the number on that link, and what.
-    fn unacknowledged(&self) -> Box<dyn Iterator<Item = (ProcessId, u64, &dyn Any)> + '_>;
+    /// Visits each peer with which it has had to do.
+    fn for_each_link(&self, visit: &mut dyn FnMut(ProcessId, LinkCount));
 
-    /// How many messages from that rank the algorithm has been given.
-    fn received_from(&self, rank: ProcessId) -> u64;
+    /// The message of this number on the link to `peer`, which must have no receipt yet.
+    fn unacknowledged(&self, peer: ProcessId, number: u64) -> BoxedMessage;
 }
 
-impl Clone for Box<dyn Member> {
+/// How many messages an algorithm has sent to one peer, and been given from it.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct LinkCount {
+    pub(crate) sent: u64,
+    pub(crate) received: u64,
+}
+
+/// The state of an algorithm inside recovery.
+pub(crate) trait Replica: Value {
+    fn duplicate(&self) -> Box<dyn Replica>;
+
+    /// The state as its properties see it.
+    fn state(&self) -> &dyn Any;
+}
+
+impl Clone for Box<dyn Replica> {
     fn clone(&self) -> Self {
         self.duplicate()
     }

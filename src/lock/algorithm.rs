@@ -60,8 +60,8 @@ pub trait Algorithm: Clone + Eq + Hash + Debug + Send + 'static {
         false
     }
 
-    /// What must hold besides exclusion and progress. The limit is 32 properties. They are about one
-    /// instance of the algorithm, and so are not judged under recovery.
+    /// What must hold besides exclusion and progress. The limit is 32 properties. Under recovery they are
+    /// about one view, whose members go by their rank.
     fn properties() -> Vec<Property<Self, Self::Message>> {
         Vec::new()
     }

@@ -117,9 +117,13 @@ impl<const LIMIT: u64, const N: usize> Algorithm for Counted<LIMIT, N> {
                 world.processes() > N || world.states().all(|one| one.entries < LIMIT)
             }),
             // Resends and copies are recovery's business, and no second token.
-            Property::always("one is inside, or the token is on its way once", |world| {
+            Property::always("there is exactly one token", |world| {
                 let inside = (0..world.processes()).filter(|&id| world.is_inside(id));
-                inside.count() + world.messages().count() <= 1
+                let rests = |one: &Self| format!("{one:?}").contains("token_rests_here: true");
+                match inside.count() + world.messages().count() {
+                    0 => world.states().any(rests),
+                    tokens => tokens == 1,
+                }
             }),
         ]
     }
@@ -169,6 +173,19 @@ fn each_view_is_judged_among_its_own_members() {
 }
 
 #[test]
+fn no_fault_under_recovery_makes_a_view_seem_to_gain_or_lose_a_token() {
+    let algorithm = AnyAlgorithm::of::<Counted<{ u64::MAX }, 0>>();
+    let mut views = 0;
+    for seed in 0..schedules(10) {
+        let setup = delayed(4, seed).recover(true).wide_chaos(true).reorder(true);
+        let report = algorithm.simulate(&setup, &Workload::new().entries(20)).unwrap().report;
+        assert_eq!((report.verdict, report.property), (Verdict::Ok, None), "seed {seed}");
+        views += report.views.len();
+    }
+    assert!(views > 0);
+}
+
+#[test]
 fn a_cluster_is_judged_under_its_callers() {
     bounded(|| {
         let cluster = patient(2).record(0).start::<Counted<3, 2>, _>(()).unwrap();
@@ -176,4 +193,16 @@ fn a_cluster_is_judged_under_its_callers() {
         (0..4).for_each(|_| drop(handle.lock().unwrap()));
         assert_eq!(cluster.shutdown().unwrap().1.property, Some("entries are few"));
     });
+}
+
+#[test]
+fn a_second_token_is_seen_in_a_run_of_many_processes() {
+    let (ring, once) = (named("token-ring"), Workload::new().entries(1).active([39]));
+    let report = |setup| ring.simulate(&setup, &once).unwrap().report;
+    assert_eq!(report(delayed(40, 1)).verdict, Verdict::Ok);
+    // A copy on a link, and a first process that starts again with a token of its own.
+    let reborn = delayed(40, 1).fault(When::At(ms(5)), Fault::crash(0).lasting(ms(1)));
+    for setup in [delayed(40, 1).duplication(0.2), reborn] {
+        assert_eq!(report(setup).property, Some("there is at most one token"));
+    }
 }

@@ -203,6 +203,7 @@ impl<P: Protocol> Process<P> {
         true
     }
 
+    #[inline]
     pub(crate) fn status(&self) -> Status {
         let activity = self.client.activity(self.is_down() && !self.schedule.has_restart());
         Status {

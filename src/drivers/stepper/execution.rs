@@ -5,7 +5,9 @@
 
 use std::any::Any;
 use std::collections::VecDeque;
+use std::mem;
 
+use super::census::Census;
 use super::in_flight::InFlight;
 use super::views::Views;
 use crate::actor::{
@@ -38,6 +40,7 @@ pub(crate) struct Execution {
     pub(crate) inputs: Inputs,
     pub(crate) monitor: Box<dyn Monitor>,
     pub(crate) judge: Judge,
+    census: Census,
     /// Under recovery, what the properties are asked about.
     views: Option<Views>,
     pub(crate) partitions: Vec<Groups>,
@@ -71,10 +74,11 @@ impl Execution {
             header,
             nodes: (0..processes).map(build).collect::<Result<_>>()?,
             ids: (0..processes).map(|me| MessageIds::new(me, processes)).collect(),
-            in_flight: InFlight::default(),
+            in_flight: InFlight::counting_for(&properties),
             inputs,
             monitor: (spec.monitor)(&options),
             judge: Judge::new(properties),
+            census: Census::default(),
             views: recover.then(|| Views::new(processes)),
             partitions: Vec::new(),
             cuts: Vec::new(),
@@ -87,7 +91,12 @@ impl Execution {
             events: VecDeque::new(),
         };
         (0..processes).try_for_each(|process| execution.step_node(process, Input::Start))?;
-        execution.assess(0)?;
+        if recover {
+            (0..processes).try_for_each(|process| execution.assess(process))?;
+        } else {
+            execution.census = Census::new(&execution.judge.properties, &execution);
+            execution.assess(0)?;
+        }
         Ok(execution)
     }
 
@@ -283,7 +292,12 @@ impl Execution {
         let assessment = match &mut self.views {
             _ if self.judge.focus == 0 => None,
             Some(views) => views.follow(process, &self.nodes[process], &self.judge.properties)?,
-            None => Some(self.judge.assess(self)?),
+            None => {
+                let mut census = mem::take(&mut self.census);
+                let held = census.follow(process, &self.judge.properties, self, &self.in_flight);
+                self.census = census;
+                Some(self.judge.assess_but(held, self)?)
+            }
         };
         if let Some(assessment) = assessment {
             self.judge.note(assessment, self.steps);
@@ -316,6 +330,6 @@ impl Snapshot for Execution {
     }
 
     fn messages(&self) -> Box<dyn Iterator<Item = (ProcessId, ProcessId, &dyn Any)> + '_> {
-        Box::new(self.in_flight.copies().map(|one| (one.from, one.to, one.message.as_any())))
+        Box::new(self.in_flight.contents())
     }
 }

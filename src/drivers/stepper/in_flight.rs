@@ -1,11 +1,13 @@
 //! The messages that have been sent and have not yet arrived.
 
+use std::any::Any;
 use std::collections::BTreeSet;
 use std::iter;
 
 use rustc_hash::FxHashMap;
 
-use crate::actor::{BoxedMessage, ProcessId};
+use crate::actor::{BoxedMessage, Message, ProcessId};
+use crate::drivers::properties::Properties;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Flight {
@@ -20,9 +22,21 @@ pub(crate) struct InFlight {
     by_id: FxHashMap<u64, Flight>,
     /// Sender, receiver and id. A sender's ids rise, so each link is in the order of sending.
     by_link: BTreeSet<(ProcessId, ProcessId, u64)>,
+    /// The copies of each kind that a property counts.
+    counts: Vec<(&'static str, usize)>,
 }
 
 impl InFlight {
+    pub(super) fn counting_for(properties: &Properties) -> Self {
+        let counted = properties.all().filter_map(|(_, property)| property.unique.as_ref());
+        Self { counts: counted.map(|unique| (unique.kind, 0)).collect(), ..Self::default() }
+    }
+
+    /// `None` if that kind is not counted.
+    pub(super) fn count(&self, kind: &str) -> Option<usize> {
+        self.counts.iter().find(|(counted, _)| *counted == kind).map(|(_, count)| *count)
+    }
+
     pub(crate) fn get(&self, id: u64) -> Option<&Flight> {
         self.by_id.get(&id)
     }
@@ -35,6 +49,11 @@ impl InFlight {
     /// Like [`all`](Self::all), but a duplicated message comes once for each copy.
     pub(crate) fn copies(&self) -> impl Iterator<Item = &Flight> {
         self.all().flat_map(|(_, flight)| iter::repeat_n(flight, flight.duplicates + 1))
+    }
+
+    /// The copies as a property sees them.
+    pub(super) fn contents(&self) -> impl Iterator<Item = (ProcessId, ProcessId, &dyn Any)> {
+        self.copies().map(|one| (one.from, one.to, one.message.as_any()))
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -52,17 +71,22 @@ impl InFlight {
     }
 
     pub(super) fn add(&mut self, id: u64, from: ProcessId, to: ProcessId, message: BoxedMessage) {
+        counts_of(&mut self.counts, &message).for_each(|count| *count += 1);
         self.by_link.insert((from, to, id));
         self.by_id.insert(id, Flight { from, to, message, duplicates: 0 });
     }
 
     pub(super) fn duplicate(&mut self, id: u64) -> Option<()> {
-        self.by_id.get_mut(&id).map(|flight| flight.duplicates += 1)
+        let flight = self.by_id.get_mut(&id)?;
+        counts_of(&mut self.counts, &flight.message).for_each(|count| *count += 1);
+        flight.duplicates += 1;
+        Some(())
     }
 
     /// Takes one copy of a message.
     pub(super) fn take(&mut self, id: u64) -> Option<Flight> {
         let flight = self.by_id.get_mut(&id)?;
+        counts_of(&mut self.counts, &flight.message).for_each(|count| *count -= 1);
         if flight.duplicates > 0 {
             flight.duplicates -= 1;
             return Some(flight.clone());
@@ -70,4 +94,11 @@ impl InFlight {
         self.by_link.remove(&(flight.from, flight.to, id));
         self.by_id.remove(&id)
     }
+}
+
+fn counts_of<'a>(
+    counts: &'a mut [(&'static str, usize)],
+    message: &BoxedMessage,
+) -> impl Iterator<Item = &'a mut usize> {
+    counts.iter_mut().filter(|(kind, _)| *kind == message.kind()).map(|(_, count)| count)
 }

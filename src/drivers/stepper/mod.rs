@@ -2,6 +2,7 @@
 
 mod audit;
 mod by_hand;
+mod census;
 mod execution;
 mod in_flight;
 mod intention;

@@ -7,12 +7,15 @@
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::mem;
 
+use super::census::Census;
+use super::in_flight::InFlight;
 use crate::actor::{ProcessId, Snapshot, Standing};
 use crate::drivers::boxed::Boxed;
 use crate::drivers::node::Node;
 use crate::drivers::properties::{Assessment, Properties, PropertySet};
-use crate::drivers::protocol::{Member, Observable};
+use crate::drivers::protocol::{LinkCount, Member, Observable, Replica};
 use crate::error::{Result, catch_message, quietly};
 
 #[derive(Clone)]
@@ -25,9 +28,22 @@ pub(super) struct Views {
 
 #[derive(Clone)]
 struct View {
-    /// By rank, each as it was last seen.
-    members: Vec<(Box<dyn Member>, Standing)>,
+    /// The members' ids, by rank.
+    ids: Vec<ProcessId>,
+    /// By rank.
+    members: Vec<LastSeen>,
+    in_flight: InFlight,
+    census: Census,
     pending: PropertySet,
+}
+
+#[derive(Clone)]
+struct LastSeen {
+    algorithm: Box<dyn Replica>,
+    standing: Standing,
+    /// By the peer's rank.
+    links: Vec<LinkCount>,
+    has_begun: bool,
 }
 
 impl Views {
@@ -44,22 +60,22 @@ impl Views {
     ) -> Result<Option<Assessment>> {
         let Some((epoch, member)) = node.protocol.member() else { return Ok(None) };
         self.begin(process, epoch);
-        let (view, is_new) = match self.by_epoch.entry(epoch) {
-            Entry::Occupied(known) => (known.into_mut(), false),
+        let view = match self.by_epoch.entry(epoch) {
+            Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
                 // A member whose start panics will say so itself.
                 let started = quietly(|| catch_message(|| node.protocol.started_members()));
                 let Ok(started) = started else { return Ok(None) };
-                let members = started.into_iter().map(|one| (one, Standing::Idle)).collect();
-                (new.insert(View { members, pending: 0 }), true)
+                new.insert(View::new(&started, properties))
             }
         };
-        let (last_seen, standing) = &mut view.members[member.rank()];
-        if !is_new && *standing == node.standing() && member.equals(&**last_seen) {
+        if !view.update(member, node.standing()) {
             return Ok(None);
         }
-        (*last_seen, *standing) = (member.duplicate(), node.standing());
-        let found = properties.assess(view, view.pending)?;
+        let mut census = mem::take(&mut view.census);
+        let held = census.follow(member.rank(), properties, view, &view.in_flight);
+        view.census = census;
+        let found = properties.assess_but(held, view, view.pending)?;
         view.pending = found.pending;
         // What an older view still owed has ended with it.
         let pending = self.by_epoch.last_key_value().map_or(0, |(_, newest)| newest.pending);
@@ -69,11 +85,76 @@ impl Views {
     fn begin(&mut self, process: ProcessId, epoch: u64) {
         if self.epochs[process] < epoch {
             self.epochs[process] = epoch;
-            self.by_epoch.retain(|&epoch, view| {
-                view.members[0].0.members().iter().any(|&member| self.epochs[member] <= epoch)
-            });
+            self.by_epoch
+                .retain(|&epoch, view| view.ids.iter().any(|&member| self.epochs[member] <= epoch));
         }
     }
+}
+
+impl View {
+    fn new(started: &[Box<dyn Member>], properties: &Properties) -> Self {
+        let seen = |member: &dyn Member| LastSeen {
+            algorithm: member.algorithm().duplicate(),
+            standing: Standing::Idle,
+            links: vec![LinkCount::default(); started.len()],
+            has_begun: false,
+        };
+        let mut view = Self {
+            ids: started[0].members().to_vec(),
+            members: started.iter().map(|member| seen(&**member)).collect(),
+            in_flight: InFlight::counting_for(properties),
+            census: Census::default(),
+            pending: 0,
+        };
+        started.iter().for_each(|member| _ = view.update_links(&**member));
+        view.census = Census::new(properties, &view);
+        view
+    }
+
+    /// Returns whether anything is new.
+    fn update(&mut self, member: &dyn Member, standing: Standing) -> bool {
+        let (rank, size) = (member.rank(), self.ids.len());
+        let seen = &mut self.members[rank];
+        let is_first = !mem::replace(&mut seen.has_begun, true);
+        if is_first {
+            // What it has really sent takes the place of what it was expected to.
+            for (peer, link) in seen.links.iter_mut().enumerate() {
+                for number in 0..mem::take(&mut link.sent) {
+                    self.in_flight.take(message_id(size, rank, peer, number));
+                }
+            }
+        }
+        let has_changed = seen.standing != standing || !member.algorithm().equals(&*seen.algorithm);
+        if has_changed {
+            (seen.algorithm, seen.standing) = (member.algorithm().duplicate(), standing);
+        }
+        self.update_links(member) || has_changed || is_first
+    }
+
+    /// Returns whether the member has sent or received a message.
+    fn update_links(&mut self, member: &dyn Member) -> bool {
+        let (rank, size, mut has_changed) = (member.rank(), self.ids.len(), false);
+        member.for_each_link(&mut |peer, now| {
+            let before = mem::replace(&mut self.members[rank].links[peer], now);
+            // A message to oneself belongs to the step that sends it.
+            if before == now || peer == rank {
+                return;
+            }
+            has_changed = true;
+            for number in before.sent..now.sent {
+                let id = message_id(size, rank, peer, number);
+                self.in_flight.add(id, rank, peer, member.unacknowledged(peer, number));
+            }
+            for number in before.received..now.received {
+                self.in_flight.take(message_id(size, peer, rank, number));
+            }
+        });
+        has_changed
+    }
+}
+
+fn message_id(size: usize, from: ProcessId, to: ProcessId, number: u64) -> u64 {
+    number * (size * size) as u64 + (from * size + to) as u64
 }
 
 impl Snapshot for View {
@@ -82,19 +163,14 @@ impl Snapshot for View {
     }
 
     fn state(&self, rank: ProcessId) -> &dyn Any {
-        self.members[rank].0.algorithm()
+        self.members[rank].algorithm.state()
     }
 
     fn standing(&self, rank: ProcessId) -> Standing {
-        self.members[rank].1
+        self.members[rank].standing
     }
 
     fn messages(&self) -> Box<dyn Iterator<Item = (ProcessId, ProcessId, &dyn Any)> + '_> {
-        Box::new(self.members.iter().enumerate().flat_map(move |(from, (sender, _))| {
-            let is_due = move |&(to, number, _): &(ProcessId, u64, _)| {
-                number >= self.members[to].0.received_from(from)
-            };
-            sender.unacknowledged().filter(is_due).map(move |(to, _, message)| (from, to, message))
-        }))
+        Box::new(self.in_flight.contents())
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 
 use crate::actor::{BoxedMessage, Outbox, ProcessId, ProcessSet, Value, transparent};
-use crate::drivers::protocol::Input;
+use crate::drivers::protocol::{Input, Replica};
 use crate::lock::Algorithm;
 use crate::lock::protocol::Lock;
 
@@ -46,8 +46,12 @@ impl fmt::Debug for Constructor {
     }
 }
 
-impl BoxedLock {
-    pub(super) fn as_any(&self) -> &dyn Any {
+impl Replica for BoxedLock {
+    fn duplicate(&self) -> Box<dyn Replica> {
+        Box::new(self.clone())
+    }
+
+    fn state(&self) -> &dyn Any {
         &*self.0
     }
 }

@@ -1,6 +1,5 @@
 //! One life of the algorithm: among the members of one view, who know each other by rank.
 
-use std::any::Any;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
@@ -8,7 +7,7 @@ use super::any_lock::{BoxedLock, Constructor};
 use super::reliable::{Packet, Reliable};
 use crate::actor::{BoxedMessage, Message, Outbox, ProcessId, ProcessSet, Timer};
 use crate::drivers::node::MAX_SELF_DELIVERIES;
-use crate::drivers::protocol::{Input, Member};
+use crate::drivers::protocol::{Input, LinkCount, Member, Replica};
 use crate::lock::protocol::Lock;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -69,10 +68,6 @@ impl Instance {
 }
 
 impl Member for Instance {
-    fn duplicate(&self) -> Box<dyn Member> {
-        Box::new(self.clone())
-    }
-
     fn members(&self) -> &[ProcessId] {
         &self.members
     }
@@ -81,16 +76,15 @@ impl Member for Instance {
         self.rank
     }
 
-    fn algorithm(&self) -> &dyn Any {
-        self.algorithm.inner().as_any()
+    fn algorithm(&self) -> &dyn Replica {
+        self.algorithm.inner()
     }
 
-    fn unacknowledged(&self) -> Box<dyn Iterator<Item = (ProcessId, u64, &dyn Any)> + '_> {
-        let all = self.algorithm.unacknowledged();
-        Box::new(all.map(|(to, number, message)| (to, number, message.as_any())))
+    fn for_each_link(&self, visit: &mut dyn FnMut(ProcessId, LinkCount)) {
+        self.algorithm.counts().for_each(|(peer, count)| visit(peer, count));
     }
 
-    fn received_from(&self, rank: ProcessId) -> u64 {
-        self.algorithm.received_from(rank)
+    fn unacknowledged(&self, peer: ProcessId, number: u64) -> BoxedMessage {
+        self.algorithm.unacknowledged(peer, number).clone()
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use crate::actor::{Message, Outbox, ProcessId, ProcessSet, Timer};
-use crate::drivers::protocol::Input;
+use crate::drivers::protocol::{Input, LinkCount};
 use crate::lock::protocol::Lock;
 
 const RESEND: Timer = Timer::named("recovery: resend");
@@ -111,16 +111,16 @@ impl<P: Lock> Reliable<P> {
         &self.inner
     }
 
-    /// Each with its receiver, and its number on that link.
-    pub(super) fn unacknowledged(&self) -> impl Iterator<Item = (ProcessId, u64, &P::Message)> {
-        self.links.iter().flat_map(|(&to, link)| {
-            let numbered = (link.acknowledged..).zip(&link.unacknowledged);
-            numbered.map(move |(number, message)| (to, number, message))
+    pub(super) fn counts(&self) -> impl Iterator<Item = (ProcessId, LinkCount)> {
+        self.links.iter().map(|(&peer, link)| {
+            let sent = link.acknowledged + link.unacknowledged.len() as u64;
+            (peer, LinkCount { sent, received: link.expected })
         })
     }
 
-    pub(super) fn received_from(&self, peer: ProcessId) -> u64 {
-        self.links.get(&peer).map_or(0, |link| link.expected)
+    pub(super) fn unacknowledged(&self, peer: ProcessId, number: u64) -> &P::Message {
+        let link = &self.links[&peer];
+        &link.unacknowledged[(number - link.acknowledged) as usize]
     }
 
     fn step_inner(&mut self, input: Input<P::Message>, out: &mut Outbox<Packet<P::Message>>) {
