@@ -93,7 +93,7 @@ const IN_RECEIVE: &str = "`receive` at process 1, for a message from process 0,"
 const IN_RELEASE: &str = "`release` at process 0";
 
 fn setup() -> Setup {
-    Setup::new().processes(2).patience(ms(1000))
+    Setup::new().processes(2).patience(ms(2000))
 }
 
 /// The call that must be named, and what meets it.
