@@ -94,7 +94,8 @@ impl Algorithm for Mine {
     }
 
     /// Optional: clocks grow for ever, and only if they are shifted down can dimex prove that
-    /// nobody starves. An algorithm with no clock or counter needs none of this.
+    /// nobody starves, and not just sample it.
+    /// An algorithm with no clock or counter needs none of this.
     fn rebase(states: &mut [Self], messages: &mut Vec<(ProcessId, ProcessId, Note)>) {
         let mut times = Vec::new();
         for Self { clock, request, .. } in states {
@@ -116,7 +117,7 @@ fn main() -> ExitCode {
 
 #[test]
 fn it_is_a_correct_lock() -> dimex::Result<()> {
-    let effort = dimex::Effort::new().time(std::time::Duration::from_secs(5));
+    let effort = dimex::Effort::new().work(2_000_000);
     let card = AnyAlgorithm::of::<Mine>().verify(&effort)?;
     assert_eq!(card.verdict, dimex::Verdict::Ok, "{card}");
     Ok(())

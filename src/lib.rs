@@ -63,9 +63,9 @@ mod verify;
 pub mod cli;
 
 pub use actor::{
-    Actor, Cut, Effect, LamportClock, LossCause, LostMessage, MAX_PROCESSES, Message, Outbox,
-    Overlap, ProcessId, ProcessSet, Property, Stuck, Timer, Timestamp, Verdict, Waiter, World,
-    shift_down,
+    Actor, Cut, Effect, FaultKind, LamportClock, LossCause, LostMessage, MAX_PROCESSES, Message,
+    Outbox, Overlap, ProcessId, ProcessSet, Property, Stuck, Timer, Timestamp, Verdict, Waiter,
+    World, shift_down,
 };
 pub use catalogue::{AnyAlgorithm, Claims, Listing, catalogue};
 pub use drivers::bounds::Bounds;
@@ -73,6 +73,7 @@ pub use drivers::checker::Check;
 pub use drivers::network::{Fault, When};
 pub use drivers::process::LongestWait;
 pub use drivers::report::{Incident, Percentiles, ProcessReport, Report, View};
+pub use drivers::sampler::LongRun;
 pub use drivers::setup::Setup;
 pub use drivers::stepper::{Choice, Recording, Replay, Stepper};
 pub use error::{Error, Leftover, Result};

@@ -1,4 +1,5 @@
-//! What the command line of a program with algorithms of its own does when they panic or hang.
+//! What the command line of a program with algorithms of its own does when they panic or hang,
+//! and what it says of their properties.
 //!
 //! The test is that program too, and runs itself.
 
@@ -7,7 +8,7 @@ use std::time::Duration;
 use std::{env, thread};
 
 use assert_cmd::Command;
-use dimex::{Algorithm, AnyAlgorithm, Message, Outbox, ProcessId};
+use dimex::{Actor, Algorithm, AnyAlgorithm, Message, Outbox, ProcessId, Property};
 
 const IS_COMMAND: &str = "DIMEX_TEST_IS_COMMAND";
 
@@ -45,15 +46,46 @@ impl<const HANGS: bool> Algorithm for Touchy<HANGS> {
     }
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Listener<const CLAIMS: bool> {
+    has_heard: bool,
+}
+
+impl<const CLAIMS: bool> Actor for Listener<CLAIMS> {
+    const NAME: &'static str = if CLAIMS { "listener" } else { "silent" };
+    type Message = Request;
+
+    fn new(_me: ProcessId, _processes: usize) -> Self {
+        Self { has_heard: false }
+    }
+
+    fn inputs(_me: ProcessId, _processes: usize) -> Vec<Request> {
+        vec![Request]
+    }
+
+    fn receive(&mut self, _from: ProcessId, _request: Request, _out: &mut Outbox<Request>) {
+        self.has_heard = true;
+    }
+
+    fn properties() -> Vec<Property<Self, Request>> {
+        let hears = Property::<Self, _>::sometimes("it hears", |world| world.state(0).has_heard);
+        let is_up = Property::always("it is up", |world| !world.is_down(0));
+        if CLAIMS { vec![hears, is_up] } else { Vec::new() }
+    }
+}
+
 fn main() -> ExitCode {
     if env::var_os(IS_COMMAND).is_some() {
         return dimex::cli::main(&[
             AnyAlgorithm::of::<Touchy<false>>(),
             AnyAlgorithm::of::<Touchy<true>>(),
+            AnyAlgorithm::of_actor::<Listener<true>>(),
+            AnyAlgorithm::of_actor::<Listener<false>>(),
         ]);
     }
     a_panic_has_its_steps_saved();
     a_handler_that_never_returns_is_named();
+    a_pass_says_what_was_checked();
     ExitCode::SUCCESS
 }
 
@@ -85,4 +117,16 @@ fn a_handler_that_never_returns_is_named() {
             });
         }
     });
+}
+
+fn a_pass_says_what_was_checked() {
+    for (arguments, words) in [
+        ("check silent", "ok: only that no handler panics or is impure"),
+        ("check listener", "In every state: `it is up`.\nIn at least one state: `it hears`."),
+        ("check two-phase-commit -n 2", "`check --early-timeouts` allows more"),
+    ] {
+        let ended = command(arguments).assert().success();
+        let said = String::from_utf8_lossy(&ended.get_output().stdout);
+        assert!(said.contains(words), "{arguments}: {said}");
+    }
 }

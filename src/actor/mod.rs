@@ -2,6 +2,7 @@
 
 mod clock;
 mod erased;
+mod fault_kind;
 mod message;
 mod outbox;
 mod process_set;
@@ -13,6 +14,7 @@ mod world;
 
 pub use clock::{LamportClock, Timestamp, shift_down};
 pub(crate) use erased::{Value, transparent};
+pub use fault_kind::FaultKind;
 pub(crate) use message::BoxedMessage;
 pub use message::Message;
 pub use outbox::{Effect, Outbox};

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::hash::Hash;
 
-use super::{Message, Outbox, ProcessId, Property, Timer};
+use super::{FaultKind, Message, Outbox, ProcessId, Property, Timer};
 
 /// One process of any protocol, as a state machine: it takes a message, and sends others.
 ///
@@ -17,8 +17,18 @@ pub trait Actor: Clone + Eq + Hash + Debug + Send + 'static {
     /// The name in reports and trace files.
     const NAME: &'static str;
 
+    /// The faults that it claims to survive. [`verify`](crate::AnyAlgorithm::verify) fails it for
+    /// these, and only tells of the others.
+    const SURVIVES: &'static [FaultKind] = &[];
+
     /// What the actors are sent, by each other and from outside.
     type Message: Message;
+
+    /// Whether it is meant for so many processes. Any other number is refused, and
+    /// [`verify`](crate::AnyAlgorithm::verify) leaves it out.
+    fn supports(_processes: usize) -> bool {
+        true
+    }
 
     /// The first state of process `me`, one of `processes`.
     fn new(me: ProcessId, processes: usize) -> Self;

@@ -35,6 +35,23 @@ pub enum Verdict {
     Hung,
 }
 
+impl Verdict {
+    /// `None` unless it is a failure. Code that misbehaves is gravest: it puts all else in doubt.
+    pub(crate) fn gravity(self) -> Option<u8> {
+        Some(match self {
+            Self::Ok | Self::Inconclusive => return None,
+            Self::Starvation => 0,
+            Self::Livelock => 1,
+            Self::Stuck => 2,
+            Self::Violated => 3,
+            Self::Overlap | Self::Inconsistent => 4,
+            Self::Panicked => 5,
+            Self::Impure => 6,
+            Self::Hung => 7,
+        })
+    }
+}
+
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::actor::Actor;
+use crate::actor::{Actor, Verdict};
 use crate::drivers::bounds::Bounds;
 use crate::drivers::checker::{self, Check};
 use crate::drivers::interrupt::Interrupt;
@@ -95,12 +95,20 @@ impl AnyAlgorithm {
 
     /// Explores every order of requests, deliveries, exits, timers and faults within the bounds.
     ///
+    /// It gives the gravest failure. A pass that rests on [`rebase`](Algorithm::rebase) is also held
+    /// against a long run.
+    ///
     /// # Errors
     ///
     /// [`Panicked`](Error::Panicked) with a shortest way to the panic, [`Impure`](Error::Impure),
-    /// and with a [time](Bounds::time) also [`Hung`](Error::Hung).
+    /// and [`Hung`](Error::Hung).
     pub fn check(&self, bounds: &Bounds) -> Result<Check> {
-        checker::check(&self.spec, bounds)
+        let quota = bounds.quota();
+        let check = checker::check(&self.spec, bounds, &quota)?;
+        if check.verdict == Verdict::Ok && check.rests_on_rebase {
+            return super::long_run::hold_against(check, self.spec, bounds, &quota);
+        }
+        Ok(check)
     }
 
     /// Gives the trace's steps to the state machines again.

@@ -2,6 +2,7 @@
 
 mod any_algorithm;
 mod built_in;
+mod long_run;
 
 pub use any_algorithm::AnyAlgorithm;
 pub(crate) use any_algorithm::Kind;

@@ -24,7 +24,7 @@ pub(super) struct Args {
     /// How many messages may be lost
     #[arg(long, value_name = "COUNT", default_value_t = 0)]
     losses: u8,
-    /// How many messages may arrive twice
+    /// How many messages may arrive twice; the copy can be late only with --reorder
     #[arg(long, value_name = "COUNT", default_value_t = 0)]
     duplicates: u8,
     /// How many callers may give up waiting

@@ -23,10 +23,10 @@ pub(super) struct Args {
     /// Let processes ask without end, and look for one that waits for ever while others enter
     #[arg(long, conflicts_with_all = ["entries", "safety"])]
     starvation: bool,
-    /// Look only for states that must never be, and so go on past those that are stuck
+    /// Look only for states that must never be, and not for waits that never end
     #[arg(long)]
     safety: bool,
-    /// Give up, as inconclusive, after D; that also ends a handler that never returns
+    /// Give up, as inconclusive, after D
     #[arg(long, value_name = "D", value_parser = values::duration)]
     time: Option<Duration>,
     /// Give up, as inconclusive, beyond this many states
@@ -90,13 +90,18 @@ fn to_text(args: &Args, check: &Check) -> Result<String> {
     );
     let headline = match (&check.counterexample, check.property) {
         (Some(trace), _) => {
-            let safe = if check.is_safe { ", none with a split decision" } else { "" };
+            let safe = match args.algorithm.kind {
+                Kind::Lock(_) if check.is_safe => ", none with an overlap",
+                Kind::Commit if check.is_safe => ", none with a split decision",
+                _ => "",
+            };
             let steps = count(trace.steps(), "step", "steps");
             match trace.loop_after() {
                 Some(way_in) => format!(
                     "a way in and a loop have {way_in} + {} steps ({states})",
                     trace.steps() - way_in
                 ),
+                None if !check.is_shortest => format!("a run fails after {steps}"),
                 None => format!("a shortest failure has {steps} ({states}{safe})"),
             }
         }
@@ -121,29 +126,34 @@ fn to_text(args: &Args, check: &Check) -> Result<String> {
 /// Says what was checked, and what a reader might take to have been.
 fn what_holds(args: &Args, states: &str) -> Result<String> {
     let properties = Properties::of(&args.algorithm.spec)?;
-    let skipped = if args.safety { properties.leads_to() } else { 0 };
-    let names: Vec<_> =
-        properties.names(!skipped).map(|name| format!("`{}`", name.escape_debug())).collect();
     let rules = match (args.algorithm.kind, args.safety) {
         (Kind::Lock(_), true) => "no overlap",
         (Kind::Lock(_), false) if args.starvation => "no overlap, nobody stuck and nobody starving",
         (Kind::Lock(_), false) => "no overlap and nobody stuck",
         (Kind::Commit, true) => "no split decision",
         (Kind::Commit, false) => "no split decision and nobody blocked",
-        (Kind::Actor, _) => "no panic",
+        (Kind::Actor, _) if properties.is_empty() => "only that no handler panics or is impure",
+        (Kind::Actor, _) => "no property fails and no handler panics",
     };
     let mut lines = vec![format!("{rules}, in all {states}")];
-    lines.extend(
-        (!names.is_empty()).then(|| format!("These properties hold: {}.", names.join(", "))),
-    );
+    let (sometimes, leads_to) = (properties.sometimes(), properties.leads_to());
+    for (heading, set) in [
+        ("In every state", !(sometimes | leads_to)),
+        ("In at least one state", sometimes),
+        ("In the end, after each trigger", if args.safety { 0 } else { leads_to }),
+    ] {
+        let names =
+            Vec::from_iter(properties.names(set).map(|it| format!("`{}`", it.escape_debug())));
+        lines.extend((!names.is_empty()).then(|| format!("{heading}: {}.", names.join(", "))));
+    }
     lines.extend(
         match args.algorithm.kind {
-            _ if args.safety => Some("Progress was not checked."),
+            _ if args.safety => Some("Progress was not checked; leave out `--safety` for that."),
             Kind::Lock(_) if !args.starvation => {
                 Some("No fair loop is a livelock. Starvation takes `--starvation`.")
             }
-            Kind::Actor if names.is_empty() => {
-                Some("The actor states no property, so nothing else was checked.")
+            Kind::Actor if properties.is_empty() => {
+                Some("The actor states no property, so nothing else was checked. See `Actor::properties`.")
             }
             _ => None,
         }
@@ -161,7 +171,8 @@ fn remedy(args: &Args) -> String {
     if args.starvation {
         format!(
             "Freedom from starvation is not established. Clocks and counters have no end of states, unless\n\
-             `Algorithm::rebase` shifts them down. If it does, check fewer processes, or {limits}."
+             `Algorithm::rebase` shifts them down. If it does, check fewer processes, or {limits}.\n\
+             `verify` searches for starvation without it."
         )
     } else {
         format!("Check fewer processes or entries, or {limits}.")

@@ -107,7 +107,10 @@ pub(super) fn of_error(error: &anyhow::Error) -> String {
 
 fn steps(trace: &Trace) -> String {
     let algorithm = super::known::find(&trace.header().algorithm);
-    algorithm.into_iter().fold(Diagram::new(trace).control(true), Diagram::states).to_string()
+    algorithm
+        .into_iter()
+        .fold(Diagram::of_failure(trace).control(true), Diagram::states)
+        .to_string()
 }
 
 fn diagnosis(stuck: &Stuck) -> String {

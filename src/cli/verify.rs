@@ -10,6 +10,9 @@ use super::output::print;
 use super::{files, interrupt, known, values};
 use crate::{AnyAlgorithm, Effort, Finding, ReportCard, Trace, Verdict};
 
+/// The most steps of a failure that the JSON spells out. `--trace` saves all.
+const LONGEST_STORY: usize = 1000;
+
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
 pub(super) struct Args {
@@ -19,7 +22,10 @@ pub(super) struct Args {
     /// About how long it takes if nothing fails
     #[arg(long, value_name = "D", default_value = "30s", value_parser = values::duration)]
     time: Duration,
-    /// The numbers of processes to try, such as 4,9 [default: 2 to 13]
+    /// About how many steps it takes, in place of a time: the same card on any machine
+    #[arg(long, value_name = "K", conflicts_with = "time")]
+    work: Option<u64>,
+    /// The numbers of processes to try, such as 4,9 [default: those of 2 to 13 that it supports]
     #[arg(short = 'n', long, value_name = "N,..", value_delimiter = ',')]
     processes: Option<Vec<usize>>,
     /// The most MiB for one check
@@ -46,6 +52,7 @@ pub(super) fn main(args: &Args) -> Result<Verdict> {
         .seed(args.seed)
         .interrupt_on(interrupt::flag())
         .max_memory(args.max_memory.saturating_mul(1 << 20));
+    let effort = args.work.into_iter().fold(effort, Effort::work);
     let mut effort = args.processes.iter().cloned().fold(effort, Effort::processes);
     effort.only_run = args.run;
     let card = args.algorithm.verify(&effort)?;
@@ -69,7 +76,8 @@ fn to_json(card: &ReportCard, program: &str) -> Value {
             "sampled": finding.sampled,
             "failed_at": finding.failed_at,
             "detail": finding.detail,
-            "story": finding.counterexample.as_ref().map(Trace::story),
+            "steps": finding.counterexample.as_ref().map(Trace::steps),
+            "story": finding.counterexample.as_ref().map(end_of_story),
             "loop_after": finding.counterexample.as_ref().and_then(Trace::loop_after),
             "repeat": finding.repeat.as_ref().map(|repeat| format!("{program} {repeat}")),
         })
@@ -84,7 +92,15 @@ fn to_json(card: &ReportCard, program: &str) -> Value {
         "caveats": card.caveats,
         "needs_fifo": reordering.map(|verdict| verdict != Verdict::Ok),
         "reordering": line(&card.reordering),
+        "faults": card.faults.iter().map(line).collect::<Value>(),
+        "rebase": card.rebase.as_ref().map(line),
+        "long_runs": card.long_runs,
         "causal_order": card.causal_order,
         "messages_per_entry": card.messages_per_entry.map(|(processes, mean)| json!({ "processes": processes, "mean": mean })),
     })
+}
+
+fn end_of_story(trace: &Trace) -> Vec<String> {
+    let mut story = trace.story();
+    story.split_off(story.len().saturating_sub(LONGEST_STORY))
 }

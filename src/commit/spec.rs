@@ -3,6 +3,7 @@
 use super::Ledger;
 use super::impatient::Impatient;
 use super::protocol::TwoPhaseCommit;
+use crate::actor::FaultKind;
 use crate::drivers::boxed::Boxed;
 use crate::drivers::network::When;
 use crate::drivers::spec::{Family, Spec};
@@ -12,7 +13,6 @@ const COMMITS: Family = Family {
     milestone: Some(When::Voted),
     no_recovery: Some("recovery does not help two-phase commit, which has its own log"),
     uses_timeouts: true,
-    may_block: true,
     early_timeouts: Some(1),
     records_all: false,
 };
@@ -20,6 +20,8 @@ const COMMITS: Family = Family {
 pub(crate) const TWO_PHASE: Spec = Spec {
     name: "two-phase-commit",
     family: &COMMITS,
+    supports: |_| true,
+    survives: &[FaultKind::Loss, FaultKind::Duplication, FaultKind::Restart],
     build: |me, options| Boxed::new(TwoPhaseCommit::new(me, options.timeouts.suspect)),
     monitor: |_| Box::new(Ledger::default()),
     properties: Vec::new,

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::actor::ProcessId;
 use crate::drivers::interrupt::Interrupt;
 use crate::drivers::network::check_active;
 use crate::drivers::properties::PropertySet;
+use crate::drivers::quota::Quota;
 use crate::drivers::setup::Progress;
 use crate::drivers::spec::Spec;
 use crate::error::{Result, require};
@@ -97,7 +98,8 @@ impl Bounds {
         Self { losses, ..self }
     }
 
-    /// How many messages may arrive twice, anywhere.
+    /// How many messages may arrive twice, anywhere. On a FIFO link the copy comes right behind
+    /// its message, as in a run. With [`reorder`](Self::reorder) it may come at any time.
     pub fn duplicates(self, duplicates: u8) -> Self {
         Self { duplicates, ..self }
     }
@@ -135,14 +137,13 @@ impl Bounds {
         Self { starvation, ..self }
     }
 
-    /// Looks only for states that must never be, and so goes on past those that are stuck. `Ok`
-    /// then says nothing about progress.
+    /// Looks only for states that must never be. `Ok` then says nothing about progress.
     pub fn safety(self, safety: bool) -> Self {
         Self { safety, ..self }
     }
 
-    /// Gives up, as inconclusive, after this long. That also ends a handler that never returns,
-    /// with [`Error::Hung`](crate::Error::Hung).
+    /// Gives up, as inconclusive, after this long. Until then it waits for a handler, which is
+    /// otherwise [`Hung`](crate::Error::Hung) after 3 s.
     pub fn time(self, time: Duration) -> Self {
         Self { time: Some(time), ..self }
     }
@@ -167,8 +168,8 @@ impl Bounds {
         Self { interrupt: Interrupt::new(flag), ..self }
     }
 
-    pub(crate) fn deadline(&self) -> Option<Instant> {
-        Instant::now().checked_add(self.time?)
+    pub(crate) fn quota(&self) -> Quota {
+        self.time.map_or_else(Quota::unlimited, Quota::time)
     }
 
     pub(crate) fn validate(&self, spec: &Spec) -> Result<()> {

@@ -89,6 +89,10 @@ impl Allowance {
         }
     }
 
+    pub(crate) fn most_spent_since(&self, earlier: &Self) -> u64 {
+        earlier.left.iter().zip(&self.left).map(|(earlier, now)| earlier - now).max().unwrap_or(0)
+    }
+
     /// What the process could do by itself, if the budgets allow it.
     pub(crate) fn steps_of(&self, node: &Node<Boxed>) -> Vec<OwnStep> {
         if node.is_down() {

@@ -117,6 +117,11 @@ impl fmt::Display for Call {
     }
 }
 
+/// Tells the watcher that work goes on, although it calls none of the user's code.
+pub(crate) fn show_progress() {
+    WATCHED.with(|watched| watched.get().into_iter().for_each(|activity| activity.lock().0 += 1));
+}
+
 pub(crate) fn build(spec: &Spec, me: ProcessId, options: &Options) -> Result<Node<Boxed>> {
     Call::Method("new", me).run(|| catch_panic(me, || Node::new((spec.build)(me, options))))
 }

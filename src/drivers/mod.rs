@@ -1,4 +1,5 @@
-//! Four ways to step the same processes: real threads, the simulator, the checker and the stepper.
+//! The ways to step the same processes: real threads, the simulator, the checker, the sampler and
+//! the stepper.
 //!
 //! They know a protocol only by its [`Spec`](spec::Spec) and the [`Protocol`](protocol::Protocol) trait.
 
@@ -23,8 +24,10 @@ pub(crate) mod bounds;
 pub(crate) mod choices;
 pub(crate) mod handler;
 pub(crate) mod interrupt;
+pub(crate) mod quota;
 
 pub(crate) mod checker;
+pub(crate) mod sampler;
 pub(crate) mod simulator;
 pub(crate) mod stepper;
 pub(crate) mod threads;

@@ -8,7 +8,7 @@ use super::boxed::Boxed;
 use super::network::When;
 use super::node::Node;
 use super::protocol::Observable;
-use crate::actor::{AnyProperty, BoxedMessage, MAX_PROCESSES, ProcessId};
+use crate::actor::{AnyProperty, BoxedMessage, FaultKind, MAX_PROCESSES, ProcessId};
 use crate::error::{Error, Result, catch_message, require};
 use crate::trace::{Header, Monitor};
 
@@ -16,6 +16,9 @@ use crate::trace::{Header, Monitor};
 pub(crate) struct Spec {
     pub(crate) name: &'static str,
     pub(crate) family: &'static Family,
+    /// Whether it is meant for so many processes.
+    pub(crate) supports: fn(usize) -> bool,
+    pub(crate) survives: &'static [FaultKind],
     pub(crate) build: fn(ProcessId, &Options) -> Boxed,
     pub(crate) monitor: fn(&Options) -> Box<dyn Monitor>,
     pub(crate) properties: fn() -> Vec<AnyProperty>,
@@ -38,8 +41,6 @@ pub(crate) struct Family {
     pub(crate) no_recovery: Option<&'static str>,
     /// Whether it waits out the [`Timeouts`], even without recovery.
     pub(crate) uses_timeouts: bool,
-    /// Whether it is known to block, which then must not end the search for a graver failure.
-    pub(crate) may_block: bool,
     /// The default of [`Bounds::early_timeouts`](crate::Bounds::early_timeouts).
     pub(crate) early_timeouts: Option<u8>,
     /// Whether a run is recorded whole by default, and its report has the recording unasked.
@@ -90,11 +91,27 @@ impl Spec {
         })
     }
 
+    /// For all that needs no `rebase`, and so must not suffer from a wrong one.
+    pub(crate) fn without_rebase(&self) -> Self {
+        Self { rebase: |_, _| {}, ..*self }
+    }
+
+    pub(crate) fn is_meant_for(&self, processes: usize) -> Result<bool> {
+        catch_message(|| (self.supports)(processes)).map_err(|message| {
+            Error::Invalid(format!("`supports` of {} panicked: {message}", self.name))
+        })
+    }
+
     pub(crate) fn check_process_count(&self, processes: usize) -> Result<()> {
         let fewest = self.family.fewest_processes;
         require!(
             (fewest..=MAX_PROCESSES).contains(&processes),
             "{} cannot have N = {processes}; give {fewest} to {MAX_PROCESSES} processes",
+            self.name
+        );
+        require!(
+            self.is_meant_for(processes)?,
+            "{} is not meant for N = {processes}; give a number that its `supports` accepts",
             self.name
         );
         Ok(())

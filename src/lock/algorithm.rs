@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::hash::Hash;
 
-use crate::actor::{Message, Outbox, ProcessId, ProcessSet, Property, Timer};
+use crate::actor::{FaultKind, Message, Outbox, ProcessId, ProcessSet, Property, Timer};
 
 /// One process of a mutual exclusion algorithm, as a state machine.
 ///
@@ -18,8 +18,18 @@ pub trait Algorithm: Clone + Eq + Hash + Debug + Send + 'static {
     /// The name in reports and trace files.
     const NAME: &'static str;
 
+    /// The faults that it claims to survive. [`verify`](crate::AnyAlgorithm::verify) fails it for
+    /// these, and only tells of the others.
+    const SURVIVES: &'static [FaultKind] = &[];
+
     /// What the processes send each other.
     type Message: Message;
+
+    /// Whether it is meant for so many processes. Any other number is refused, and
+    /// [`verify`](crate::AnyAlgorithm::verify) leaves it out.
+    fn supports(_processes: usize) -> bool {
+        true
+    }
 
     /// The first state of process `me`, one of `processes`.
     fn new(me: ProcessId, processes: usize) -> Self;
@@ -70,7 +80,7 @@ pub trait Algorithm: Clone + Eq + Hash + Debug + Send + 'static {
     /// its sender and receiver. It may also drop messages that can no longer have any effect.
     ///
     /// With that, a search for [starvation](crate::Bounds::starvation) can come to an end. The
-    /// system must behave afterwards as it would have before: the checker tests that one step
-    /// ahead, and trusts it beyond. [`shift_down`](crate::shift_down) does the arithmetic.
+    /// system must behave afterwards as it would have before: that is tested in every state of
+    /// the search, and in a long run. [`shift_down`](crate::shift_down) does the arithmetic.
     fn rebase(_states: &mut [Self], _messages: &mut Vec<(ProcessId, ProcessId, Self::Message)>) {}
 }

@@ -22,7 +22,6 @@ const LOCKS: Family = Family {
     milestone: Some(When::Holding),
     no_recovery: None,
     uses_timeouts: false,
-    may_block: false,
     early_timeouts: None,
     records_all: false,
 };
@@ -45,6 +44,8 @@ impl LockSpec {
         let spec = Spec {
             name: A::NAME,
             family: &LOCKS,
+            supports: A::supports,
+            survives: A::SURVIVES,
             build: build::<A>,
             monitor: |options| Box::new(occupancy(A::may_share, options)),
             properties: || A::properties().into_iter().map(Property::erase).collect(),

@@ -13,6 +13,9 @@ use crate::trace::Trace;
 
 /// A browser has to hold the whole of an HTML page or a Perfetto file in memory.
 const MAX_EVENTS_IN_BROWSER: usize = 1_000_000;
+/// Of a failure with more steps than this, only the last few are printed unasked.
+const LONG_FAILURE: usize = 100;
+const END_SHOWN: usize = 40;
 
 /// What a [`Diagram`] becomes. In each, labels from an algorithm stay inert text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +50,15 @@ impl<'a> Diagram<'a> {
     /// The whole trace on a logical axis, without control messages and without states.
     pub fn new(trace: &'a Trace) -> Self {
         Self { trace, axis: Axis::Logical, steps: None, control: false, algorithm: None }
+    }
+
+    /// The whole of a failure that is short, and else its end.
+    pub(crate) fn of_failure(trace: &'a Trace) -> Self {
+        let steps = trace.steps();
+        Self {
+            steps: (steps > LONG_FAILURE).then(|| steps - END_SHOWN + 1..=steps),
+            ..Self::new(trace)
+        }
     }
 
     /// The time axis of the SVG, and the one with which the HTML page opens.

@@ -53,6 +53,9 @@ impl Evidence {
             (Verdict::Starvation, _, Some(round)) => {
                 Some(format!("Starvation: {round}, and others enter each time."))
             }
+            (Verdict::Starvation, _, None) => Some(
+                "Starvation: others enter again and again, and every message arrives.".to_owned(),
+            ),
             (Verdict::Panicked, ..) => Some(match &self.panic {
                 Some(panic) => format!("Panicked in the last step: {}", quote(panic)),
                 None => "Panicked in the last step.".to_owned(),

@@ -14,7 +14,6 @@ const ACTORS: Family = Family {
     milestone: None,
     no_recovery: Some("recovery starts a lock afresh, and would lose an actor's state"),
     uses_timeouts: false,
-    may_block: false,
     early_timeouts: None,
     records_all: true,
 };
@@ -23,6 +22,8 @@ pub(crate) const fn spec_of<A: Actor>() -> Spec {
     Spec {
         name: A::NAME,
         family: &ACTORS,
+        supports: A::supports,
+        survives: A::SURVIVES,
         build: |me, options| Boxed::new(ActorProcess(A::new(me, options.processes))),
         monitor: |_| Box::new(()),
         properties: || A::properties().into_iter().map(Property::erase).collect(),

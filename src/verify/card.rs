@@ -1,24 +1,14 @@
 //! What a verification found.
 
+use std::cmp::Reverse;
+
 use serde::Serialize;
 
 use super::CausalOrder;
-use crate::actor::Verdict;
+use crate::actor::{FaultKind, Verdict};
 use crate::catalogue::AnyAlgorithm;
+use crate::drivers::sampler::LongRun;
 use crate::trace::Trace;
-
-/// From the gravest down. Code that misbehaves comes first, since it puts all else in doubt.
-const GRAVITY: [Verdict; 9] = [
-    Verdict::Hung,
-    Verdict::Impure,
-    Verdict::Panicked,
-    Verdict::Overlap,
-    Verdict::Inconsistent,
-    Verdict::Violated,
-    Verdict::Stuck,
-    Verdict::Livelock,
-    Verdict::Starvation,
-];
 
 /// What [`verify`](AnyAlgorithm::verify) found. It displays as a table, with a picture of each failure.
 #[derive(Clone, Debug)]
@@ -27,19 +17,28 @@ pub struct ReportCard {
     /// What was verified.
     pub algorithm: AnyAlgorithm,
     /// That of the gravest failure. Without one it is `Inconclusive` if it was interrupted, or if
-    /// anything but starvation is not established, and else `Ok`.
+    /// a line is not established, and else `Ok`.
     pub verdict: Verdict,
-    /// `handlers`; for a lock `exclusion`, `deadlock`, `livelock` and `starvation`; and then the
-    /// algorithm's own.
+    /// All that decides the verdict: for a lock `exclusion`, `deadlock`, `livelock` and `starvation`;
+    /// the algorithm's own; `handlers`; and the [faults](Self::faults) that it claims to survive.
     pub properties: Vec<Finding>,
     /// Whether it holds on links that reorder. This fails nothing: it tells that FIFO is needed.
     pub reordering: Finding,
+    /// Whether it holds under `loss`, `duplication` and a `crash`, and a `restart` if it claims that.
+    pub faults: Vec<Finding>,
+    /// Whether its [`rebase`](crate::Algorithm::rebase) held, if a proof rests on it or it is wrong.
+    /// A wrong one fails nothing, but proves nothing either.
+    pub rebase: Option<Finding>,
+    /// The runs that try to wrap a counter. There is none where a proof has no bound on entries and
+    /// needs no `rebase`.
+    pub long_runs: Vec<LongRun>,
     /// The least that the random runs kept of it. `None` if there was none, or it is no lock.
     pub causal_order: Option<CausalOrder>,
     /// With so many processes that all keep asking, the mean messages per entry in the simulator.
     pub messages_per_entry: Option<(usize, f64)>,
     /// Each way in which a proof says less than it may seem to, in words for people.
     pub caveats: Vec<String>,
+    pub(super) has_no_property: bool,
     pub(super) was_interrupted: bool,
 }
 
@@ -49,6 +48,8 @@ pub struct ReportCard {
 pub struct Finding {
     /// What it is about.
     pub name: &'static str,
+    /// The fault that it is about, if it is one of [`ReportCard::faults`].
+    pub fault: Option<FaultKind>,
     /// `Ok` if it held as far as the next two say, and `Inconclusive` if it is not established.
     pub verdict: Verdict,
     /// The largest systems for which it held in every order of events.
@@ -92,16 +93,20 @@ pub struct Sampling {
 impl ReportCard {
     /// The gravest of the [properties](Self::properties) that fail, if one does.
     pub fn failure(&self) -> Option<&Finding> {
-        let failing =
-            |verdict: &Verdict| self.properties.iter().find(|one| one.verdict == *verdict);
-        GRAVITY.iter().find_map(failing)
+        gravest(self.properties.iter())
     }
+}
+
+/// The first of the gravest failures.
+pub(super) fn gravest<'a>(lines: impl Iterator<Item = &'a Finding>) -> Option<&'a Finding> {
+    lines.filter(|line| line.has_failed()).min_by_key(|line| Reverse(line.verdict.gravity()))
 }
 
 impl Finding {
     pub(super) fn new(name: &'static str) -> Self {
         Self {
             name,
+            fault: None,
             verdict: Verdict::Inconclusive,
             proved: Vec::new(),
             sampled: None,
@@ -113,7 +118,18 @@ impl Finding {
     }
 
     pub(super) fn has_failed(&self) -> bool {
-        GRAVITY.contains(&self.verdict)
+        self.verdict.gravity().is_some()
+    }
+
+    /// Takes over the failure of `other`, if that is graver or has fewer processes.
+    pub(super) fn adopt_failure(&mut self, other: Self) {
+        let rank = |it: &Self| (it.verdict.gravity(), Reverse(it.failed_at.map(|at| at.processes)));
+        if other.has_failed() && rank(&other) > rank(self) {
+            let Self { verdict, failed_at, counterexample, detail, repeat, .. } = other;
+            (self.verdict, self.failed_at, self.counterexample) =
+                (verdict, failed_at, counterexample);
+            (self.detail, self.repeat) = (detail, repeat);
+        }
     }
 
     pub(super) fn prove(&mut self, extent: Extent) {
@@ -127,7 +143,7 @@ impl Finding {
 
     /// A wait has gone on for long, though nothing proves that it would for ever.
     pub(super) fn doubt(&mut self, extent: Extent, repeat: &str) {
-        if self.failed_at.is_none() {
+        if !self.has_failed() && self.failed_at.is_none_or(|at| extent.processes < at.processes) {
             (self.verdict, self.failed_at) = (Verdict::Inconclusive, Some(extent));
             self.detail =
                 Some("in a fair run a wait did not end, but no state came round again".to_owned());

@@ -1,30 +1,35 @@
 //! The commands that repeat a failure, without the program's name.
 
-use super::card::Extent;
-use super::effort::Effort;
-use crate::actor::Verdict;
+use super::effort::{Amount, Effort};
 use crate::drivers::bounds::Bounds;
 
-pub(super) fn check(name: &str, bounds: &Bounds, extent: Extent, verdict: Verdict) -> String {
+pub(super) fn check(name: &str, bounds: &Bounds) -> String {
+    let count = |flag: &str, count: u8| (count > 0).then(|| format!("{flag} {count}"));
     let flags = [
-        extent.entries.filter(|&entries| entries > 1).map(|entries| format!("--entries {entries}")),
+        (bounds.entries > 1).then(|| format!("--entries {}", bounds.entries)),
         bounds.starvation.then(|| "--starvation".to_owned()),
         bounds.reorder.then(|| "--reorder".to_owned()),
+        count("--losses", bounds.losses),
+        count("--duplicates", bounds.duplicates),
+        count("--crashes", bounds.crashes),
+        bounds.restarts.then(|| "--restarts".to_owned()),
         bounds.safety.then(|| "--safety".to_owned()),
-        extent.early_timeouts.map(|most| format!("--early-timeouts {most}")),
-        (verdict == Verdict::Hung).then(|| "--time 2s".to_owned()),
+        bounds.early_timeouts.map(|most| format!("--early-timeouts {most}")),
     ];
-    let command = format!("check {name} -n {}", extent.processes);
+    let command = format!("check {name} -n {}", bounds.processes);
     flags.into_iter().flatten().fold(command, |command, flag| format!("{command} {flag}"))
 }
 
 pub(super) fn verify(name: &str, effort: &Effort) -> String {
-    let (usual, mut command) = (Effort::new(), format!("verify {name}"));
-    if effort.processes != usual.processes {
-        let counts: Vec<_> = effort.processes.iter().map(ToString::to_string).collect();
-        command += &format!(" -n {}", counts.join(","));
+    let mut command = format!("verify {name}");
+    if let Some(counts) = &effort.processes {
+        command +=
+            &format!(" -n {}", Vec::from_iter(counts.iter().map(usize::to_string)).join(","));
     }
-    if effort.seed != usual.seed {
+    if let Amount::Work(steps) = effort.amount {
+        command += &format!(" --work {steps}");
+    }
+    if effort.seed != Effort::new().seed {
         command += &format!(" --seed {}", effort.seed);
     }
     command

@@ -1,241 +1,138 @@
-//! Shares the time out among exhaustive checks and random runs.
+//! Shares the effort out among proofs and runs.
 //!
 //! A short round comes first, since most mistakes show in a small system and should be told at
-//! once. If nothing fails, a second round has the rest of the time, and goes on from there.
+//! once. If nothing fails, the long runs follow, and a second round has all that is left.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use super::card::{Extent, Finding, ReportCard};
+use super::card::{Extent, ReportCard};
 use super::causal_order::CausalOrder;
-use super::command;
-use super::effort::{Effort, MOST_ENTRIES};
-use super::findings::{Failure, Findings, Topic};
-use super::sample::{self, Ending, Sample};
+use super::effort::Effort;
+use super::findings::{Findings, Topic};
+use super::hazard::Hazard;
+use super::proofs::Stage;
 use crate::actor::Verdict;
 use crate::catalogue::{AnyAlgorithm, Kind};
 use crate::drivers::bounds::Bounds;
-use crate::drivers::handler;
+use crate::drivers::quota::Quota;
+use crate::drivers::sampler::LongRun;
 use crate::drivers::setup::Setup;
-use crate::error::{Result, require};
+use crate::drivers::spec::Spec;
+use crate::error::Result;
 use crate::lock::Workload;
 
+// Shares of the whole effort.
 const FIRST_ROUND: f64 = 0.1;
-// Each stage's share of a round. Random runs have the rest.
-const BOUNDED: f64 = 0.45;
+/// The second round leaves this over, for its last search to come to a stop.
+const RESERVE: f64 = 0.02;
+/// For each smaller number of processes, to see whether it has a failure too.
+const ONE_SMALLER_SYSTEM: f64 = 0.01;
+
+// Shares of a round. Random runs have the rest.
+const BOUNDED: f64 = 0.4;
 const UNBOUNDED: f64 = 0.15;
-const REORDERING: f64 = 0.1;
-/// One check has so much of its stage, since several will turn out not to fit.
-const ONE_CHECK: f64 = 0.3;
-/// For an algorithm that sends again on a timer, and so has no end of states otherwise.
-const EARLY_TIMEOUTS: u8 = 1;
-/// One in so many random runs has links that reorder.
-const REORDER_EVERY: u64 = 5;
+const REORDERING: f64 = 0.08;
+const ONE_FAULT: f64 = 0.04;
 
-const SAFETY: [Topic; 3] = [Topic::Handlers, Topic::Safety, Topic::Always];
-const PROGRESS: [Topic; 3] = [Topic::Deadlock, Topic::Livelock, Topic::LeadsTo];
+/// A *sometimes* fails only after so many random runs, however long those take.
+const RUNS_TO_MISS_A_SOMETIMES: u64 = 1000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Stage {
-    Bounded,
-    Unbounded,
-    Reordering,
-}
-
-struct Examiner<'a> {
-    algorithm: AnyAlgorithm,
-    effort: &'a Effort,
-    findings: Findings,
-    reordering: Finding,
+pub(super) struct Examiner<'a> {
+    pub(super) algorithm: AnyAlgorithm,
+    pub(super) effort: &'a Effort,
+    /// The numbers of processes to try, in ascending order.
+    pub(super) counts: Vec<usize>,
+    pub(super) quota: Quota,
+    pub(super) findings: Findings,
     /// The checks that came to an end, and need not be made again.
-    passed: Vec<(Stage, Extent)>,
-    early_timeouts: Option<u8>,
-    runs: u64,
-    causal_order: Option<CausalOrder>,
-    caveats: Vec<String>,
+    pub(super) passed: Vec<(Stage, Extent)>,
+    pub(super) runs: u64,
+    pub(super) long_runs: Vec<LongRun>,
+    pub(super) causal_order: Option<CausalOrder>,
+    pub(super) caveats: Vec<String>,
 }
 
 pub(super) fn examine(algorithm: AnyAlgorithm, effort: &Effort) -> Result<ReportCard> {
-    let mut examiner = Examiner {
-        algorithm,
-        effort,
-        findings: Findings::new(algorithm)?,
-        reordering: Finding::new("reordering"),
-        passed: Vec::new(),
-        early_timeouts: algorithm.spec.family.early_timeouts,
-        runs: 0,
-        causal_order: None,
-        caveats: Vec::new(),
-    };
-    let (start, mut messages_per_entry) = (Instant::now(), None);
+    let mut examiner = Examiner::new(algorithm, effort, effort.quota())?;
+    let (whole, mut messages_per_entry) = (examiner.quota.clone(), None);
     if let Some(number) = effort.only_run {
-        examiner.run_at_random(number, start + effort.time)?;
-    } else {
-        examiner.round(effort.time.mul_f64(FIRST_ROUND))?;
-        if !examiner.findings.has_any_failed() {
-            messages_per_entry = examiner.count_messages(start + effort.time);
-            examiner.round(effort.time.saturating_sub(start.elapsed()))?;
-        }
+        examiner.run(number, &whole)?;
+        return Ok(examiner.into_card(None));
     }
-    let Examiner { findings, reordering, causal_order, mut caveats, .. } = examiner;
-    if matches!(algorithm.kind, Kind::Actor) && findings.has_no_property() {
-        caveats.push("the actor states no property, so only its handlers were checked".to_owned());
+    examiner.quota = whole.part(1.0 - RESERVE);
+    examiner.round(&whole.part(FIRST_ROUND))?;
+    if examiner.is_open() {
+        messages_per_entry = examiner.count_messages();
+        examiner.make_long_runs()?;
     }
-    let was_interrupted = effort.interrupt.is_set();
-    let is_whole = findings.are_established() && !was_interrupted;
-    let properties = findings.finish(is_whole && effort.only_run.is_none());
-    let verdict = if is_whole { Verdict::Ok } else { Verdict::Inconclusive };
-    let card = ReportCard {
-        algorithm,
-        verdict,
-        properties,
-        reordering,
-        causal_order,
-        messages_per_entry,
-        caveats,
-        was_interrupted,
-    };
-    Ok(ReportCard { verdict: card.failure().map_or(verdict, |failure| failure.verdict), ..card })
+    if examiner.is_open() {
+        examiner.round(&examiner.quota.part(1.0))?;
+    }
+    while examiner.is_open()
+        && examiner.findings.lacks_only_a_sometimes()
+        && examiner.runs < RUNS_TO_MISS_A_SOMETIMES
+    {
+        examiner.make_next_run(&effort.quota())?;
+    }
+    examiner.try_fewer_processes()?;
+    Ok(examiner.into_card(messages_per_entry))
 }
 
-impl Examiner<'_> {
-    fn round(&mut self, time: Duration) -> Result<()> {
-        let mut end = Instant::now() + time;
-        self.climb(Stage::Bounded, time.mul_f64(BOUNDED))?;
-        if matches!(self.algorithm.kind, Kind::Lock(_)) {
-            self.climb(Stage::Unbounded, time.mul_f64(UNBOUNDED))?;
+impl<'a> Examiner<'a> {
+    fn new(algorithm: AnyAlgorithm, effort: &'a Effort, quota: Quota) -> Result<Self> {
+        Ok(Self {
+            algorithm,
+            effort,
+            counts: effort.counts(&algorithm.spec)?,
+            quota,
+            findings: Findings::new(algorithm)?,
+            passed: Vec::new(),
+            runs: 0,
+            long_runs: Vec::new(),
+            causal_order: None,
+            caveats: Vec::new(),
+        })
+    }
+
+    fn round(&mut self, round: &Quota) -> Result<()> {
+        self.climb(Stage::Bounded, &round.part(BOUNDED))?;
+        if self.is_lock() {
+            self.climb(Stage::Unbounded, &round.part(UNBOUNDED))?;
         }
-        self.climb(Stage::Reordering, time.mul_f64(REORDERING))?;
-        // After a failure there is only a short look for a graver one.
-        while Instant::now() < end && !self.is_over() {
-            if self.findings.has_any_failed() {
-                end = end.min(Instant::now() + self.effort.time.mul_f64(FIRST_ROUND / 2.0));
-            }
-            self.runs += 1;
-            self.run_at_random(self.runs - 1, end)?;
+        self.climb(Stage::Under(Hazard::Reordering), &round.part(REORDERING))?;
+        for fault in Hazard::faults(self.spec()) {
+            self.climb(Stage::Under(fault), &round.part(ONE_FAULT))?;
         }
-        Ok(())
+        self.make_runs(round)
+    }
+
+    pub(super) fn spec(&self) -> &Spec {
+        &self.algorithm.spec
+    }
+
+    pub(super) fn is_lock(&self) -> bool {
+        matches!(self.algorithm.kind, Kind::Lock(_))
+    }
+
+    /// Whether it may still pass.
+    pub(super) fn is_open(&self) -> bool {
+        self.findings.gravest().is_none() && !self.effort.interrupt.is_set()
     }
 
     /// Whether a failure has been found that every further search would only find again,
     /// or the user has had enough.
-    fn is_over(&self) -> bool {
+    pub(super) fn is_over(&self) -> bool {
         self.findings.has_failed(&[Topic::Handlers, Topic::Safety])
             || self.effort.interrupt.is_set()
     }
 
-    /// Whether waits are known to fail, so that searches must go on past them.
-    fn is_safety_alone(&self) -> bool {
-        self.findings.has_failed(&[Topic::Deadlock, Topic::Livelock])
-    }
-
-    /// Checks ever larger systems, but none that is larger than one which did not fit.
-    fn climb(&mut self, stage: Stage, time: Duration) -> Result<()> {
-        let (end, mut too_large) = (Instant::now() + time, Vec::<(usize, Option<u64>)>::new());
-        for (processes, entries) in self.sizes(stage) {
-            let exceeds =
-                |&(fewer, less): &(usize, Option<u64>)| processes >= fewer && entries >= less;
-            // A search without end may still find a loop, and starving takes three.
-            let is_worth_it =
-                !too_large.iter().any(exceeds) || (entries.is_none() && processes <= 3);
-            let is_open = match stage {
-                Stage::Bounded => true,
-                Stage::Unbounded => !self.findings.has_any_failed(),
-                Stage::Reordering => {
-                    !self.findings.has_any_failed() && !self.reordering.has_failed()
-                }
-            };
-            let time = time.mul_f64(ONE_CHECK).min(end.saturating_duration_since(Instant::now()));
-            if !is_open || self.is_over() || time.is_zero() {
-                break;
-            }
-            let extent = Extent { processes, entries, early_timeouts: self.early_timeouts };
-            if is_worth_it
-                && !self.fits(stage, extent, time)?
-                && !self.fits_with_few_timeouts(stage, extent, time)?
-            {
-                too_large.push((processes, entries));
-            }
-        }
-        Ok(())
-    }
-
-    /// Roughly in the order of their numbers of states.
-    fn sizes(&self, stage: Stage) -> Vec<(usize, Option<u64>)> {
-        let counts = self.effort.processes.iter().copied();
-        if stage == Stage::Unbounded {
-            return counts.map(|count| (count, None)).collect();
-        }
-        let each = |count| (1..=MOST_ENTRIES).map(move |entries| (count, entries));
-        let mut sizes: Vec<_> = counts.flat_map(each).collect();
-        sizes.sort_by_key(|&(count, entries)| (count as u64 - 1).pow(2) * entries);
-        sizes.into_iter().map(|(count, entries)| (count, Some(entries))).collect()
-    }
-
-    fn fits_with_few_timeouts(
-        &mut self,
-        stage: Stage,
-        extent: Extent,
-        time: Duration,
-    ) -> Result<bool> {
-        let is_first =
-            stage == Stage::Bounded && self.passed.is_empty() && extent.early_timeouts.is_none();
-        let extent = Extent { early_timeouts: Some(EARLY_TIMEOUTS), ..extent };
-        let fits = is_first && self.fits(stage, extent, time)?;
-        if fits {
-            self.early_timeouts = extent.early_timeouts;
-        }
-        Ok(fits)
-    }
-
-    /// Checks one system, again after each failure, and returns whether that came to an end.
-    fn fits(&mut self, stage: Stage, extent: Extent, time: Duration) -> Result<bool> {
-        while !self.passed.contains(&(stage, extent)) {
-            let bounds = self.bounds(extent, stage == Stage::Reordering).time(time);
-            let failure = match self.algorithm.check(&bounds) {
-                Err(error) => Failure::from_error(error)?,
-                Ok(check) => {
-                    if stage != Stage::Reordering {
-                        self.findings.witness(check.witnessed, extent);
-                    }
-                    match check.counterexample {
-                        Some(trace) => Failure::of(trace),
-                        None if check.verdict != Verdict::Ok => return Ok(false),
-                        None => {
-                            require!(
-                                check.states > 1,
-                                "{}: {}",
-                                self.algorithm.name(),
-                                check.caveats.join("; ")
-                            );
-                            self.caveats.retain(|known| !check.caveats.contains(known));
-                            self.caveats.extend(check.caveats);
-                            self.pass(stage, extent, bounds.safety);
-                            break;
-                        }
-                    }
-                }
-            };
-            // `check` would stop at a property that has failed before.
-            let repeat = if self.findings.has_failed(&[Topic::Always, Topic::LeadsTo]) {
-                command::verify(self.algorithm.name(), self.effort)
-            } else {
-                command::check(self.algorithm.name(), &bounds, extent, failure.verdict)
-            };
-            self.fail(failure, extent, bounds.reorder, repeat);
-            if stage != Stage::Bounded || self.is_over() {
-                break;
-            }
-        }
-        Ok(true)
-    }
-
-    fn bounds(&self, extent: Extent, reorder: bool) -> Bounds {
+    pub(super) fn bounds(&self, extent: Extent) -> Bounds {
         let bounds = Bounds::new()
             .processes(extent.processes)
             .entries(extent.entries.unwrap_or(1))
             .starvation(extent.entries.is_none())
-            .reorder(reorder)
-            .safety(self.is_safety_alone())
+            // Once waits are known to fail, searches must go on past them.
+            .safety(self.findings.has_failed(&[Topic::Deadlock, Topic::Livelock]))
             .max_memory(self.effort.max_memory);
         Bounds {
             interrupt: self.effort.interrupt.clone(),
@@ -245,76 +142,57 @@ impl Examiner<'_> {
         }
     }
 
-    fn pass(&mut self, stage: Stage, extent: Extent, is_safety_alone: bool) {
-        self.passed.push((stage, extent));
-        let topics = match stage {
-            Stage::Reordering => return self.reordering.prove(extent),
-            _ if is_safety_alone => SAFETY.to_vec(),
-            Stage::Bounded => [SAFETY, PROGRESS].concat(),
-            Stage::Unbounded => [&SAFETY[..], &PROGRESS, &[Topic::Starvation]].concat(),
-        };
-        self.findings.about(&topics).for_each(|line| line.prove(extent));
-    }
-
-    fn fail(&mut self, failure: Failure, extent: Extent, reorder: bool, repeat: String) {
-        // Code may assume FIFO links in an assertion, but it may never be impure or hang.
-        if reorder && !matches!(failure.verdict, Verdict::Impure | Verdict::Hung) {
-            failure.enter_into(&mut self.reordering, extent, repeat);
-        } else {
-            self.findings.fail(failure, extent, repeat);
-        }
-    }
-
-    fn run_at_random(&mut self, number: u64, deadline: Instant) -> Result<()> {
-        let reorder = number % REORDER_EVERY == REORDER_EVERY - 1;
-        if reorder && (self.reordering.has_failed() || self.findings.has_any_failed()) {
-            return Ok(());
-        }
-        let (extent, mut rng) = sample::draw(self.effort, number);
-        let (spec, bounds) = (self.algorithm.spec, self.bounds(extent, reorder));
-        let repeat =
-            format!("{} --run {number}", command::verify(self.algorithm.name(), self.effort));
-        let failure = match handler::until(Some(deadline), move || {
-            sample::run(&spec, bounds, &mut rng, deadline)
-        }) {
-            Ok(Sample::OutOfTime) => return Ok(()),
-            Ok(Sample::Failed(failure)) => failure,
-            Err(error) => Failure::from_error(error)?,
-            Ok(Sample::Held { ending, .. }) if reorder => {
-                if ending == Ending::Unserved {
-                    self.reordering.doubt(extent, &repeat);
-                }
-                self.reordering.sample(extent);
-                return Ok(());
+    /// Gives each smaller system a short round of its own, until one has the gravest failure too.
+    fn try_fewer_processes(&mut self) -> Result<()> {
+        for count in self.counts.clone() {
+            // Each handler that hangs keeps a thread for ever.
+            let failure = self.findings.gravest().filter(|line| line.verdict != Verdict::Hung);
+            if failure.and_then(|line| line.failed_at).is_none_or(|at| at.processes <= count) {
+                break;
             }
-            Ok(Sample::Held { ending, causal_order, witnessed }) => {
-                if ending == Ending::Unserved {
-                    self.findings.about(&PROGRESS).for_each(|line| line.doubt(extent, &repeat));
-                }
-                let progress = if ending == Ending::Served { &PROGRESS[..] } else { &[] };
-                self.findings
-                    .about(&[&SAFETY, progress].concat())
-                    .for_each(|line| line.sample(extent));
-                self.findings.witness(witnessed, extent);
-                if matches!(self.algorithm.kind, Kind::Lock(_)) {
-                    self.causal_order = self.causal_order.into_iter().chain([causal_order]).min();
-                }
-                return Ok(());
-            }
-        };
-        self.fail(failure, extent, reorder, repeat);
+            let effort = self.effort.clone().processes([count]);
+            let quota = effort.quota().part(ONE_SMALLER_SYSTEM);
+            let mut smaller = Examiner::new(self.algorithm, &effort, quota.clone())?;
+            smaller.round(&quota)?;
+            self.findings.adopt_failures(smaller.findings);
+        }
         Ok(())
     }
 
-    fn count_messages(&self, deadline: Instant) -> Option<(usize, f64)> {
-        let (algorithm, counts) = (self.algorithm, &self.effort.processes);
-        algorithm.lock().ok()?;
-        let processes = *counts.iter().min_by_key(|count| count.abs_diff(5))?;
+    fn count_messages(&self) -> Option<(usize, f64)> {
+        let algorithm = self.algorithm;
+        algorithm.lock().ok().filter(|_| !self.quota.is_spent())?;
+        let processes = *self.counts.iter().min_by_key(|count| count.abs_diff(5))?;
         let setup =
             Setup::new().processes(processes).delay(Duration::ZERO..Duration::from_millis(1));
         let simulate = move || algorithm.simulate(&setup.record(0), &Workload::new());
-        let report = handler::until(Some(deadline), simulate).ok()?.report;
+        let report = self.quota.watch(simulate).ok()?.report;
         (report.verdict == Verdict::Ok)
             .then(|| (processes, report.total_messages() as f64 / report.entries as f64))
+    }
+
+    fn into_card(self, messages_per_entry: Option<(usize, f64)>) -> ReportCard {
+        let Self { algorithm, effort, findings, long_runs, causal_order, mut caveats, .. } = self;
+        let was_interrupted = effort.interrupt.is_set();
+        let is_whole = findings.are_established() && !was_interrupted;
+        let has_no_property = matches!(algorithm.kind, Kind::Actor) && findings.has_no_property();
+        let lines = findings.finish(is_whole && effort.only_run.is_none());
+        let mut card = ReportCard {
+            algorithm,
+            verdict: if is_whole { Verdict::Ok } else { Verdict::Inconclusive },
+            properties: lines.properties,
+            reordering: lines.reordering,
+            faults: lines.faults,
+            rebase: lines.rebase,
+            long_runs,
+            causal_order,
+            messages_per_entry,
+            caveats: Vec::new(),
+            has_no_property,
+            was_interrupted,
+        };
+        card.verdict = card.failure().map_or(card.verdict, |failure| failure.verdict);
+        caveats.extend(card.reservations().into_iter().map(str::to_owned));
+        ReportCard { caveats, ..card }
     }
 }

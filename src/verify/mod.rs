@@ -6,7 +6,9 @@ mod command;
 mod effort;
 mod examiner;
 mod findings;
-mod sample;
+mod hazard;
+mod proofs;
+mod runs;
 mod text;
 
 pub use card::{Extent, Finding, ReportCard, Sampling};
@@ -17,8 +19,11 @@ use crate::catalogue::AnyAlgorithm;
 use crate::error::Result;
 
 impl AnyAlgorithm {
-    /// Checks ever larger systems exhaustively while they fit the time, and then searches larger
-    /// ones at random. Links are FIFO and have no faults; it tells whether they may reorder.
+    /// Checks ever larger systems exhaustively while they fit the effort, and then makes random
+    /// runs of larger ones, long runs of small ones, and runs that try to starve a process.
+    ///
+    /// Links are FIFO. It tells whether they may reorder and which faults it survives, and fails it
+    /// only for those that it [claims](crate::Algorithm::SURVIVES).
     ///
     /// A panic, an impure handler and one that hangs are verdicts here, and no errors.
     ///
@@ -31,7 +36,7 @@ impl AnyAlgorithm {
     /// # Ok::<(), dimex::Error>(())
     /// ```
     pub fn verify(&self, effort: &Effort) -> Result<ReportCard> {
-        effort.validate(&self.spec)?;
+        effort.validate()?;
         examiner::examine(*self, effort)
     }
 }

@@ -1,7 +1,8 @@
 //! The exhaustive checker: its verdicts, its shortest failures and its limits.
 
-use dimex::{Algorithm, AnyAlgorithm, Bounds, Message, Outbox, ProcessId, Verdict};
+use dimex::{Algorithm, AnyAlgorithm, Bounds, Message, Outbox, ProcessId, Verdict, Workload};
 
+use crate::subtle_homework::{CLAIMS_DUPLICATION, lamp};
 use crate::support::*;
 
 fn of(processes: usize) -> Bounds {
@@ -157,12 +158,44 @@ fn skipping_orders_of_steps_that_commute_misses_no_state() {
 }
 
 #[test]
-fn a_check_of_safety_goes_on_past_a_stuck_state_to_the_forgetful_arbiter() {
-    let bounds = of(3).crashes(1).restarts(true);
-    assert_eq!(named("central").check(&bounds).unwrap().verdict, Verdict::Stuck);
-    assert_eq!(named("central").check(&bounds.safety(true)).unwrap().verdict, Verdict::Overlap);
+fn the_gravest_failure_wins_though_a_milder_one_is_nearer() {
+    let verdict = |name, bounds| named(name).check(&bounds).unwrap().verdict;
+    assert_eq!(verdict("central", of(3).crashes(1).restarts(true)), Verdict::Overlap);
+    // There are two tokens before there are two holders.
+    assert_eq!(verdict("token-ring", of(2).duplicates(1)), Verdict::Overlap);
+    let check = named("maekawa-no-inquire").check(&of(3)).unwrap();
+    assert_eq!((check.verdict, check.is_safe, check.caveats.len()), (Verdict::Stuck, true, 0));
+}
+
+#[test]
+fn a_failure_stands_if_a_limit_ends_the_search_for_a_graver_one() {
+    let check = named("central").check(&of(3).crashes(1).restarts(true).max_states(150)).unwrap();
+    assert_eq!((check.verdict, check.is_safe), (Verdict::Stuck, false));
+    assert!(check.counterexample.is_some() && check.caveats[0].contains("graver"));
+}
+
+#[test]
+fn a_check_of_safety_does_not_count_a_stuck_state() {
     let check = named("maekawa-no-inquire").check(&of(3).safety(true)).unwrap();
     assert_eq!((check.verdict, check.is_safe), (Verdict::Ok, true));
+}
+
+#[test]
+fn a_copy_is_late_only_on_links_that_reorder_in_a_check_and_in_a_run() {
+    let (lamp, bounds) = (lamp::<CLAIMS_DUPLICATION>(), of(2).duplicates(1));
+    let check = lamp.check(&bounds).unwrap();
+    assert!(
+        check.verdict == Verdict::Ok && check.caveats[0].contains("`--reorder` lets it come late")
+    );
+    assert_eq!(lamp.check(&bounds.reorder(true)).unwrap().verdict, Verdict::Violated);
+    let some_run_fails = |reorder| {
+        (0..30).any(|seed| {
+            let setup = delayed(2, seed).duplication(1.0).reorder(reorder);
+            lamp.simulate(&setup, &Workload::new().entries(1)).unwrap().report.verdict
+                != Verdict::Ok
+        })
+    };
+    assert_eq!([false, true].map(some_run_fails), [false, true]);
 }
 
 #[test]

@@ -100,9 +100,12 @@ pub const KEEPS_DEFERRED: u8 = 1;
 pub const REBASES_BADLY: u8 = 2;
 /// It is correct, and has no `rebase`.
 pub const PLAIN: u8 = 3;
+/// It is correct, and so is its `rebase`.
+pub const REBASES: u8 = 4;
 
+/// Its clock has so many `BITS`, and wraps.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Asker<const HOW: u8> {
+pub struct Asker<const HOW: u8, const BITS: u8 = 63> {
     clock: LamportClock,
     request: Option<Timestamp>,
     awaiting: ProcessSet,
@@ -113,7 +116,7 @@ pub fn asker<const HOW: u8>() -> AnyAlgorithm {
     AnyAlgorithm::of::<Asker<HOW>>()
 }
 
-impl<const HOW: u8> Algorithm for Asker<HOW> {
+impl<const HOW: u8, const BITS: u8> Algorithm for Asker<HOW, BITS> {
     const NAME: &'static str = "asker";
     type Message = Note;
 
@@ -122,7 +125,9 @@ impl<const HOW: u8> Algorithm for Asker<HOW> {
     }
 
     fn request(&mut self, out: &mut Outbox<Note>) {
-        self.request = Some(self.clock.tick(out.me()));
+        let mut mine = self.clock.tick(out.me());
+        mine.time %= 1 << BITS;
+        (*self.clock.time_mut(), self.request) = (mine.time, Some(mine));
         self.awaiting.extend(out.peers());
         out.broadcast(Note::Ask(self.request));
     }
@@ -154,9 +159,18 @@ impl<const HOW: u8> Algorithm for Asker<HOW> {
         }
     }
 
-    fn rebase(states: &mut [Self], _messages: &mut Vec<(ProcessId, ProcessId, Note)>) {
+    fn rebase(states: &mut [Self], messages: &mut Vec<(ProcessId, ProcessId, Note)>) {
         if HOW == REBASES_BADLY {
             dimex::shift_down(states.iter_mut().map(|state| state.clock.time_mut()));
+        } else if HOW == REBASES {
+            let sent = messages.iter_mut().filter_map(|(_, _, note)| match note {
+                Note::Ask(Some(stamp)) => Some(&mut stamp.time),
+                _ => None,
+            });
+            let kept = states.iter_mut().flat_map(|Self { clock, request, .. }| {
+                request.iter_mut().map(|stamp| &mut stamp.time).chain([clock.time_mut()])
+            });
+            dimex::shift_down(sent.chain(kept));
         }
     }
 }

@@ -3,11 +3,13 @@
 use dimex::{AnyAlgorithm, Bounds, Error, Trace, Verdict};
 
 use crate::homework::*;
+use crate::subtle_homework::*;
 use crate::support::*;
 use crate::traces::text_of;
 
 fn unbounded(processes: usize) -> Bounds {
-    Bounds::new().processes(processes).starvation(true)
+    // The limit also keeps the run short that a `rebase` is held against.
+    Bounds::new().processes(processes).starvation(true).max_states(20_000)
 }
 
 fn lasso(algorithm: AnyAlgorithm, bounds: &Bounds) -> Trace {
@@ -50,6 +52,26 @@ fn a_loop_that_needs_a_holder_never_to_leave_is_unfair() {
 fn a_retry_on_a_timer_is_no_livelock() {
     let check = arbiter::<RETRIES>().check(&Bounds::new().early_timeouts(1)).unwrap();
     assert_eq!(check.verdict, Verdict::Ok);
+}
+
+#[test]
+fn timers_that_retry_in_step_are_a_livelock_and_staggered_ones_are_not() {
+    let (in_step, staggered) = (AnyAlgorithm::of::<Polite<0>>(), AnyAlgorithm::of::<Polite<5>>());
+    for bounds in [Bounds::new().processes(2), Bounds::new().early_timeouts(0)] {
+        let trace = lasso(in_step, &bounds);
+        assert_eq!(in_step.replay(&trace).unwrap().verdict, Verdict::Livelock);
+        assert_eq!(round(&trace).matches("times out").count(), 2);
+        assert_eq!(staggered.check(&bounds).unwrap().verdict, Verdict::Ok);
+    }
+}
+
+#[test]
+fn a_rebase_does_not_hide_a_clock_that_wraps() {
+    let check = AnyAlgorithm::of::<Asker<REBASES, 8>>().check(&unbounded(2));
+    assert!(
+        matches!(&check, Err(Error::Invalid(text)) if text.contains("clock: 255")),
+        "{check:?}"
+    );
 }
 
 #[test]
@@ -139,7 +161,10 @@ fn a_timer_that_the_bound_never_lets_fire_is_neither_stuck_nor_ok() {
 fn an_ok_says_what_it_has_left_out_or_trusted() {
     let caveats =
         |algorithm: AnyAlgorithm, bounds| algorithm.check(&bounds).unwrap().caveats.join("; ");
-    assert!(caveats(poller::<POLLS>(), Bounds::new()).contains("a timer fires"));
+    assert!(caveats(poller::<POLLS>(), Bounds::new()).contains("timers outlast the messages"));
     assert!(caveats(named("ricart-agrawala"), unbounded(2)).contains("`rebase`"));
+    assert!(
+        caveats(arbiter::<RETRIES>(), Bounds::new().early_timeouts(1)).contains("--early-timeouts")
+    );
     assert_eq!(caveats(named("token-ring"), unbounded(3)), "");
 }

@@ -21,6 +21,7 @@ mod report;
 mod shared_threads;
 mod shutdown;
 mod stepper;
+mod subtle_homework;
 mod support;
 mod trace_files;
 mod traces;

@@ -46,10 +46,11 @@ fn a_panic_in_a_run_has_a_few_steps_with_no_recording_asked_for() {
 }
 
 #[test]
-fn a_handler_that_never_returns_is_named_at_the_time_limit() {
+fn a_handler_that_never_returns_is_named_with_or_without_a_time_limit() {
     bounded(|| {
         let check = arbiter::<HANGS>().check(&Bounds::new().time(ms(1500)));
         let Err(Error::Hung(handler)) = check else { panic!("{check:?}") };
         assert!(handler.contains("at process 0"), "{handler}");
+        assert!(matches!(arbiter::<HANGS>().check(&Bounds::new()), Err(Error::Hung(_))));
     });
 }

@@ -132,7 +132,8 @@ fn a_panic_in_a_property_is_an_error_that_names_it() {
 #[test]
 fn each_token_algorithm_sees_a_second_token() {
     for name in ["token-ring", "suzuki-kasami", "raymond", "naimi-trehel"] {
-        let check = named(name).check(&two().duplicates(1).safety(true)).unwrap();
+        // With one process that asks, there is no overlap, which would be graver.
+        let check = named(name).check(&two().active([1]).duplicates(1).safety(true)).unwrap();
         assert_eq!(check.property, Some("there is at most one token"), "{name}");
     }
 }

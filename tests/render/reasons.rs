@@ -66,7 +66,7 @@ fn each_overlapping_entry_names_who_else_is_inside() {
 
 #[test]
 fn a_broken_property_is_named_at_its_step() {
-    let trace = counterexample("raymond", &Bounds::new().duplicates(1));
+    let trace = counterexample("raymond", &Bounds::new().active([1]).duplicates(1));
     assert_all_say(&trace, &["`there is at most one token` does not hold"]);
     assert_eq!(step_with(&pictures(&trace)[0], "one token` fails here"), trace.steps());
 }

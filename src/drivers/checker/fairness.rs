@@ -2,12 +2,13 @@
 //!
 //! A loop is fair if everything that is due all the way round is done somewhere on it. Faults are
 //! finitely many, and so are timers that fire while messages are due, so a loop has neither. But
-//! where messages never stop, a timer cannot wait for them.
+//! where messages never stop, a timer cannot wait for them, and timers may run
+//! [in step](super::in_step).
 
 use super::edges::Edge;
 use super::model::Model;
 use super::tables::{Cause, Link, MessageId, State};
-use crate::actor::{ProcessId, Standing};
+use crate::actor::{ProcessId, Standing, Verdict};
 use crate::drivers::choices::{Duty, Need, OwnStep};
 use crate::drivers::properties::PropertySet;
 use crate::error::Result;
@@ -44,6 +45,15 @@ impl Wait {
             .chain(waiters)
             .chain(responses)
             .collect()
+    }
+
+    /// The worst that can come of it.
+    pub(super) fn gravest_failure(self) -> Verdict {
+        match self {
+            Self::Anyone => Verdict::Stuck,
+            Self::Process(_) => Verdict::Starvation,
+            Self::Response(_) => Verdict::Violated,
+        }
     }
 
     /// Whether a loop may take `edge`, as far as can be told before it is taken.

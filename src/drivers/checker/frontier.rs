@@ -4,8 +4,10 @@ use std::collections::VecDeque;
 
 use rayon::prelude::*;
 
+use super::cores::on_all_cores;
 use super::edges::{Edge, SleepSet};
 use super::tables::State;
+use crate::error::Result;
 
 const STATES_PER_BLOCK: usize = 512;
 /// A state of many processes has many edges, so a batch is cut by its words too.
@@ -139,9 +141,11 @@ impl Expansion {
 pub(super) fn for_each_block<T: Send>(
     batch: &[Block],
     work: impl Fn(usize, &Block) -> T + Sync,
-) -> Vec<T> {
+) -> Result<Vec<T>> {
     match batch {
-        [block] => vec![work(0, block)],
-        _ => batch.par_iter().enumerate().map(|(index, block)| work(index, block)).collect(),
+        [block] => Ok(vec![work(0, block)]),
+        _ => on_all_cores(|| {
+            batch.par_iter().enumerate().map(|(index, block)| work(index, block)).collect()
+        }),
     }
 }

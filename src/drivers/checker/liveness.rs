@@ -71,7 +71,10 @@ impl Liveness {
         self.states_met += 1;
         for wait in Wait::all_in(model, state) {
             let scope = Scope { wait, is_never_quiet: false };
-            if self.bad.contains_key(&fingerprint) || self.done.contains(&key(scope, fingerprint)) {
+            if !model.counts(wait.gravest_failure())
+                || self.bad.contains_key(&fingerprint)
+                || self.done.contains(&key(scope, fingerprint))
+            {
                 continue;
             }
             let allowed = REGION_STATES_PER_STATE * (self.states_met + FIRST_TRY_STATES);
@@ -164,7 +167,7 @@ impl Liveness {
             Wait::Process(_) => return Ok(None),
             Wait::Response(_) => Verdict::Violated,
         };
-        Ok(is_fair.then_some(if_fair))
+        Ok((is_fair && model.counts(if_fair)).then_some(if_fair))
     }
 }
 

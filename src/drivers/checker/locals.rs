@@ -9,6 +9,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::fingerprint::{local_key, message_key, scramble};
+use super::in_step::TimerLengths;
 use super::tables::{
     Cause, Details, Facts, Link, LocalId, MessageId, Miss, Tables, Transition, TransitionId,
 };
@@ -18,6 +19,7 @@ use crate::drivers::choices::{Allowance, Budgets, OwnStep};
 use crate::drivers::handler::{self, Call, Effects};
 use crate::drivers::node::Node;
 use crate::drivers::protocol::{Input, Observable};
+use crate::drivers::quota::Quota;
 use crate::drivers::spec::Addressed;
 use crate::error::{Error, Result};
 use crate::trace::{Inputs, Role};
@@ -44,13 +46,19 @@ pub(super) struct Locals {
     inputs: Inputs,
     states: IndexSet<Local, FxBuildHasher>,
     messages: IndexSet<Addressed, FxBuildHasher>,
+    pub(super) timer_lengths: TimerLengths,
     pub(super) bytes: usize,
+    pub(super) quota: Quota,
 }
 
 impl Locals {
-    pub(super) fn new(tables: Tables, budgets: Budgets, inputs: Inputs) -> Self {
-        let (states, messages) = Default::default();
-        Self { tables, budgets, inputs, states, messages, bytes: 0 }
+    pub(super) fn new(tables: Tables, budgets: Budgets, inputs: Inputs, quota: Quota) -> Self {
+        let (states, messages, timer_lengths) = Default::default();
+        Self { tables, budgets, inputs, states, messages, timer_lengths, bytes: 0, quota }
+    }
+
+    pub(super) fn has_timers(&self) -> bool {
+        self.states.iter().any(|local| !local.node.timers().is_empty())
     }
 
     pub(super) fn local(&self, local: LocalId) -> &Local {
@@ -96,6 +104,10 @@ impl Locals {
         let sender = self.local(before).process;
         let (local, Effects { out, .. }) = self.run_pure(before, cause)?;
         let next = self.intern(local);
+        self.timer_lengths.note_set(sender, &out.timers);
+        for &timer in self.states[next as usize].node.timers() {
+            self.timer_lengths.note_running((before, next), timer, &out.timers);
+        }
         let mut difference = local_key(next).wrapping_sub(local_key(before));
         if let Cause::Delivery(message) = cause {
             difference = difference.wrapping_sub(message_key(message, 0));
@@ -131,6 +143,7 @@ impl Locals {
         let (node, effects) = run()?;
         let repeats =
             if self.tables.transitions.len() < EARLY_TRANSITIONS { EARLY_REPEATS } else { 1 };
+        self.quota.charge(2 * (1 + repeats));
         for _ in 0..repeats {
             let is_alike = run().is_ok_and(|(other_node, other)| {
                 // The order of sends to different processes makes no state of its own, but a trace

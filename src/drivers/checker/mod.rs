@@ -13,18 +13,18 @@ mod view;
 mod acyclic;
 mod components;
 mod fairness;
+mod in_step;
 mod liveness;
 mod region;
 mod stuck;
 
 // The search.
+mod cores;
 mod counterexample;
 mod frontier;
 mod limits;
 mod search;
 mod seen;
-
-use std::time::Instant;
 
 use limits::Limits;
 use liveness::Liveness;
@@ -33,8 +33,8 @@ use search::{End, Goal, Search};
 use view::Safety;
 
 use super::bounds::Bounds;
-use super::handler;
-use super::properties::PropertySet;
+use super::properties::{Properties, PropertySet};
+use super::quota::Quota;
 use super::spec::{Options, Spec};
 use super::stepper::{Position, Stepper};
 use crate::actor::Verdict;
@@ -43,33 +43,57 @@ use crate::trace::Trace;
 
 /// How often the processes are built and started, to see that this is pure.
 const STARTS: usize = 8;
+/// Where the states may well have no end, a graver failure is looked for in so many times the states
+/// that the first took, or in this least number.
+const FURTHER_STATES: (u64, u64) = (16, 100_000);
 
 /// What a check found.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Check {
-    /// `Ok` only if every state within the bounds was explored.
+    /// The gravest failure that was found. `Ok` only if every state within the bounds was explored.
     pub verdict: Verdict,
     /// How many different states were reached.
     pub states: u64,
-    /// A shortest way to the failure, if there is one. It may end in a [loop](Trace::loop_after).
+    /// The way to the failure, if there is one. It may end in a [loop](Trace::loop_after).
     pub counterexample: Option<Trace>,
+    /// Whether no way to that failure is shorter. That is so unless a long run has found it.
+    pub is_shortest: bool,
     /// Whether every state was explored, and none had an overlap or a split decision or broke an
-    /// *always*. A no does not say that one did: a check ends at its first failure.
-    ///
-    /// [`Bounds::safety`] goes on past states that are stuck, as a check of two-phase commit does.
+    /// *always*. A no does not say that one did, since a limit may have come first.
     pub is_safe: bool,
     /// The name of the [`Property`](crate::Property) that failed, if the verdict is violated.
     pub property: Option<&'static str>,
-    /// Each way in which an `Ok` says less than it may seem to, in words for people.
+    /// What the search has left out, in words for people.
     pub caveats: Vec<String>,
     /// The *sometimes* properties that some state bore out.
     pub(crate) witnessed: PropertySet,
+    /// Whether it has shifted clocks down, and so holds only if `rebase` is right.
+    pub(crate) rests_on_rebase: bool,
 }
 
-pub(crate) fn check(spec: &Spec, bounds: &Bounds) -> Result<Check> {
-    let (spec, bounds, deadline) = (*spec, bounds.clone(), bounds.deadline());
-    handler::until(deadline, move || {
+impl Check {
+    /// Turns a pass into a failure that was found in another way, and so may not be a shortest one.
+    pub(crate) fn fail_with(self, spec: &Spec, trace: Trace) -> Result<Self> {
+        let properties = Properties::of(spec)?;
+        Ok(Self {
+            verdict: trace.verdict(),
+            property: trace.property().and_then(|name| properties.first(properties.named(name))),
+            counterexample: Some(trace),
+            is_safe: false,
+            is_shortest: false,
+            caveats: vec![
+                "`rebase` hides this failure from the search; a long run found it".into(),
+            ],
+            ..self
+        })
+    }
+}
+
+pub(crate) fn check(spec: &Spec, bounds: &Bounds, quota: &Quota) -> Result<Check> {
+    let spec = if bounds.starvation { *spec } else { spec.without_rebase() };
+    let (bounds, own_quota) = (bounds.clone(), quota.clone());
+    quota.watch(move || {
         let start = Position::start(&spec, &bounds)?;
         for _ in 1..STARTS {
             let (one, other) = (&start.execution, Position::start(&spec, &bounds)?.execution);
@@ -79,17 +103,13 @@ pub(crate) fn check(spec: &Spec, bounds: &Bounds) -> Result<Check> {
                 ));
             }
         }
-        Checker::new(&start, &bounds, deadline)?.check(&start, true)
+        Checker::new(&start, &bounds, &own_quota)?.check(&start, true)
     })
 }
 
 /// Goes on from a position that has not failed, on this thread.
-pub(crate) fn check_from(
-    start: &Position,
-    bounds: &Bounds,
-    deadline: Option<Instant>,
-) -> Result<Check> {
-    Checker::new(start, bounds, deadline)?.check(start, false)
+pub(crate) fn check_from(start: &Position, bounds: &Bounds, quota: &Quota) -> Result<Check> {
+    Checker::new(start, bounds, quota)?.check(start, false)
 }
 
 impl Stepper {
@@ -98,8 +118,7 @@ impl Stepper {
     /// A counterexample begins with the steps so far. No *sometimes* property fails here, since it
     /// may have held on another way.
     pub fn check(&self) -> Result<Check> {
-        let (start, bounds, deadline) =
-            (self.now.clone(), self.bounds.clone(), self.bounds.deadline());
+        let (start, bounds, quota) = (self.now.clone(), self.bounds.clone(), self.bounds.quota());
         if let Some(verdict) = start.execution.violation() {
             let (counterexample, property) =
                 (Some(self.trace()), start.execution.property(verdict));
@@ -111,9 +130,17 @@ impl Stepper {
                 property,
                 caveats: Vec::new(),
                 witnessed: 0,
+                rests_on_rebase: false,
+                is_shortest: true,
             });
         }
-        handler::until(deadline, move || check_from(&start, &bounds, deadline))
+        let mut check = quota.clone().watch(move || check_from(&start, &bounds, &quota))?;
+        if check.verdict == Verdict::Ok && check.rests_on_rebase {
+            check
+                .caveats
+                .push("it rests on `rebase`, which no long run has tested here".to_owned());
+        }
+        Ok(check)
     }
 }
 
@@ -124,22 +151,15 @@ struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    fn new(start: &Position, bounds: &'a Bounds, deadline: Option<Instant>) -> Result<Self> {
+    fn new(start: &Position, bounds: &'a Bounds, quota: &Quota) -> Result<Self> {
         let monitor = (start.execution.spec.monitor)(&Options::of(&start.execution.header));
-        let (safety, limits) = (Safety::new(monitor), Limits::new(bounds, deadline));
-        Ok(Self { model: Model::new(start, bounds)?, safety, limits })
+        let (safety, limits) = (Safety::new(monitor), Limits::new(bounds, quota));
+        Ok(Self { model: Model::new(start, bounds, quota)?, safety, limits })
     }
 
     /// `is_whole` says that `start` is the first state of all.
     fn check(&mut self, start: &Position, is_whole: bool) -> Result<Check> {
-        let is_safety_alone = self.model.bounds.safety;
-        let is_safety_first = is_safety_alone || self.model.spec.family.may_block;
-        let (mut end, states) =
-            if is_safety_first { self.search(Goal::Safety)? } else { self.search_all()? };
-        let is_safe = matches!(end, End::Exhausted);
-        if is_safe && is_safety_first && !is_safety_alone {
-            end = self.search_all()?.0;
-        }
+        let (end, states, is_exhausted) = self.search_gravest()?;
         let properties = self.model.properties.clone();
         let unseen = properties
             .first(properties.sometimes() & !self.safety.witnessed & !self.model.bounds.ignored)
@@ -155,37 +175,81 @@ impl<'a> Checker<'a> {
                 (failure.verdict, Some(trace), property)
             }
         };
+        let is_mild = counterexample.is_some() && !is_final(verdict);
+        let caveats = match verdict {
+            Verdict::Ok => self.caveats(states),
+            _ if is_mild && !is_exhausted => {
+                vec![format!("a graver failure may lie beyond the first {states} states")]
+            }
+            _ => Vec::new(),
+        };
         Ok(Check {
             verdict,
             states,
             counterexample,
-            is_safe,
+            is_safe: is_exhausted && !self.safety.has_broken,
             property,
-            caveats: if verdict == Verdict::Ok { self.caveats(states) } else { Vec::new() },
+            caveats,
             witnessed: self.safety.witnessed,
+            rests_on_rebase: self.model.rebased.has_shifted(),
+            is_shortest: true,
         })
     }
 
     fn caveats(&self, states: u64) -> Vec<String> {
+        let Model { bounds, has_left_out_timers, .. } = self.model;
         let all = [
             (
                 states == 1,
                 "nothing can happen at all; an actor lists its messages from outside in `inputs`",
             ),
             (
-                self.model.has_left_out_timers,
-                "a loop does not count if a timer fires in each round while a message is still on its way",
+                has_left_out_timers,
+                "a loop counts only if its timers outlast the messages, or fire together with one \
+                 of their length",
             ),
             (
-                self.model.rebased.has_shifted(),
-                "what holds for any number of entries does so only if `rebase` changes nothing that matters",
+                self.model.has_barred_timers(),
+                "only a few timers may fire while a message is on its way; `check \
+                 --early-timeouts` allows more",
+            ),
+            (
+                bounds.duplicates > 0 && !bounds.reorder,
+                "on a FIFO link a copy comes right behind its message; `--reorder` lets it come late",
             ),
         ];
         all.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| text.to_owned()).collect()
     }
 
-    /// Searches for any failure, and for loops only once they cannot be ruled out.
+    /// Searches again after each failure, for a graver one. If a limit ends that, the failure
+    /// stands. Also returns the number of states, and whether those are all.
+    fn search_gravest(&mut self) -> Result<(End, u64, bool)> {
+        let (mut end, mut states) = self.search_all()?;
+        while let End::Failure(failure) = &end
+            && !is_final(failure.verdict)
+        {
+            self.model.found = Some(failure.verdict);
+            if self.model.bounds.starvation || self.safety.has_broken {
+                let most = (FURTHER_STATES.0 * states).max(FURTHER_STATES.1);
+                self.limits.states = self.limits.states.min(most);
+            }
+            match self.search_all()? {
+                graver @ (End::Failure(_), _) => (end, states) = graver,
+                (further, reached) => {
+                    return Ok((end, states.max(reached), matches!(further, End::Exhausted)));
+                }
+            }
+        }
+        let is_exhausted = matches!(end, End::Exhausted);
+        Ok((end, states, is_exhausted))
+    }
+
+    /// Searches for any failure that counts, and for loops only once they cannot be ruled out.
     fn search_all(&mut self) -> Result<(End, u64)> {
+        let gravest_wait = if self.model.has_leads_to { Verdict::Violated } else { Verdict::Stuck };
+        if self.model.bounds.safety || !self.model.counts(gravest_wait) {
+            return self.search(Goal::Safety);
+        }
         // Shifted clocks close loops that no local transition shows.
         let goal = if self.model.bounds.starvation {
             Goal::Loops(Liveness::new(true))
@@ -209,4 +273,9 @@ impl<'a> Checker<'a> {
         let mut search = Search::new(&mut self.model, &mut self.safety, &self.limits, goal);
         Ok((search.run()?, search.states()))
     }
+}
+
+/// Whether all that may follow such a failure is only its consequence.
+fn is_final(failure: Verdict) -> bool {
+    failure.gravity() > Verdict::Violated.gravity()
 }

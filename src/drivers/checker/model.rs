@@ -5,9 +5,11 @@ use super::locals::{Local, Locals};
 use super::rebase::Rebased;
 use super::tables::{Shared, State, Tables};
 use super::view::View;
+use crate::actor::Verdict;
 use crate::drivers::bounds::Bounds;
 use crate::drivers::node::Node;
 use crate::drivers::properties::Properties;
+use crate::drivers::quota::Quota;
 use crate::drivers::spec::{Addressed, Spec};
 use crate::drivers::stepper::Position;
 use crate::error::Result;
@@ -22,11 +24,13 @@ pub(super) struct Model<'a> {
     pub(super) has_leads_to: bool,
     /// Whether the search for loops has passed over a timer, for being early.
     pub(super) has_left_out_timers: bool,
+    /// The gravest failure so far. Only a graver one counts.
+    pub(super) found: Option<Verdict>,
     scratch: Scratch,
 }
 
 impl<'a> Model<'a> {
-    pub(super) fn new(start: &Position, bounds: &'a Bounds) -> Result<Self> {
+    pub(super) fn new(start: &Position, bounds: &'a Bounds, quota: &Quota) -> Result<Self> {
         let execution = &start.execution;
         let properties = execution.judge.properties.clone();
         let has_leads_to = properties.leads_to() & !bounds.ignored != 0 && !bounds.safety;
@@ -40,18 +44,31 @@ impl<'a> Model<'a> {
             bounds,
             properties,
             scratch: tables.scratch(),
-            locals: Locals::new(tables, start.budgets, execution.inputs.clone()),
+            locals: Locals::new(tables, start.budgets, execution.inputs.clone(), quota.clone()),
             first: Vec::new(),
             rebased: Rebased::default(),
             has_leads_to,
             has_left_out_timers: false,
+            found: None,
         };
+        for (&(process, timer), &(_, length)) in &execution.timers_set {
+            model.locals.timer_lengths.note_set(process, &[(timer, Some(length))]);
+        }
         model.first = model.state_of(start)?;
         Ok(model)
     }
 
     pub(super) fn tables(&self) -> &Tables {
         &self.locals.tables
+    }
+
+    pub(super) fn counts(&self, failure: Verdict) -> bool {
+        failure.gravity() > self.found.and_then(Verdict::gravity)
+    }
+
+    /// Whether the bound on early timeouts may have kept a timer from firing.
+    pub(super) fn has_barred_timers(&self) -> bool {
+        self.tables().shared(&self.first).budgets.limit_timeouts() && self.locals.has_timers()
     }
 
     /// Whether the tables alone say where an edge leads, with no property or `rebase` to ask.
@@ -130,6 +147,7 @@ impl<'a> Model<'a> {
     pub(super) fn unshifted_after(&mut self, state: &State, edge: &Edge) -> Result<Vec<u32>> {
         let mut after = Vec::with_capacity(state.len() + self.bounds.processes);
         self.tables().follow(state, edge, &mut after);
+        self.locals.quota.charge(1);
         if self.has_leads_to {
             let shared = self.tables().shared(&after);
             let assessment =

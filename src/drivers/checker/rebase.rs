@@ -6,7 +6,8 @@ use super::edges::SleepSet;
 use super::model::Model;
 use super::tables::State;
 use crate::drivers::choices::Need;
-use crate::error::{Result, require};
+use crate::drivers::stepper::Shape;
+use crate::error::{Error, Result, require};
 
 /// What became of each state that was shifted and tested, by its fingerprint.
 #[derive(Default)]
@@ -33,6 +34,7 @@ impl Model<'_> {
         let messages =
             self.tables().messages(state).iter().map(|&one| self.locals.message(one).clone());
         let (mut locals, mut messages): (Vec<_>, Vec<_>) = (locals.collect(), messages.collect());
+        self.locals.quota.charge(locals.len());
         self.spec.rebase_all(locals.iter_mut().map(|local| &mut local.node), &mut messages)?;
         require!(
             messages.iter().all(|(from, to, _)| from != to && *from.max(to) < locals.len()),
@@ -40,6 +42,12 @@ impl Model<'_> {
             self.spec.name
         );
         Ok(self.assemble(locals, self.tables().shared(state), messages))
+    }
+
+    pub(super) fn shape(&self, state: &State) -> Shape {
+        let nodes = self.tables().locals(state).iter().map(|&one| &self.locals.local(one).node);
+        let messages = self.tables().messages(state).iter().map(|&one| self.locals.message(one));
+        Shape { nodes: nodes.cloned().collect(), messages: messages.cloned().collect() }
     }
 
     /// Fails unless the shifted state can match every step of the state as it was.
@@ -52,14 +60,14 @@ impl Model<'_> {
         let has_changed = self.tables().fingerprint(&shifted) != fingerprint;
         if has_changed {
             // Delivering a message that was dropped must lead nowhere new.
-            let matches =
-                [self.successors(&shifted)?, vec![self.tables().fingerprint(&shifted)]].concat();
-            require!(
-                self.successors(state)?.iter().all(|after| matches.contains(after)),
-                "`rebase` of {} changes what the processes do next; shift every time and count by \
-                 the same amount, and drop only messages that have no effect",
-                self.spec.name
-            );
+            let real = self.successors(state)?;
+            let matches = match self.successors(&shifted) {
+                Err(Error::Panicked { .. }) => Vec::new(),
+                matches => [matches?, vec![self.tables().fingerprint(&shifted)]].concat(),
+            };
+            if !real.iter().all(|after| matches.contains(after)) {
+                return Err(self.shape(state).wrong_rebase(&self.spec));
+            }
             self.rebased.words += shifted.len();
         }
         self.rebased.known.insert(fingerprint, has_changed.then(|| shifted.clone().into()));

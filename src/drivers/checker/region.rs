@@ -1,6 +1,7 @@
 //! The states in which one wait goes on, as a graph, and the fair loops in it.
 
 use std::collections::VecDeque;
+use std::hash::BuildHasher;
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -9,9 +10,12 @@ use super::components::components;
 use super::counterexample::Hop;
 use super::edges::Edge;
 use super::fairness::{Wait, does, duties, has_early_timer, is_timeout};
+use super::fingerprint::scramble;
+use super::in_step::InStep;
 use super::model::Model;
 use super::tables::{MessageId, State};
 use crate::drivers::choices::{Duty, Need};
+use crate::drivers::handler;
 use crate::error::Result;
 
 /// Which states and steps a region has.
@@ -24,6 +28,8 @@ pub(super) struct Scope {
 
 struct Node {
     state: Box<State>,
+    /// With this it is a node of its own, beside that of the same state reached in another way.
+    in_step: Option<InStep>,
     /// Each with the index of the node that it leads to.
     arcs: Box<[(Edge, u32)]>,
 }
@@ -44,7 +50,7 @@ impl Region {
     pub(super) fn new(scope: Scope, state: &State, fingerprint: u64) -> Self {
         let nodes = IndexMap::from_iter([(
             fingerprint,
-            Node { state: state.into(), arcs: Box::default() },
+            Node { state: state.into(), in_step: None, arcs: Box::default() },
         )]);
         Self {
             scope,
@@ -86,12 +92,20 @@ impl Region {
         let Scope { wait, is_never_quiet } = self.scope;
         let bars_timers = !is_never_quiet && has_early_timer(model, &state);
         self.lacks_early_timer |= bars_timers;
-        for edge in model.edges(&state)? {
-            let is_barred = bars_timers && is_timeout(model, &edge);
-            if is_barred || !wait.admits(model, &state, &edge) || is_done(edge.after) {
+        let mut edges = model.edges(&state)?;
+        if bars_timers {
+            edges.retain(|edge| !is_timeout(model, edge));
+            if let Some(in_step) = self.nodes[self.expanded].in_step {
+                edges.extend(in_step.timeouts(model, &state)?);
+            }
+        }
+        for edge in edges {
+            let in_step = if is_never_quiet { None } else { InStep::after(model, &state, &edge)? };
+            let key = edge.after ^ in_step.map_or(0, |it| scramble(FxBuildHasher.hash_one(it)));
+            if !wait.admits(model, &state, &edge) || is_done(key) {
                 continue;
             }
-            if !self.nodes.contains_key(&edge.after) {
+            if !self.nodes.contains_key(&key) {
                 let next = model.state_after(&state, &edge)?;
                 let pending = model.tables().shared(&next).pending;
                 let is_answered = matches!(wait, Wait::Response(one) if pending & one == 0);
@@ -99,10 +113,11 @@ impl Region {
                     continue;
                 }
                 self.bytes += size_of_val(&*next) + 3 * size_of::<(u64, Node)>();
-                self.nodes.insert(edge.after, Node { state: next.into(), arcs: Box::default() });
+                self.nodes.insert(key, Node { state: next.into(), in_step, arcs: Box::default() });
             }
-            arcs.extend(self.nodes.get_index_of(&edge.after).map(|index| (edge, index as u32)));
+            arcs.extend(self.nodes.get_index_of(&key).map(|index| (edge, index as u32)));
         }
+        model.locals.quota.charge(1 + arcs.len() / 2);
         self.bytes += size_of_val(&*arcs);
         self.nodes[self.expanded].arcs = arcs.into();
         self.expanded += 1;
@@ -130,6 +145,7 @@ impl Region {
     ) -> Result<Vec<Duty<MessageId>>> {
         let mut neglected = duties(model, self.state(members[0]))?;
         for &node in members {
+            handler::show_progress();
             let (state, due) = (self.state(node), duties(model, self.state(node))?);
             let is_done =
                 |duty: &_| self.inner_arcs(node).any(|(edge, _)| does(model, state, edge, duty));

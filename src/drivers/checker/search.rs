@@ -26,6 +26,8 @@ use crate::error::{Error, Result};
 const STATES_PER_LOOK: u32 = 32;
 /// When the search first asks whether there may be loops. It asks again at four times as many.
 const FIRST_ASK_FOR_LOOPS: u32 = 1 << 12;
+/// So many edges from the tables take about as long as one step of a handler.
+const EDGES_PER_STEP: usize = 8;
 
 pub(super) enum Goal {
     /// A state that must never be.
@@ -89,7 +91,7 @@ impl<'s, 'b> Search<'s, 'b> {
     ) -> Self {
         let (mut seen, mut frontier, mut blocks) = (Seen::new(), Frontier::default(), Vec::new());
         let first = model.tables().fingerprint(&model.first);
-        seen.insert_all(&[&[first]]);
+        seen.insert(&[first]);
         Block::push_to(&mut blocks, first, SleepSet::EMPTY, |words| words.extend(&model.first));
         frontier.extend(blocks);
         let origins = vec![Origin { parent: 0, edge: 0 }];
@@ -117,7 +119,7 @@ impl<'s, 'b> Search<'s, 'b> {
             if batch.is_empty() {
                 return Ok(End::Exhausted);
             }
-            let mut expansions = self.expand_from_tables(&batch);
+            let mut expansions = self.expand_from_tables(&batch)?;
             let end = self.judge(&batch, &mut expansions)?;
             self.add_new_states(&batch[..expansions.len()], &expansions)?;
             self.model.bounds.progress.report(self.states());
@@ -134,7 +136,7 @@ impl<'s, 'b> Search<'s, 'b> {
     }
 
     /// On all cores. It leaves over each state that may fail, or for which the tables lack something.
-    fn expand_from_tables(&self, batch: &[Block]) -> Vec<Expansion> {
+    fn expand_from_tables(&self, batch: &[Block]) -> Result<Vec<Expansion>> {
         let (tables, is_tabular, passed) =
             (self.model.tables(), self.model.is_tabular(), &self.safety.passed);
         for_each_block(batch, |_, block| {
@@ -209,10 +211,12 @@ impl<'s, 'b> Search<'s, 'b> {
             must_go_on => must_go_on.transpose()? == Some(false),
         };
         let (tables, bytes) = (self.model.tables(), self.bytes());
+        let is_unanswered = is_final && tables.shared(state).pending != 0;
+        let is_stuck = is_final && tables.has_waiter(state) && self.model.counts(Verdict::Stuck);
         Ok(match &mut self.goal {
             Goal::Safety => None,
-            _ if is_final && tables.has_waiter(state) => Some(Failure::new(Verdict::Stuck)),
-            _ if is_final && tables.has_wait(state) => Some(Failure::new(Verdict::Violated)),
+            _ if is_unanswered => Some(Failure::new(Verdict::Violated)),
+            _ if is_stuck => Some(Failure::new(Verdict::Stuck)),
             Goal::FinalStates => None,
             Goal::Loops(loops) => {
                 loops.judge(self.model, state, fingerprint, self.limits, bytes)?
@@ -222,7 +226,9 @@ impl<'s, 'b> Search<'s, 'b> {
 
     fn add_new_states(&mut self, batch: &[Block], expansions: &[Expansion]) -> Result<()> {
         let targets: Vec<&[u64]> = expansions.iter().map(|one| &one.targets[..]).collect();
-        let new = self.seen.insert_all(&targets);
+        let edges: usize = targets.iter().map(|list| list.len()).sum();
+        self.model.locals.quota.charge(edges.div_ceil(EDGES_PER_STEP));
+        let new = self.seen.insert_all(&targets)?;
         let new_edges =
             |index: usize| new[index].iter().map(move |&at| &expansions[index].edges[at as usize]);
         for (index, block) in batch.iter().enumerate() {
@@ -242,7 +248,7 @@ impl<'s, 'b> Search<'s, 'b> {
                     Block::push_to(&mut blocks, edge.after, tables.sleep_set_after(edge), write);
                 }
                 blocks
-            });
+            })?;
             self.frontier.extend(built.into_iter().flatten());
         } else {
             let mut blocks = Vec::new();

@@ -8,6 +8,9 @@ use std::mem;
 
 use rayon::prelude::*;
 
+use super::cores::on_all_cores;
+use crate::error::Result;
+
 const SHARDS: usize = 256;
 const SLOTS: usize = 8;
 const EMPTY: u64 = 0;
@@ -34,18 +37,22 @@ impl Seen {
         Self { shards: vec![Shard::new(1); SHARDS], bytes: 0 }
     }
 
-    /// Adds the fingerprints of `lists`, as if one after the other. Returns for each list the places
-    /// of those that were new, in order.
-    pub(super) fn insert_all(&mut self, lists: &[&[u64]]) -> Vec<Vec<u32>> {
-        let new = match lists {
-            [list] => vec![insert(&mut self.shards, 0, list)],
-            _ => self.insert_on_all_cores(lists),
-        };
-        self.bytes = self.shards.iter().map(|shard| size_of_val(&shard.buckets[..])).sum();
-        new
+    /// Returns the places of those that were new, in order.
+    pub(super) fn insert(&mut self, list: &[u64]) -> Vec<u32> {
+        insert(&mut self.shards, 0, list)
     }
 
-    fn insert_on_all_cores(&mut self, lists: &[&[u64]]) -> Vec<Vec<u32>> {
+    /// Inserts `lists`, as if one after the other.
+    pub(super) fn insert_all(&mut self, lists: &[&[u64]]) -> Result<Vec<Vec<u32>>> {
+        let new = match lists {
+            [list] => vec![self.insert(list)],
+            _ => on_all_cores(|| self.insert_in_parallel(lists))?,
+        };
+        self.bytes = self.shards.iter().map(|shard| size_of_val(&shard.buckets[..])).sum();
+        Ok(new)
+    }
+
+    fn insert_in_parallel(&mut self, lists: &[&[u64]]) -> Vec<Vec<u32>> {
         let share = SHARDS.div_ceil(rayon::current_num_threads());
         let fill = |(index, shards): (usize, &mut [Shard])| -> Vec<Vec<u32>> {
             lists.iter().map(|list| insert(shards, index * share, list)).collect()
@@ -151,7 +158,10 @@ mod tests {
                 Vec::from_iter((0..2000).filter(|&place| plain.insert(list[place as usize])))
             };
             let expected = Vec::from_iter(lists.iter().map(new));
-            assert_eq!(seen.insert_all(&Vec::from_iter(lists.iter().map(Vec::as_slice))), expected);
+            assert_eq!(
+                seen.insert_all(&Vec::from_iter(lists.iter().map(Vec::as_slice))).unwrap(),
+                expected
+            );
         }
     }
 }

@@ -50,11 +50,13 @@ pub(super) struct Safety {
     pub(super) passed: FxHashSet<u64>,
     /// The *sometimes* properties that some state has borne out.
     pub(super) witnessed: PropertySet,
+    /// Whether some state has broken an *always*.
+    pub(super) has_broken: bool,
 }
 
 impl Safety {
     pub(super) fn new(monitor: Box<dyn Monitor>) -> Self {
-        Self { monitor, passed: FxHashSet::default(), witnessed: 0 }
+        Self { monitor, passed: FxHashSet::default(), witnessed: 0, has_broken: false }
     }
 
     #[inline]
@@ -71,7 +73,10 @@ impl Safety {
         }
         let assessment = model.properties.assess(&View { model, state }, 0)?;
         self.witnessed |= assessment.witnessed;
-        Ok((assessment.broken & !model.bounds.ignored != 0).then_some(Verdict::Violated))
+        model.locals.quota.charge(1);
+        let is_broken = assessment.broken & !model.bounds.ignored != 0;
+        self.has_broken |= is_broken;
+        Ok((is_broken && model.counts(Verdict::Violated)).then_some(Verdict::Violated))
     }
 
     #[cold]

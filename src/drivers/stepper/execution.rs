@@ -4,8 +4,9 @@
 //! chose the steps. Every trace is replayed here too.
 
 use std::any::Any;
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::mem;
+use std::time::Duration;
 
 use super::census::Census;
 use super::in_flight::InFlight;
@@ -49,9 +50,11 @@ pub(crate) struct Execution {
     now: Time,
     pub(crate) steps: usize,
     /// How many events there have been, whoever has them now.
-    pub(super) written: usize,
+    pub(crate) written: usize,
     /// The timers that the latest handler set or cancelled.
     pub(crate) touched_timers: Vec<Timer>,
+    /// After how many steps each timer was last set, and for how long.
+    pub(crate) timers_set: BTreeMap<(ProcessId, Timer), (usize, Duration)>,
     /// Off where nobody will read the events.
     pub(crate) writes_labels: bool,
     /// The events so far. The owner may take them.
@@ -87,6 +90,7 @@ impl Execution {
             steps: 0,
             written: 0,
             touched_timers: Vec::new(),
+            timers_set: BTreeMap::new(),
             writes_labels: true,
             events: VecDeque::new(),
         };
@@ -274,6 +278,9 @@ impl Execution {
         let Effects { out, notices } =
             handler::step(&mut self.nodes[process], process, processes, input)?;
         self.touched_timers.extend(out.timers.iter().map(|(timer, _)| timer));
+        for &(timer, length) in &out.timers {
+            self.timers_set.extend(length.map(|length| ((process, timer), (self.steps, length))));
+        }
         for event in notices.iter().filter_map(|notice| notice.event()) {
             self.write(process, event);
         }

@@ -56,6 +56,10 @@ impl InFlight {
         self.copies().map(|one| (one.from, one.to, one.message.as_any()))
     }
 
+    pub(crate) fn len(&self) -> usize {
+        self.by_id.len()
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.by_id.is_empty()
     }

@@ -58,6 +58,16 @@ impl Intention {
         self.process == process && self.about.is_none()
     }
 
+    /// The same among `kept` alone, which get the ids from 0 up. `None` if it takes another process.
+    pub(super) fn among(&self, kept: &[ProcessId]) -> Option<Self> {
+        let id = |process| kept.iter().position(|&one| one == process);
+        let about = match self.about.clone() {
+            Some((from, to, message)) => Some((id(from)?, id(to)?, message)),
+            None => None,
+        };
+        Some(Self { process: id(self.process)?, step: self.step.clone(), about })
+    }
+
     /// A cut counts as a partition here.
     pub(super) fn changes_partitions(&self) -> bool {
         matches!(self.step, Step::Partition(_) | Step::Heal(_) | Step::Cut(_) | Step::Mend(_))

@@ -1,16 +1,21 @@
 //! Confirms that the loop at the end of a trace is a real one, is fair, and shows its failure.
+//!
+//! Where counters grow, no state comes round again. A trace may then show starvation with no loop:
+//! all through its second half, which is fair, one process waits and others enter.
 
-use std::hash::{BuildHasher, RandomState};
+use std::hash::RandomState;
+use std::mem;
 
-use super::Execution;
+use super::{Execution, Shape};
 use crate::actor::{LossCause, ProcessId, ProcessSet, Standing, Verdict};
-use crate::drivers::boxed::Boxed;
 use crate::drivers::choices::Duty;
-use crate::drivers::node::Node;
 use crate::drivers::properties::PropertySet;
 use crate::drivers::spec::Addressed;
 use crate::error::Result;
-use crate::trace::{Role, Step};
+use crate::trace::{Role, Step, Trace};
+
+/// How often others must enter in that second half.
+pub(crate) const PASSES_TO_SHOW: usize = 100;
 
 /// Follows the steps of the loop.
 pub(super) struct Lasso {
@@ -22,40 +27,48 @@ pub(super) struct Lasso {
     /// Who has waited at every point so far.
     pub(super) waiters: ProcessSet,
     pending: PropertySet,
-    has_entry: bool,
+    /// Whether it claims to be a loop.
+    is_loop: bool,
+    entries: usize,
+    was_inside: bool,
     has_fault: bool,
     has_early_timeout: bool,
+    /// The processes whose timers have just fired together. No message was due at the first.
+    in_step: ProcessSet,
     /// Where messages never stop, a timer cannot wait for them.
     gets_quiet: bool,
     first_step: usize,
 }
 
-/// The state of the whole system, with clocks and counters shifted down.
-#[derive(PartialEq)]
-pub(super) struct Shape {
-    nodes: Vec<Node<Boxed>>,
-    messages: Vec<Addressed>,
-}
-
 impl Lasso {
-    pub(super) fn begin(execution: &Execution) -> Result<Self> {
+    /// After how many steps the part begins that it is about, if the trace has one.
+    pub(super) fn start_of(trace: &Trace) -> Option<usize> {
+        trace.loop_after().or((trace.verdict() == Verdict::Starvation).then(|| trace.steps() / 2))
+    }
+
+    pub(super) fn begin(execution: &Execution, is_loop: bool) -> Result<Self> {
         let order = RandomState::new();
-        let start = Shape::of(execution, &order)?;
+        let start = Shape::canonical(execution, &order)?;
         Ok(Self {
             neglected: start.duties(execution.header.reorder),
             start,
             order,
             waiters: waiters(execution),
             pending: execution.judge.pending(),
-            has_entry: false,
+            is_loop,
+            entries: 0,
+            was_inside: false,
             has_fault: false,
             has_early_timeout: false,
+            in_step: ProcessSet::new(),
             gets_quiet: false,
             first_step: execution.steps,
         })
     }
 
     pub(super) fn before(&mut self, execution: &Execution, process: ProcessId, step: &Step) {
+        self.was_inside = execution.nodes[process].standing() == Standing::Inside;
+        let mut in_step = mem::take(&mut self.in_step);
         let done = match *step {
             Step::Deliver(id) | Step::Lose(id, LossCause::ReceiverCrashed) => {
                 let Some(flight) = execution.in_flight.get(id) else { return };
@@ -65,7 +78,13 @@ impl Lasso {
                 )
             }
             Step::Timeout(ref name) => {
-                self.has_early_timeout |= !execution.is_quiet();
+                if execution.is_quiet() {
+                    self.in_step.insert(process);
+                } else if !in_step.is_empty() && in_step.insert(process) {
+                    self.in_step = in_step;
+                } else {
+                    self.has_early_timeout = true;
+                }
                 let mut timers = execution.nodes[process].timers().iter();
                 let Some(&timer) = timers.find(|timer| timer.name == name) else { return };
                 Duty::Timer(process, timer)
@@ -78,7 +97,7 @@ impl Lasso {
     }
 
     pub(super) fn after(&mut self, execution: &Execution, process: ProcessId) -> Result<()> {
-        let due = Shape::of(execution, &self.order)?.duties(execution.header.reorder);
+        let due = Shape::canonical(execution, &self.order)?.duties(execution.header.reorder);
         let is_touched = |duty: &Duty<Addressed>| {
             execution.touched_timers.iter().any(|&timer| *duty == Duty::Timer(process, timer))
         };
@@ -87,9 +106,8 @@ impl Lasso {
         let waiting = waiters(execution);
         self.waiters = self.waiters.iter().filter(|&waiter| waiting.contains(waiter)).collect();
         self.pending &= execution.judge.pending();
-        // Whoever leaves within a loop also enters within it.
-        let is_inside = |nodes: &[Node<Boxed>]| nodes[process].standing() == Standing::Inside;
-        self.has_entry |= is_inside(&execution.nodes) != is_inside(&self.start.nodes);
+        let is_inside = execution.nodes[process].standing() == Standing::Inside;
+        self.entries += usize::from(is_inside && !self.was_inside);
         Ok(())
     }
 
@@ -99,18 +117,22 @@ impl Lasso {
         execution: &Execution,
         claimed: Verdict,
     ) -> Result<Option<&'static str>> {
+        let fewest_entries = if self.is_loop { 1 } else { PASSES_TO_SHOW };
         let shows_it = match claimed {
-            Verdict::Livelock => !self.waiters.is_empty() && !self.has_entry,
-            Verdict::Starvation => !self.waiters.is_empty() && self.has_entry,
+            Verdict::Livelock => !self.waiters.is_empty() && self.entries == 0,
+            Verdict::Starvation => !self.waiters.is_empty() && self.entries >= fewest_entries,
             Verdict::Violated => self.pending != 0,
             _ => false,
         };
-        let is_closed = Shape::of(execution, &self.order)? == self.start;
+        let is_closed = Shape::canonical(execution, &self.order)? == self.start;
         let objections = [
             (execution.steps == self.first_step, "the loop has no step"),
-            (!is_closed, "the loop does not lead back to the state in which it began"),
             (
-                self.has_fault || (self.has_early_timeout && self.gets_quiet),
+                self.is_loop && !is_closed,
+                "the loop does not lead back to the state in which it began",
+            ),
+            (
+                self.has_fault || (self.is_loop && self.has_early_timeout && self.gets_quiet),
                 "the loop needs a fault or an early timeout in every round",
             ),
             (
@@ -124,18 +146,6 @@ impl Lasso {
 }
 
 impl Shape {
-    pub(super) fn of(execution: &Execution, order: &RandomState) -> Result<Self> {
-        let mut nodes = execution.nodes.clone();
-        let copies = execution.in_flight.copies();
-        let mut messages: Vec<_> =
-            copies.map(|one| (one.from, one.to, one.message.clone())).collect();
-        execution.spec.rebase_all(nodes.iter_mut(), &mut messages)?;
-        if execution.header.reorder {
-            messages.sort_by_cached_key(|message| order.hash_one(message));
-        }
-        Ok(Self { nodes, messages })
-    }
-
     fn duties(&self, reorder: bool) -> Vec<Duty<Addressed>> {
         let arrivals = self.messages.iter().map(|message| message_duty(message.clone(), reorder));
         let mut duties: Vec<_> = arrivals.collect();

@@ -35,6 +35,7 @@ struct Replayer<'a> {
     trace: &'a Trace,
     execution: Execution,
     audit: Audit,
+    lasso_start: Option<usize>,
     lasso: Option<Lasso>,
     panic: Option<String>,
     caveats: Vec<String>,
@@ -56,7 +57,9 @@ pub(crate) fn replay(
     spec.check_process_count(trace.header().processes)?;
     let execution = Execution::of(spec, trace)?;
     let (audit, caveats) = (Audit::new(trace), trace.coverage().caveats());
-    let mut replayer = Replayer { trace, execution, audit, lasso: None, panic: None, caveats };
+    let lasso_start = Lasso::start_of(trace);
+    let mut replayer =
+        Replayer { trace, execution, audit, lasso_start, lasso: None, panic: None, caveats };
     for (index, event) in trace.events().iter().enumerate() {
         replayer.audit(index, event)?;
         if replayer.execution.events.is_empty() {
@@ -101,8 +104,8 @@ impl Replayer<'_> {
                 self.disagree(index, &format!("{} cannot happen, as {obstacle}", quote(event)))
             );
         }
-        if self.lasso.is_none() && self.trace.loop_after() == Some(self.execution.steps) {
-            self.lasso = Some(Lasso::begin(&self.execution)?);
+        if self.lasso.is_none() && self.lasso_start == Some(self.execution.steps) {
+            self.lasso = Some(Lasso::begin(&self.execution, self.trace.loop_after().is_some())?);
         }
         if let Some(lasso) = &mut self.lasso {
             lasso.before(&self.execution, event.process, &step);
@@ -169,6 +172,10 @@ impl Replayer<'_> {
             return Ok(failure);
         }
         if let Some(lasso) = &self.lasso {
+            if self.trace.loop_after().is_none() {
+                self.caveats
+                    .push("it shows a long wait, and no loop that proves it endless".into());
+            }
             return match lasso.objection(&self.execution, claimed)? {
                 Some(objection) => Err(self.disagree(self.trace.events().len() - 1, objection)),
                 None => Ok(claimed),

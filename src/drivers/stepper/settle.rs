@@ -3,8 +3,7 @@
 
 use std::hash::RandomState;
 
-use super::Execution;
-use super::lasso::Shape;
+use super::{Execution, Shape};
 use crate::actor::{LossCause, ProcessId};
 use crate::error::Result;
 use crate::trace::{Role, Step};
@@ -13,14 +12,19 @@ use crate::trace::{Role, Step};
 const ROUNDS_PER_TIMEOUT: usize = 16;
 /// The rounds that timeouts and changes of view may take, however few the processes are.
 const FEWEST_ROUNDS: usize = 4 * ROUNDS_PER_TIMEOUT;
+const THOROUGHNESS: usize = 16;
 /// The least and the most that the limit on steps without an entry can be.
 const IDLE_STEPS: (usize, usize) = (200_000, 4_000_000);
 
-/// How long to wait for an entry, as a multiple of the rounds that a correct algorithm may need.
-#[derive(Clone, Copy)]
+/// How long to wait for an entry.
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Look {
-    Quick = 1,
-    Thorough = 16,
+    /// For the rounds that a correct algorithm may need.
+    Quick,
+    /// For many times that.
+    Thorough,
+    /// The same, but only timers of one length fire together, and they wait longer for messages.
+    Staggered,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,10 +56,12 @@ pub(crate) fn settle(execution: &mut Execution, look: Look) -> Result<Settled> {
     };
     let processes = execution.nodes.len();
     // Enough for a token to make several laps, each hop of which may take a round and a timer.
-    let most_rounds = (8 * processes + FEWEST_ROUNDS) * look as usize;
+    let most_rounds =
+        (8 * processes + FEWEST_ROUNDS) * if look == Look::Quick { 1 } else { THOROUGHNESS };
     let most_steps = (FEWEST_ROUNDS * processes.pow(2)).clamp(IDLE_STEPS.0, IDLE_STEPS.1);
     'entries: while let waiting @ 1.. = waiters(execution) {
         let (mut finder, first_step) = (LoopFinder::default(), execution.steps);
+        let mut last_timeout = 0;
         for rounds in 1..=most_rounds {
             if execution.steps - first_step > most_steps {
                 return Ok(if rounds < FEWEST_ROUNDS {
@@ -64,11 +70,19 @@ pub(crate) fn settle(execution: &mut Execution, look: Look) -> Result<Settled> {
                     Settled::Waiting
                 });
             }
-            let must_time_out = rounds.is_multiple_of(ROUNDS_PER_TIMEOUT);
-            if must_time_out && finder.has_come_round(execution)? {
+            // A fixed beat could fall into each attempt that would have got through.
+            let must_time_out = match look {
+                Look::Staggered => rounds - last_timeout >= ROUNDS_PER_TIMEOUT + 2 * processes,
+                Look::Quick | Look::Thorough => rounds.is_multiple_of(ROUNDS_PER_TIMEOUT),
+            };
+            if must_time_out || execution.is_quiet() {
+                last_timeout = rounds;
+            }
+            // Which timers are next is no part of a state.
+            if must_time_out && look != Look::Staggered && finder.has_come_round(execution)? {
                 return Ok(Settled::Looping);
             }
-            if !play_round(execution, must_time_out)? {
+            if !play_round(execution, must_time_out, look)? {
                 return Ok(Settled::Deadlocked);
             }
             if waiters(execution) < waiting {
@@ -86,7 +100,7 @@ impl LoopFinder {
         if execution.header.recover {
             return Ok(false);
         }
-        let shape = Some(Shape::of(execution, &self.order)?);
+        let shape = Some(Shape::canonical(execution, &self.order)?);
         let has_come_round = shape == self.saved;
         self.seen += 1;
         if self.seen.is_power_of_two() {
@@ -97,8 +111,8 @@ impl LoopFinder {
 }
 
 /// Returns whether anything was left to happen.
-fn play_round(execution: &mut Execution, must_time_out: bool) -> Result<bool> {
-    let round = next_round(execution, must_time_out);
+fn play_round(execution: &mut Execution, must_time_out: bool, look: Look) -> Result<bool> {
+    let round = next_round(execution, must_time_out, look);
     for (process, step) in &round {
         if execution.obstacle(*process, step).is_none() {
             execution.take_within_partitions(*process, step)?;
@@ -107,7 +121,7 @@ fn play_round(execution: &mut Execution, must_time_out: bool) -> Result<bool> {
     Ok(!round.is_empty())
 }
 
-fn next_round(execution: &Execution, must_time_out: bool) -> Vec<(ProcessId, Step)> {
+fn next_round(execution: &Execution, must_time_out: bool, look: Look) -> Vec<(ProcessId, Step)> {
     let nodes = || execution.nodes.iter().enumerate();
     let owed = nodes().filter_map(|(id, node)| {
         Some((id, node.command_in(Role::Closing).or(node.command_in(Role::Reply))?))
@@ -123,7 +137,14 @@ fn next_round(execution: &Execution, must_time_out: bool) -> Vec<(ProcessId, Ste
     if round.is_empty() || must_time_out {
         let timers =
             nodes().flat_map(|(id, node)| node.timers().iter().map(move |&timer| (id, timer)));
-        round.extend(timers.map(|(id, timer)| (id, Step::Timeout(timer.name.into()))));
+        let set = |timer| execution.timers_set[&timer];
+        let oldest = timers.clone().map(set).min();
+        let is_due = |&timer: &_| {
+            look != Look::Staggered || oldest.is_some_and(|(_, length)| set(timer).1 == length)
+        };
+        round.extend(
+            timers.filter(is_due).map(|(id, timer)| (id, Step::Timeout(timer.name.into()))),
+        );
     }
     round
 }

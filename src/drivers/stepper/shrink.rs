@@ -12,10 +12,12 @@ use crate::drivers::interrupt::Interrupt;
 use crate::drivers::spec::Spec;
 use crate::drivers::stepper::Execution;
 use crate::error::{Error, Result, require};
-use crate::trace::{Source, Trace};
+use crate::trace::{Header, Inputs, Source, Trace};
 
 /// Up to this length, leaving out any two steps is tried as well.
 const PAIRS_UP_TO: usize = 64;
+/// A longer failure depends on exact counts, which other processes would not reach.
+const LONGEST_TO_RENUMBER: usize = 1000;
 
 /// When the search ends, with the shortest failure so far.
 #[derive(Clone, Debug)]
@@ -58,14 +60,8 @@ pub(crate) fn shrink(spec: &Spec, trace: &Trace, limit: ShrinkLimit) -> Result<T
         // Only the checker makes loops, and it takes the shortest way in.
         return Ok(trace.clone());
     }
-    let mut start = Execution::of(spec, trace)?;
-    (start.header.source, start.writes_labels) = (Source::Shrinker, false);
-    match property {
-        Some(name) => start.judge.focus_on(name),
-        None => start.judge.focus = 0,
-    }
-    let all = intentions(start.clone(), trace)?;
-    let mut shrinker = Shrinker { start, verdict, shortest: Vec::new(), work: 0, limit };
+    let mut shrinker = Shrinker::new(Execution::of(spec, trace)?, verdict, property, limit);
+    let all = intentions(shrinker.start.clone(), trace)?;
     if !shrinker.begin_with(&all)? {
         // Else it was stuck only for as long as its links kept failing.
         if found == Verdict::Inconclusive && !shrinker.is_spent() {
@@ -84,7 +80,55 @@ pub(crate) fn shrink(spec: &Spec, trace: &Trace, limit: ShrinkLimit) -> Result<T
     Ok(if is_confirmed { shrunk } else { trace.clone() })
 }
 
+/// The same failure with the first of `counts` that has it, if that is fewer. It takes the steps of
+/// the processes that do something by themselves, and of the lowest others.
+pub(crate) fn with_fewer_processes(
+    spec: &Spec,
+    trace: &Trace,
+    counts: &[usize],
+    limit: &ShrinkLimit,
+) -> Option<Trace> {
+    let (processes, verdict) = (trace.header().processes, trace.verdict());
+    if trace.steps() > LONGEST_TO_RENUMBER || trace.loop_after().is_some() {
+        return None;
+    }
+    let all = intentions(Execution::of(spec, trace).ok()?, trace).ok()?;
+    let mut by_need = Vec::from_iter(0..processes);
+    let is_active = |process| all.iter().any(|one| one.is_own_doing_of(process));
+    let with = |count: usize, by_need: &[usize]| {
+        let mut kept = by_need[..count].to_vec();
+        kept.sort_unstable();
+        let header = Header { processes: count, ..trace.header().clone() };
+        let start = Execution::new(spec, header, Inputs::default()).ok()?;
+        let mut shrinker = Shrinker::new(start, verdict, trace.property(), limit.clone());
+        let renumbered = Vec::from_iter(all.iter().filter_map(|one| one.among(&kept)));
+        shrinker.try_instead(&mut renumbered.iter()).ok()?.then_some(())?;
+        let smaller = shrink(spec, &shrinker.into_trace().ok()?, limit.clone()).ok()?;
+        (replay(spec, &smaller, &mut |_, _| {}).ok()?.verdict == verdict).then_some(smaller)
+    };
+    by_need.sort_by_cached_key(|&process| (!is_active(process), process));
+    // Process 0 often has a part of its own, as an arbiter or the first holder of a token.
+    let mut from_0 = by_need.clone();
+    from_0.sort_by_key(|&process| process != 0);
+    let mut fewer = counts.iter().take_while(|&&count| count < processes);
+    fewer.find_map(|&count| with(count, &by_need).or_else(|| with(count, &from_0)))
+}
+
 impl Shrinker {
+    fn new(
+        mut start: Execution,
+        verdict: Verdict,
+        property: Option<&str>,
+        limit: ShrinkLimit,
+    ) -> Self {
+        (start.header.source, start.writes_labels) = (Source::Shrinker, false);
+        match property {
+            Some(name) => start.judge.focus_on(name),
+            None => start.judge.focus = 0,
+        }
+        Self { start, verdict, shortest: Vec::new(), work: 0, limit }
+    }
+
     /// A few lost messages are plainer than a partition, unless it takes all that the partition
     /// goes on to lose. Returns whether either way fails.
     fn begin_with(&mut self, all: &[Intention]) -> Result<bool> {

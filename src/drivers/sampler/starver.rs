@@ -1,0 +1,203 @@
+//! A run that tries to pass one waiter over and over, under a schedule that is fair.
+//!
+//! It goes in rounds. The waiter's rivals ask, the messages arrive, the timers fire, and only then
+//! do the holders leave. So the lock is always contended, and yet nothing that is due is put off
+//! beyond its round. Messages arrive in one order of the links, which is drawn for each wait.
+
+use rand::RngExt;
+use rand::seq::SliceRandom;
+use rand_pcg::Pcg64Mcg;
+
+use super::speeds::Speeds;
+use super::walk::{IDLE_STEPS_PER_PAIR, Walk};
+use super::{Stop, Waits};
+use crate::actor::{ProcessId, Standing, Verdict};
+use crate::drivers::bounds::Bounds;
+use crate::drivers::choices::OwnStep;
+use crate::drivers::quota::Quota;
+use crate::drivers::spec::Spec;
+use crate::drivers::stepper::{Action, Move, PASSES_TO_SHOW};
+use crate::trace::Command;
+
+/// For each rival. A wait that is passed so often has no bound that a 16-bit counter could keep,
+/// even for each place in a queue.
+pub(crate) const PASSES_THAT_STARVE: usize = 70_000;
+pub(crate) const WAITS_PER_RUN: u64 = 4;
+/// A run that has not come to so many passes by then shows nothing.
+const MOST_STEPS: usize = 10_000_000;
+/// The random steps before each wait, for each process.
+const MOST_STEPS_BEFORE: usize = 8;
+
+struct Starver<'w, 'a> {
+    walk: &'w mut Walk<'a>,
+    waiter: ProcessId,
+    rivals: Vec<ProcessId>,
+    /// Whether a holder asks again before anyone has heard that it has left.
+    is_eager: bool,
+    /// By sender and receiver. The link of the lowest goes first.
+    ranks: Vec<usize>,
+    /// How many messages may overtake one. It is small once they are known never to stop.
+    overtakes: usize,
+    /// The number of the step at which each other process has entered.
+    passes: Vec<usize>,
+    is_served: bool,
+}
+
+/// Returns what became of the waits, and how often one was passed at most.
+pub(crate) fn try_to_starve(
+    spec: &Spec,
+    bounds: &Bounds,
+    rng: &mut Pcg64Mcg,
+    quota: &Quota,
+) -> Result<(Waits, usize), Stop> {
+    let (bounds, processes) = (bounds.clone().starvation(true), bounds.processes);
+    let (mut walk, mut most_passes) = (Walk::start(spec, &bounds, quota)?, 0);
+    for _ in 0..WAITS_PER_RUN {
+        let speeds = Speeds::draw(processes, rng);
+        for _ in 0..rng.random_range(0..MOST_STEPS_BEFORE * processes) {
+            walk.take_random(&speeds, rng)?;
+        }
+        let mut starver = Starver::draw(&mut walk, rng);
+        let waits = starver.pass_over()?;
+        most_passes = most_passes.max(starver.passes.len());
+        if waits != Waits::Served {
+            return Ok((waits, most_passes));
+        }
+    }
+    Ok((Waits::Served, most_passes))
+}
+
+impl<'w, 'a> Starver<'w, 'a> {
+    fn draw(walk: &'w mut Walk<'a>, rng: &mut Pcg64Mcg) -> Self {
+        let processes = walk.position.execution.nodes.len();
+        let mut rivals = Vec::from_iter(0..processes);
+        rivals.shuffle(rng);
+        let waiter = rivals.swap_remove(0);
+        rivals.truncate(if rng.random() { processes } else { rng.random_range(1..=processes) });
+        let mut ranks = Vec::from_iter(0..processes.pow(2));
+        ranks.shuffle(rng);
+        if rng.random() {
+            let is_waiters = |link: usize| link / processes == waiter || link % processes == waiter;
+            (0..ranks.len())
+                .filter(|&link| is_waiters(link))
+                .for_each(|link| ranks[link] += processes.pow(2));
+        }
+        let (is_eager, overtakes) = (rng.random(), IDLE_STEPS_PER_PAIR * processes.pow(2));
+        Self {
+            walk,
+            waiter,
+            rivals,
+            is_eager,
+            ranks,
+            overtakes,
+            passes: Vec::new(),
+            is_served: false,
+        }
+    }
+
+    fn pass_over(&mut self) -> Result<Waits, Stop> {
+        let mut steps_to_show = None;
+        while !self.is_served {
+            let steps = self.walk.steps();
+            if self.passes.len() >= PASSES_THAT_STARVE * self.rivals.len()
+                && let Some(steps) = steps_to_show
+            {
+                let execution = self.walk.retaken(steps)?.execution;
+                return Err(Stop::Failed(execution.into_trace(Verdict::Starvation, None).into()));
+            } else if steps > MOST_STEPS {
+                return Ok(Waits::Unserved);
+            } else if self.walk.is_idle() {
+                let waits = self.walk.look_ahead()?;
+                return Ok(if waits == Waits::Served { Waits::Unknown } else { waits });
+            }
+            // Whether a long wait ends must not depend on the speed of the machine.
+            self.walk.may_overrun = self.passes.len() >= PASSES_TO_SHOW;
+            steps_to_show = steps_to_show.or(self.is_worth_showing().then_some(steps));
+            self.play_round()?;
+        }
+        self.walk.may_overrun = false;
+        Ok(Waits::Served)
+    }
+
+    /// Whether a replay would confirm the steps so far, which looks at their second half.
+    fn is_worth_showing(&self) -> bool {
+        let earlier = self.passes.partition_point(|&step| step <= self.walk.steps() / 2);
+        earlier > 0 && self.passes.len() - earlier >= PASSES_TO_SHOW
+    }
+
+    fn play_round(&mut self) -> Result<(), Stop> {
+        self.walk.position.execution.events.clear();
+        for rival in self.rivals.clone() {
+            self.take_own(rival, OwnStep::Command(Command::Request))?;
+        }
+        self.take_own(self.waiter, OwnStep::Command(Command::Request))?;
+        self.deliver_all()?;
+        for (process, timer) in self.own_steps(|step| matches!(step, OwnStep::Timeout(_))) {
+            self.take_own(process, timer)?;
+            self.deliver_all()?;
+        }
+        for (holder, exit) in self.own_steps(|step| step == OwnStep::Command(Command::Release)) {
+            self.take_own(holder, exit)?;
+            if self.is_eager && self.rivals.contains(&holder) {
+                self.take_own(holder, OwnStep::Command(Command::Request))?;
+            }
+        }
+        self.deliver_all()
+    }
+
+    /// Until none is left or, where they never stop, none that was there at first.
+    fn deliver_all(&mut self) -> Result<(), Stop> {
+        let processes = self.walk.position.execution.nodes.len();
+        for _ in 0..self.overtakes {
+            let rank = |(place, one): (usize, &Move)| match one.action {
+                Action::Message { from, .. } => {
+                    Some((self.ranks[from * processes + one.process], place))
+                }
+                Action::Own(_) => None,
+            };
+            match self.walk.moves.iter().enumerate().filter_map(rank).min() {
+                Some((_, place)) => self.take(place)?,
+                None => return Ok(()),
+            }
+        }
+        self.overtakes = 2 * processes;
+        let overdue =
+            Vec::from_iter(self.walk.position.execution.in_flight.all().map(|(id, _)| id));
+        for overdue in overdue {
+            self.take_if(|one| matches!(one.action, Action::Message { id, .. } if id == overdue))?;
+        }
+        Ok(())
+    }
+
+    fn own_steps(&self, is_wanted: impl Fn(OwnStep) -> bool) -> Vec<(ProcessId, OwnStep)> {
+        let wanted = |one: &Move| match one.action {
+            Action::Own(step) if is_wanted(step) => Some((one.process, step)),
+            _ => None,
+        };
+        self.walk.moves.iter().filter_map(wanted).collect()
+    }
+
+    fn take_own(&mut self, process: ProcessId, step: OwnStep) -> Result<(), Stop> {
+        self.take_if(|one| (one.process, one.action) == (process, Action::Own(step)))
+    }
+
+    /// Takes that move, if it is enabled.
+    fn take_if(&mut self, is_it: impl Fn(&Move) -> bool) -> Result<(), Stop> {
+        self.walk.moves.iter().position(is_it).map_or(Ok(()), |place| self.take(place))
+    }
+
+    fn take(&mut self, place: usize) -> Result<(), Stop> {
+        let process = self.walk.moves[place].process;
+        let standing =
+            |walk: &Walk<'_>, id: ProcessId| walk.position.execution.nodes[id].standing();
+        let was_inside = standing(self.walk, process) == Standing::Inside;
+        self.walk.take(place)?;
+        if !was_inside && standing(self.walk, process) == Standing::Inside {
+            self.is_served |= process == self.waiter;
+            if standing(self.walk, self.waiter) == Standing::Waiting {
+                self.passes.push(self.walk.steps());
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,218 @@
+//! Makes the runs that go where no proof does. A run's number and the seed decide all about it.
+
+use rand::{RngExt, SeedableRng};
+use rand_pcg::Pcg64Mcg;
+
+use super::card::{Extent, Finding};
+use super::causal_order::CausalOrder;
+use super::command;
+use super::effort::MOST_ENTRIES;
+use super::examiner::Examiner;
+use super::findings::{Failure, PROGRESS, SAFETY, Topic};
+use super::hazard::Hazard;
+use crate::actor::{FaultKind, Verdict};
+use crate::drivers::quota::Quota;
+use crate::drivers::sampler::{self, PASSES_THAT_STARVE, Stop, WAITS_PER_RUN, Waits};
+use crate::drivers::stepper::{ShrinkLimit, with_fewer_processes};
+use crate::error::Result;
+
+// Shares of the whole effort.
+const ONE_RUN: f64 = 0.25;
+/// After a failure there is only a short look for a graver one.
+const AFTER_A_FAILURE: f64 = 0.05;
+/// For the second smallest number of processes, and then the smallest. Most end much sooner.
+const LONG_RUNS: [f64; 2] = [0.7, 0.15];
+
+/// The first runs are made even if their round is spent, so that each line has one.
+const FIRST_RUNS: u64 = 2;
+/// The most messages that one run loses or duplicates.
+pub(super) const FAULTY_MESSAGES: u8 = 3;
+
+#[derive(Clone, Copy)]
+enum Purpose {
+    Plain,
+    Starve,
+    Under(Hazard),
+}
+
+impl Examiner<'_> {
+    pub(super) fn make_runs(&mut self, round: &Quota) -> Result<()> {
+        let mut last_look: Option<Quota> = None;
+        while (self.runs < FIRST_RUNS || !round.is_spent())
+            && !(self.quota.is_spent() || self.is_over())
+            && last_look.as_ref().is_none_or(|quota| !quota.is_spent())
+        {
+            self.make_next_run(&self.quota.part(ONE_RUN))?;
+            if !self.is_open() {
+                last_look.get_or_insert_with(|| self.quota.part(AFTER_A_FAILURE));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn make_next_run(&mut self, quota: &Quota) -> Result<()> {
+        self.runs += 1;
+        self.run(self.runs - 1, quota)
+    }
+
+    pub(super) fn run(&mut self, number: u64, quota: &Quota) -> Result<()> {
+        let faults = Hazard::faults(self.spec());
+        let purpose = match number % 10 {
+            1 | 6 if self.is_lock() => Purpose::Starve,
+            4 | 9 => Purpose::Under(Hazard::Reordering),
+            7 => Purpose::Under(faults[(number / 10) as usize % faults.len()]),
+            _ => Purpose::Plain,
+        };
+        let repeat = format!("{} --run {number}", command::verify(self.spec().name, self.effort));
+        match purpose {
+            Purpose::Plain => self.run_at_random(number, None, quota, repeat),
+            Purpose::Starve if self.is_open() => self.try_to_starve(number, quota, repeat),
+            Purpose::Under(hazard) if self.is_open_under(hazard) => {
+                self.run_at_random(number, Some(hazard), quota, repeat)
+            }
+            Purpose::Starve | Purpose::Under(_) => Ok(()),
+        }
+    }
+
+    /// Two processes can seldom overlap after a wrap, so three come first.
+    pub(super) fn make_long_runs(&mut self) -> Result<()> {
+        let counts = Vec::from_iter(self.counts.iter().copied().take(LONG_RUNS.len()).rev());
+        for (processes, share) in counts.into_iter().zip(LONG_RUNS) {
+            let endless = Extent { processes, entries: None, early_timeouts: None };
+            let is_proved = |line: &mut Finding| line.proved.iter().any(|it| it.covers(endless));
+            if !self.findings.about(&[Topic::Handlers]).any(is_proved) {
+                self.make_long_run(
+                    Extent { entries: Some(1), ..endless },
+                    &self.quota.part(share),
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    fn make_long_run(&mut self, extent: Extent, quota: &Quota) -> Result<()> {
+        let (spec, bounds, mut rng) = (*self.spec(), self.bounds(extent), self.rng(u64::MAX));
+        let effort = self.effort.clone().processes([extent.processes]);
+        let repeat = command::verify(spec.name, &effort);
+        let outcome = match watch(quota, move |quota| {
+            Ok(sampler::long_run(&spec, &bounds, &mut rng, quota)?)
+        }) {
+            Ok(outcome) => outcome,
+            Err(stop) => return self.stop(stop, None, extent, repeat),
+        };
+        let extent = Extent { entries: Some(outcome.run.entries), ..extent };
+        self.long_runs.insert(0, outcome.run);
+        if let Some(wrong) = outcome.wrong_rebase {
+            self.findings.fail_rebase(&wrong, extent, repeat.clone());
+        }
+        match outcome.end {
+            Ok(Waits::Unserved) => {
+                self.findings.about(&PROGRESS).for_each(|it| it.doubt(extent, &repeat))
+            }
+            Ok(Waits::Served | Waits::Unknown) => {}
+            Err(stop) => self.stop(stop, None, extent, repeat)?,
+        }
+        Ok(())
+    }
+
+    /// The largest system comes first.
+    fn run_at_random(
+        &mut self,
+        number: u64,
+        hazard: Option<Hazard>,
+        quota: &Quota,
+        repeat: String,
+    ) -> Result<()> {
+        let mut rng = self.rng(number);
+        let (index, entries) = match number {
+            0 => (self.counts.len() - 1, MOST_ENTRIES),
+            _ => (
+                rng.random_range(0..self.counts.len()),
+                rng.random_range(1..=2 * MOST_ENTRIES).min(MOST_ENTRIES),
+            ),
+        };
+        let extent =
+            Extent { processes: self.counts[index], entries: Some(entries), early_timeouts: None };
+        let (spec, bounds) = (*self.spec(), self.bounds(extent));
+        let bounds =
+            hazard.into_iter().fold(bounds, |it, hazard| hazard.add_to(it, FAULTY_MESSAGES));
+        let sample =
+            match watch(quota, move |quota| sampler::random_run(&spec, &bounds, &mut rng, quota)) {
+                Ok(sample) => sample,
+                Err(stop) => return self.stop(stop, hazard, extent, repeat),
+            };
+        if let Some(hazard) = hazard {
+            self.findings.sample(&[Topic::Under(hazard)], sample.waits, extent, &repeat);
+            return Ok(());
+        }
+        self.findings.about(&SAFETY).for_each(|line| line.sample(extent));
+        self.findings.sample(&PROGRESS, sample.waits, extent, &repeat);
+        self.findings.witness(sample.witnessed, extent);
+        if self.is_lock() {
+            let order = CausalOrder::of(&sample.events, extent.processes);
+            self.causal_order = self.causal_order.into_iter().chain([order]).min();
+        }
+        Ok(())
+    }
+
+    /// It goes through the numbers of processes in turn, from three, which starving mostly takes.
+    fn try_to_starve(&mut self, number: u64, quota: &Quota, repeat: String) -> Result<()> {
+        let turn = self.counts.partition_point(|&count| count < 3) + (number / 5) as usize;
+        let processes = self.counts[turn % self.counts.len()];
+        let extent = Extent { processes, entries: Some(WAITS_PER_RUN), early_timeouts: None };
+        let (spec, bounds, mut rng) = (*self.spec(), self.bounds(extent), self.rng(number));
+        match watch(quota, move |quota| sampler::try_to_starve(&spec, &bounds, &mut rng, quota)) {
+            Ok((waits, passes)) => {
+                self.findings.sample(&[Topic::Starvation], waits, extent, &repeat);
+                self.findings.most_passes = self.findings.most_passes.max(passes);
+                Ok(())
+            }
+            Err(stop) => self.stop(stop, None, Extent { entries: None, ..extent }, repeat),
+        }
+    }
+
+    fn stop(
+        &mut self,
+        stop: Stop,
+        hazard: Option<Hazard>,
+        extent: Extent,
+        repeat: String,
+    ) -> Result<()> {
+        let mut failure = match stop {
+            Stop::Limit => return Ok(()),
+            Stop::Failed(trace) => Failure::of(*trace),
+            Stop::Error(error) => Failure::from_error(error)?,
+        };
+        if failure.verdict == Verdict::Starvation {
+            failure.detail = Some(format!(
+                "in a fair run, one process was passed {PASSES_THAT_STARVE} times for each of its \
+                 rivals; the trace has the first few hundred"
+            ));
+        }
+        let limit = ShrinkLimit::until(self.effort.interrupt.clone());
+        // Shrinking would leave a restart out.
+        let trace =
+            failure.trace.as_ref().filter(|_| hazard != Some(Hazard::Fault(FaultKind::Restart)));
+        let spec = self.spec().without_rebase();
+        if let Some(smaller) =
+            trace.and_then(|it| with_fewer_processes(&spec, it, &self.counts, &limit))
+        {
+            failure = Failure::of(smaller);
+        }
+        let processes = failure.trace.as_ref().map_or(extent.processes, |it| it.header().processes);
+        self.findings.fail(failure, hazard, Extent { processes, ..extent }, repeat);
+        Ok(())
+    }
+
+    fn rng(&self, number: u64) -> Pcg64Mcg {
+        Pcg64Mcg::seed_from_u64(self.effort.seed.rotate_left(32) ^ number)
+    }
+}
+
+fn watch<T: Send + 'static>(
+    quota: &Quota,
+    run: impl FnOnce(&Quota) -> Result<T, Stop> + Send + 'static,
+) -> Result<T, Stop> {
+    let own = quota.clone();
+    quota.watch(move || Ok(run(&own)))?
+}
