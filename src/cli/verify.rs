@@ -19,9 +19,9 @@ pub(super) struct Args {
     /// See `dimex list`
     #[arg(value_parser = values::algorithm)]
     algorithm: AnyAlgorithm,
-    /// About how long it takes if nothing fails
-    #[arg(long, value_name = "D", default_value = "30s", value_parser = values::duration)]
-    time: Duration,
+    /// About how long it takes if nothing fails [default: 30s, or longer if the long run needs it]
+    #[arg(long, value_name = "D", value_parser = values::duration)]
+    time: Option<Duration>,
     /// About how many steps it takes, in place of a time: the same card on any machine
     #[arg(long, value_name = "K", conflicts_with = "time")]
     work: Option<u64>,
@@ -48,10 +48,10 @@ pub(super) struct Args {
 pub(super) fn main(args: &Args) -> Result<Verdict> {
     files::check_writable(args.trace.as_deref())?;
     let effort = Effort::new()
-        .time(args.time)
         .seed(args.seed)
         .interrupt_on(interrupt::flag())
         .max_memory(args.max_memory.saturating_mul(1 << 20));
+    let effort = args.time.into_iter().fold(effort, Effort::time);
     let effort = args.work.into_iter().fold(effort, Effort::work);
     let mut effort = args.processes.iter().cloned().fold(effort, Effort::processes);
     effort.only_run = args.run;

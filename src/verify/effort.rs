@@ -16,10 +16,14 @@ use crate::error::{Result, require};
 pub(super) const MOST_ENTRIES: u64 = 5;
 /// A random run of more would seldom end in time.
 const MOST_PROCESSES: usize = 64;
+const USUAL_TIME: Duration = Duration::from_secs(30);
+/// Unless an effort is given, a slow machine takes longer sooner than miss a counter that wraps.
+const USUAL_LONG_RUN: Duration = Duration::from_secs(90);
 const USUAL_PROCESSES: RangeInclusive<usize> = 2..=13;
 
 /// What [`verify`](crate::AnyAlgorithm::verify) may spend. By default that is 30 s and 2 GiB, on
 /// those of 2 to 13 processes that the algorithm [supports](crate::Algorithm::supports).
+/// A machine that is too slow for the first [long run](crate::LongRun) in that time gets 90 s for it.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Effort {
@@ -35,6 +39,7 @@ pub struct Effort {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Amount {
+    Usual,
     Time(Duration),
     Work(u64),
 }
@@ -42,7 +47,7 @@ pub(super) enum Amount {
 impl Default for Effort {
     fn default() -> Self {
         Self {
-            amount: Amount::Time(Duration::from_secs(30)),
+            amount: Amount::Usual,
             max_memory: 2 << 30,
             seed: 0,
             processes: None,
@@ -92,6 +97,7 @@ impl Effort {
 
     pub(super) fn validate(&self) -> Result<()> {
         match self.amount {
+            Amount::Usual => {}
             Amount::Time(time) => {
                 require!(!time.is_zero(), "a time of 0 checks nothing; give one such as 30s");
                 check_duration("time", time)?;
@@ -106,9 +112,15 @@ impl Effort {
     /// All of it, from now on.
     pub(super) fn quota(&self) -> Quota {
         match self.amount {
+            Amount::Usual => Quota::time(USUAL_TIME),
             Amount::Time(time) => Quota::time(time),
             Amount::Work(steps) => Quota::steps(steps),
         }
+    }
+
+    /// What the first long run has, if not its share of the whole.
+    pub(super) fn long_run_quota(&self) -> Option<Quota> {
+        matches!(self.amount, Amount::Usual).then(|| Quota::time(USUAL_LONG_RUN))
     }
 
     /// The numbers of processes to try, in ascending order.

@@ -25,6 +25,8 @@ const LONG_RUNS: [f64; 2] = [0.7, 0.15];
 
 /// The first runs are made even if their round is spent, so that each line has one.
 const FIRST_RUNS: u64 = 2;
+/// A longer failure depends on exact counts, which fewer processes would not reach.
+const LONGEST_TO_RENUMBER: usize = 1000;
 /// The most messages that one run loses or duplicates.
 pub(super) const FAULTY_MESSAGES: u8 = 3;
 
@@ -77,14 +79,13 @@ impl Examiner<'_> {
     /// Two processes can seldom overlap after a wrap, so three come first.
     pub(super) fn make_long_runs(&mut self) -> Result<()> {
         let counts = Vec::from_iter(self.counts.iter().copied().take(LONG_RUNS.len()).rev());
+        let mut own_quota = self.effort.long_run_quota();
         for (processes, share) in counts.into_iter().zip(LONG_RUNS) {
             let endless = Extent { processes, entries: None, early_timeouts: None };
             let is_proved = |line: &mut Finding| line.proved.iter().any(|it| it.covers(endless));
             if !self.findings.about(&[Topic::Handlers]).any(is_proved) {
-                self.make_long_run(
-                    Extent { entries: Some(1), ..endless },
-                    &self.quota.part(share),
-                )?;
+                let quota = own_quota.take().unwrap_or_else(|| self.quota.part(share));
+                self.make_long_run(Extent { entries: Some(1), ..endless }, &quota)?;
             }
         }
         Ok(())
@@ -189,19 +190,21 @@ impl Examiner<'_> {
                  rivals; the trace has the first few hundred"
             ));
         }
-        let limit = ShrinkLimit::until(self.effort.interrupt.clone());
         // Shrinking would leave a restart out.
-        let trace =
-            failure.trace.as_ref().filter(|_| hazard != Some(Hazard::Fault(FaultKind::Restart)));
-        let spec = self.spec().without_rebase();
-        if let Some(smaller) =
-            trace.and_then(|it| with_fewer_processes(&spec, it, &self.counts, &limit))
-        {
-            failure = Failure::of(smaller);
+        if hazard != Some(Hazard::Fault(FaultKind::Restart)) {
+            failure = self.with_fewer_processes(&failure).unwrap_or(failure);
         }
         let processes = failure.trace.as_ref().map_or(extent.processes, |it| it.header().processes);
         self.findings.fail(failure, hazard, Extent { processes, ..extent }, repeat);
         Ok(())
+    }
+
+    fn with_fewer_processes(&self, failure: &Failure) -> Option<Failure> {
+        let trace = failure.trace.as_ref().filter(|it| it.steps() <= LONGEST_TO_RENUMBER)?.clone();
+        let (spec, counts) = (self.spec().without_rebase(), self.counts.clone());
+        let limit = ShrinkLimit::until(self.effort.interrupt.clone());
+        let smaller = move || Ok(with_fewer_processes(&spec, &trace, &counts, &limit));
+        Quota::unlimited().watch(smaller).ok()?.map(Failure::of)
     }
 
     fn rng(&self, number: u64) -> Pcg64Mcg {

@@ -67,3 +67,10 @@ fn the_same_work_gives_the_same_card_on_any_number_of_cores() {
         assert_eq!(dimex(&format!("verify central {bad}")).status, 2);
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_pool_that_cannot_start_is_an_error_and_a_small_check_needs_none() {
+    let status = |check| run(command(check).env("RUST_MIN_STACK", "999999999999999")).status;
+    assert_eq!(["check maekawa -n 2", "check maekawa -n 4"].map(status), [0, 2]);
+}

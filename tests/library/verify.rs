@@ -132,7 +132,7 @@ fn a_wrong_rebase_is_shown_with_a_state_and_the_other_lines_stand() {
     for (algorithm, processes) in
         [(asker::<REBASES_BADLY>(), 2), (AnyAlgorithm::of::<Patient<true>>(), 3)]
     {
-        let card = card(algorithm, processes, 5 * LITTLE);
+        let card = card(algorithm, processes, 15 * LITTLE);
         assert!(card.properties.iter().all(|line| line.verdict == Verdict::Ok), "{card}");
         assert!(card.verdict == Verdict::Ok && !has_endless_proof(&card), "{card}");
         assert!(headline(&card).contains("`rebase` is wrong"), "{card}");

@@ -16,8 +16,6 @@ use crate::trace::{Header, Inputs, Source, Trace};
 
 /// Up to this length, leaving out any two steps is tried as well.
 const PAIRS_UP_TO: usize = 64;
-/// A longer failure depends on exact counts, which other processes would not reach.
-const LONGEST_TO_RENUMBER: usize = 1000;
 
 /// When the search ends, with the shortest failure so far.
 #[derive(Clone, Debug)]
@@ -89,7 +87,7 @@ pub(crate) fn with_fewer_processes(
     limit: &ShrinkLimit,
 ) -> Option<Trace> {
     let (processes, verdict) = (trace.header().processes, trace.verdict());
-    if trace.steps() > LONGEST_TO_RENUMBER || trace.loop_after().is_some() {
+    if trace.loop_after().is_some() {
         return None;
     }
     let all = intentions(Execution::of(spec, trace).ok()?, trace).ok()?;
