@@ -9,7 +9,7 @@ use std::{io, thread};
 
 use crate::actor::{ProcessId, Waiter};
 use crate::trace::Trace;
-use crate::trace::file::echo;
+use crate::trace::echo;
 
 /// A result with dimex's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -38,8 +38,12 @@
 // The layers, from the bottom up. No group imports from a later one.
 mod actor;
 
-mod error;
 mod trace;
+
+mod blocking;
+mod error;
+
+mod trace_file;
 
 mod guard;
 

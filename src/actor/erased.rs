@@ -1,13 +1,15 @@
 //! What a boxed state or message needs to behave like the value inside it.
 
 use std::any::Any;
-use std::fmt::Debug;
+use std::fmt::{self, Debug};
 use std::hash::{Hash, Hasher};
 
 /// `Eq` and `Hash` in a form that a trait object can have.
 pub(crate) trait Value: Any + Debug + Send {
     fn equals(&self, other: &dyn Any) -> bool;
     fn hash_into(&self, hasher: &mut dyn Hasher);
+    fn any(&self) -> &dyn Any;
+    fn any_mut(&mut self) -> &mut dyn Any;
 }
 
 impl<T: Any + Debug + Send + Eq + Hash> Value for T {
@@ -17,6 +19,44 @@ impl<T: Any + Debug + Send + Eq + Hash> Value for T {
 
     fn hash_into(&self, mut hasher: &mut dyn Hasher) {
         self.hash(&mut hasher);
+    }
+
+    fn any(&self) -> &dyn Any {
+        self
+    }
+
+    fn any_mut(&mut self) -> &mut dyn Any {
+        self
+    }
+}
+
+/// The value itself, if `A` and `B` are one type.
+#[inline]
+pub(crate) fn cast<A: Any, B: Any>(value: A) -> Result<B, A> {
+    let mut slot = Some(value);
+    let same = (&mut slot as &mut dyn Any).downcast_mut::<Option<B>>().and_then(Option::take);
+    same.ok_or_else(|| slot.expect("nothing took it"))
+}
+
+/// A part of a state that is the same all through a run, and so tells no two states apart.
+#[derive(Clone, Copy)]
+pub(crate) struct Constant<T>(pub(crate) T);
+
+impl<T> PartialEq for Constant<T> {
+    fn eq(&self, _other: &Self) -> bool {
+        true
+    }
+}
+
+impl<T> Eq for Constant<T> {}
+
+impl<T> Hash for Constant<T> {
+    fn hash<H: Hasher>(&self, _hasher: &mut H) {}
+}
+
+impl<T> Debug for Constant<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
     }
 }
 

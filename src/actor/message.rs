@@ -4,7 +4,9 @@ use std::any::Any;
 use std::fmt::Debug;
 use std::hash::Hash;
 
-use super::{Value, transparent};
+use super::{Value, cast, transparent};
+
+const MAX_LABEL_CHARS: usize = 200;
 
 /// What processes send each other.
 pub trait Message: Clone + Eq + Hash + Debug + Send + 'static {
@@ -30,12 +32,19 @@ transparent!(BoxedMessage);
 
 impl BoxedMessage {
     pub(crate) fn new(message: impl Message) -> Self {
-        Self(Box::new(message))
+        cast(message).unwrap_or_else(|message| Self(Box::new(message)))
     }
 
     pub(crate) fn unbox<M: Message>(self) -> M {
-        let message: Box<dyn Any> = self.0;
-        *message.downcast().expect("all processes of a run have the same protocol")
+        cast(self).unwrap_or_else(|Self(message)| {
+            let message: Box<dyn Any> = message;
+            *message.downcast().expect("all processes of a run have the same protocol")
+        })
+    }
+
+    /// The [label](Message::label) as a trace has it.
+    pub(crate) fn short_label(&self) -> String {
+        self.label().chars().take(MAX_LABEL_CHARS).collect()
     }
 
     pub(crate) fn as_any(&self) -> &dyn Any {

@@ -13,7 +13,7 @@ mod verdict;
 mod world;
 
 pub use clock::{LamportClock, Timestamp, shift_down};
-pub(crate) use erased::{Value, transparent};
+pub(crate) use erased::{Constant, Value, cast, transparent};
 pub use fault_kind::FaultKind;
 pub(crate) use message::BoxedMessage;
 pub use message::Message;
@@ -26,7 +26,7 @@ pub use timer::Timer;
 pub use verdict::{Cut, LossCause, LostMessage, Overlap, Stuck, Verdict, Waiter};
 pub(crate) use verdict::{name_groups, name_processes};
 pub use world::World;
-pub(crate) use world::{Snapshot, Standing};
+pub(crate) use world::{Phase, Snapshot};
 
 /// Names a process. The ids of N processes are 0 to N-1.
 pub type ProcessId = usize;

@@ -6,14 +6,14 @@ use std::marker::PhantomData;
 
 use super::ProcessId;
 
-/// Where a process stands with the work that it was given.
+/// How far a process is with its client's operations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Standing {
+pub(crate) enum Phase {
     Idle,
-    /// It needs something from the others, and is stuck if that never comes.
+    /// It needs something from the others to return, and is stuck if that never comes.
     Waiting,
-    /// It has what it waited for, until it gives that up.
-    Inside,
+    /// An operation has returned, and the client has yet to invoke the one that closes it.
+    Served,
     Down,
 }
 
@@ -21,7 +21,7 @@ pub(crate) enum Standing {
 pub(crate) trait Snapshot {
     fn processes(&self) -> usize;
     fn state(&self, process: ProcessId) -> &dyn Any;
-    fn standing(&self, process: ProcessId) -> Standing;
+    fn phase(&self, process: ProcessId) -> Phase;
     fn messages(&self) -> Box<dyn Iterator<Item = (ProcessId, ProcessId, &dyn Any)> + '_>;
 }
 
@@ -63,17 +63,17 @@ impl<'a, S: 'static, M: 'static> World<'a, S, M> {
 
     /// Whether the process has crashed, and has not restarted.
     pub fn is_down(&self, process: ProcessId) -> bool {
-        self.snapshot.standing(process) == Standing::Down
+        self.snapshot.phase(process) == Phase::Down
     }
 
     /// Whether the process waits to enter. An [`Actor`](crate::Actor) never does.
     pub fn is_waiting(&self, process: ProcessId) -> bool {
-        self.snapshot.standing(process) == Standing::Waiting
+        self.snapshot.phase(process) == Phase::Waiting
     }
 
     /// Whether the process has entered, and has not left. An [`Actor`](crate::Actor) never has.
     pub fn is_inside(&self, process: ProcessId) -> bool {
-        self.snapshot.standing(process) == Standing::Inside
+        self.snapshot.phase(process) == Phase::Served
     }
 }
 

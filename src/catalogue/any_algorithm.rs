@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::actor::{Actor, Verdict};
 use crate::drivers::bounds::Bounds;
+use crate::drivers::boxed::Boxed;
 use crate::drivers::checker::{self, Check};
 use crate::drivers::interrupt::Interrupt;
 use crate::drivers::setup::Setup;
@@ -11,9 +12,10 @@ use crate::drivers::spec::Spec;
 use crate::drivers::stepper::{self, Position, Replay, Stepper};
 use crate::drivers::{Drive, simulator, threads};
 use crate::error::{Error, Result};
-use crate::lock::{Algorithm, Cluster, LockSpec, Run, Workload};
+use crate::guard::MayShare;
+use crate::lock::{Algorithm, Cluster, Run, Workload};
 use crate::trace::Trace;
-use crate::{commit, system};
+use crate::{commit, lock, system};
 
 /// A built-in algorithm, or an algorithm or actor of your own, ready to be run, checked and replayed.
 ///
@@ -28,36 +30,42 @@ use crate::{commit, system};
 /// ```
 #[derive(Clone, Copy)]
 pub struct AnyAlgorithm {
-    pub(crate) spec: Spec,
+    pub(crate) spec: &'static Spec,
     pub(crate) kind: Kind,
+    launch: threads::Launch,
 }
 
 /// What it takes to give a protocol work.
 #[derive(Clone, Copy)]
 pub(crate) enum Kind {
-    Lock(LockSpec),
+    Lock(MayShare),
     Commit,
     Actor,
 }
 
 impl AnyAlgorithm {
     /// Two-phase commit, to check and to replay. To run it, see [`commit`].
-    pub const TWO_PHASE_COMMIT: Self = Self { spec: commit::TWO_PHASE, kind: Kind::Commit };
+    pub const TWO_PHASE_COMMIT: Self = Self::boxed(commit::TWO_PHASE, Kind::Commit);
 
-    pub(crate) const IMPATIENT_COMMIT: Self = Self { spec: commit::IMPATIENT, kind: Kind::Commit };
+    pub(crate) const IMPATIENT_COMMIT: Self = Self::boxed(commit::IMPATIENT, Kind::Commit);
 
     /// The algorithm that type `A` implements.
     pub const fn of<A: Algorithm>() -> Self {
-        Self::of_lock(LockSpec::of::<A>())
+        Self {
+            spec: lock::spec_of::<A>(),
+            kind: Kind::Lock(A::may_share),
+            launch: lock::launch::<A>,
+        }
     }
 
-    pub(super) const fn of_lock(lock: LockSpec) -> Self {
-        Self { spec: lock.spec, kind: Kind::Lock(lock) }
+    /// It shares one process loop with all others, which builds sooner and runs slower.
+    pub(super) const fn boxed(spec: &'static Spec, kind: Kind) -> Self {
+        Self { spec, kind, launch: threads::launch::<Boxed> }
     }
 
     /// The protocol that actors of type `A` follow.
     pub const fn of_actor<A: Actor>() -> Self {
-        Self { spec: system::spec_of::<A>(), kind: Kind::Actor }
+        Self::boxed(system::spec_of::<A>(), Kind::Actor)
     }
 
     /// Its [name](Algorithm::NAME).
@@ -67,7 +75,7 @@ impl AnyAlgorithm {
 
     /// Starts a cluster that guards `value`, for your own threads to lock.
     pub fn start<T: Send + 'static>(&self, setup: &Setup, value: T) -> Result<Cluster<T>> {
-        Cluster::start(setup, self.lock()?, value)
+        Cluster::start(setup, self.spec, self.launch, self.may_share()?, value)
     }
 
     /// Hammers a shared counter on real threads, until the work is done or is stuck.
@@ -75,9 +83,7 @@ impl AnyAlgorithm {
     /// Actors have no counter. Each active one gets each of its [inputs](Actor::inputs) once for
     /// each entry, and they run until they are quiet.
     pub fn run(&self, setup: &Setup, workload: &Workload) -> Result<Run> {
-        let launch =
-            self.lock().map_or(threads::launch_boxed as threads::Launch, |lock| lock.launch);
-        self.work(setup, workload, &|plan| threads::run(launch, plan))
+        self.work(setup, workload, &|plan| threads::run(self.launch, plan))
     }
 
     /// Like [`run`](Self::run), but in virtual time on one thread. One seed gives one run.
@@ -104,7 +110,7 @@ impl AnyAlgorithm {
     /// and [`Hung`](Error::Hung).
     pub fn check(&self, bounds: &Bounds) -> Result<Check> {
         let quota = bounds.quota();
-        let check = checker::check(&self.spec, bounds, &quota)?;
+        let check = checker::check(self.spec, bounds, &quota)?;
         if check.verdict == Verdict::Ok && check.rests_on_rebase {
             return super::long_run::hold_against(check, self.spec, bounds, &quota);
         }
@@ -117,22 +123,22 @@ impl AnyAlgorithm {
     ///
     /// [`Error::Trace`] names the first line at which the two disagree.
     pub fn replay(&self, trace: &Trace) -> Result<Replay> {
-        stepper::replay(&self.spec, trace, &mut |_, _| {})
+        stepper::replay(self.spec, trace, &mut |_, _| {})
     }
 
     /// Cuts a failing trace to a few steps that fail with the same verdict.
     pub fn shrink(&self, trace: &Trace) -> Result<Trace> {
-        stepper::shrink(&self.spec, trace, stepper::ShrinkLimit::until(Interrupt::default()))
+        stepper::shrink(self.spec, trace, stepper::ShrinkLimit::until(Interrupt::default()))
     }
 
     /// A system to step by hand.
     pub fn stepper(&self, bounds: &Bounds) -> Result<Stepper> {
-        Ok(Stepper::new(Position::start(&self.spec, bounds)?, bounds))
+        Ok(Stepper::new(Position::start(self.spec, bounds)?, bounds))
     }
 
-    pub(crate) fn lock(&self) -> Result<LockSpec> {
+    pub(crate) fn may_share(&self) -> Result<MayShare> {
         let remedy = match self.kind {
-            Kind::Lock(lock) => return Ok(lock),
+            Kind::Lock(may_share) => return Ok(may_share),
             Kind::Commit => "run it with `commit`",
             Kind::Actor => "start actors with `Setup::spawn`",
         };
@@ -141,9 +147,9 @@ impl AnyAlgorithm {
 
     fn work(&self, setup: &Setup, workload: &Workload, drive: Drive<'_>) -> Result<Run> {
         if !matches!(self.kind, Kind::Actor) {
-            return workload.run(setup, self.lock()?, drive);
+            return workload.run(setup, self.spec, self.may_share()?, drive);
         }
-        setup.validate(&self.spec)?;
+        setup.validate(self.spec)?;
         let active = workload.validate(setup.processes)?;
         let mut report = system::run_inputs(setup, self.spec, &active, workload.entries, drive)?;
         report.ignored.extend(workload.ignored_by_actors());

@@ -1,6 +1,6 @@
 //! The built-in algorithms: their names, and what each claims.
 
-use crate::catalogue::AnyAlgorithm;
+use crate::catalogue::{AnyAlgorithm, Kind};
 use crate::error::{Error, Result};
 use crate::lock::algorithms::flawed::{
     CurrentClock, Flawed, NewTokenOnTimeout, NewestFirst, NoDisplacedFailed, NoInquire, NoQueue,
@@ -10,7 +10,7 @@ use crate::lock::algorithms::{
     Central, Lamport, Maekawa, Majority, NaimiTrehel, NoLock, Permission, Raymond, RicartAgrawala,
     RoucairolCarvalho, SuzukiKasami, TokenRing, quorum,
 };
-use crate::lock::{Algorithm, LockSpec};
+use crate::lock::{self, Algorithm};
 
 /// A built-in algorithm, with what it assumes and costs.
 #[derive(Clone, Copy, Debug)]
@@ -72,7 +72,7 @@ const fn correct<A: Algorithm>(summary: &'static str, claims: Claims) -> Listing
 /// Nobody measures the speed of these, so they need no process loop of their own.
 const fn flawed<A: Algorithm>(mistake: &'static str) -> Listing {
     Listing {
-        algorithm: AnyAlgorithm::of_lock(LockSpec::boxed::<A>()),
+        algorithm: AnyAlgorithm::boxed(lock::spec_of::<A>(), Kind::Lock(A::may_share)),
         summary: mistake,
         claims: None,
     }

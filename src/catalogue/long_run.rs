@@ -13,15 +13,15 @@ use crate::error::Result;
 /// `check` has passed, and rests on `rebase`.
 pub(super) fn hold_against(
     mut check: Check,
-    spec: Spec,
+    spec: &'static Spec,
     bounds: &Bounds,
     quota: &Quota,
 ) -> Result<Check> {
     let (bounds, own_quota) = (bounds.clone(), quota.clone());
     let outcome = quota
-        .watch(move || long_run(&spec, &bounds, &mut Pcg64Mcg::seed_from_u64(0), &own_quota))?;
+        .watch(move || long_run(spec, &bounds, &mut Pcg64Mcg::seed_from_u64(0), &own_quota))?;
     match (outcome.end, outcome.wrong_rebase) {
-        (Err(Stop::Failed(trace)), _) => check.fail_with(&spec, *trace),
+        (Err(Stop::Failed(trace)), _) => check.fail_with(spec, *trace),
         (Err(Stop::Error(error)), _) | (_, Some(error)) => Err(error),
         (Ok(_) | Err(Stop::Limit), None) => {
             check.caveats.push(format!(

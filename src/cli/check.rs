@@ -10,7 +10,6 @@ use serde_json::json;
 use super::output::{count, print};
 use super::{bounds, failure, files, interrupt, progress, values};
 use crate::catalogue::Kind;
-use crate::drivers::properties::Properties;
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -125,7 +124,7 @@ fn to_text(args: &Args, check: &Check) -> Result<String> {
 
 /// Says what was checked, and what a reader might take to have been.
 fn what_holds(args: &Args, states: &str) -> Result<String> {
-    let properties = Properties::of(&args.algorithm.spec)?;
+    let properties = args.algorithm.spec.checked_properties()?;
     let rules = match (args.algorithm.kind, args.safety) {
         (Kind::Lock(_), true) => "no overlap",
         (Kind::Lock(_), false) if args.starvation => "no overlap, nobody stuck and nobody starving",

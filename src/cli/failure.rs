@@ -54,7 +54,7 @@ pub(super) fn in_short(algorithm: AnyAlgorithm, report: &Report) -> Result<Optio
     }
     let limit = ShrinkLimit { events: QUICK_SHRINK, interrupt: Interrupt::new(interrupt::flag()) };
     let is_stuck = trace.verdict() == Verdict::Stuck;
-    let shrink = move || shrink(&algorithm.spec, &trace, limit);
+    let shrink = move || shrink(algorithm.spec, &trace, limit);
     let shrunk = match Watch::new(0, Duration::ZERO).run(shrink).flatten() {
         Err(hung @ Error::Hung(_)) => return Ok(Some(format!("While it is shrunk, {hung}."))),
         Err(Error::Trace { .. }) if is_stuck => {

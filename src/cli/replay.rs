@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::drivers::interrupt::Interrupt;
 use crate::drivers::stepper::{ShrinkLimit, shrink};
 use crate::drivers::watch::Watch;
-use crate::trace::file::echo;
+use crate::trace::echo;
 use crate::{AnyAlgorithm, Trace, Verdict};
 use anyhow::{Context, Result};
 use serde_json::json;
@@ -42,7 +42,7 @@ fn replay(args: &Args) -> Result<Verdict> {
     let algorithm = algorithm_of(&trace).with_context(cannot_replay)?;
     if let Some(path) = &args.shrink {
         let limit = ShrinkLimit::until(Interrupt::new(interrupt::flag()));
-        trace = shrink(&algorithm.spec, &trace, limit)
+        trace = shrink(algorithm.spec, &trace, limit)
             .with_context(|| format!("cannot shrink {}", args.trace.display()))?;
         files::write(path, |file| trace.write(file))?;
     }

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::protocol::{Message, RETRY_WINDOW};
+use super::message::{BEGIN, Message, RETRY_WINDOW, SETTLED, VOTED};
 use crate::actor::{Outbox, ProcessId, ProcessSet, Timer};
-use crate::drivers::protocol::Input;
-use crate::trace::{Command, Notice};
+use crate::drivers::machine::Input;
+use crate::trace::{EventKind, Operation, Output};
 
 const DECIDE: Timer = Timer::named("decide");
 const REPEAT: Timer = Timer::named("repeat decisions");
@@ -37,30 +37,30 @@ impl Coordinator {
         &mut self,
         input: Input<Message>,
         out: &mut Outbox<Message>,
-        notices: &mut Vec<Notice>,
+        outputs: &mut Vec<Output>,
     ) {
         match input {
             Input::Start => {
                 self.repeat_decisions(out);
                 // The votes went with the crash, and nobody can have committed.
-                self.decide(false, out, notices);
+                self.decide(false, out, outputs);
             }
             Input::Crash => self.awaiting.clear(),
-            Input::Command(Command::Begin) if !self.log.is_open => {
+            Input::Invoke(BEGIN, _) if !self.log.is_open => {
                 self.log.is_open = true;
                 self.awaiting.extend(out.peers());
                 out.broadcast(Message::Prepare(self.next()));
                 out.set_timer(DECIDE, self.timeout);
             }
-            Input::Command(_) => {}
-            Input::Message(from, message) => self.receive(from, &message, out, notices),
-            Input::Timeout(DECIDE) => self.decide(self.awaiting.is_empty(), out, notices),
+            Input::Invoke(..) => {}
+            Input::Message(from, message) => self.receive(from, &message, out, outputs),
+            Input::Timeout(DECIDE) => self.decide(self.awaiting.is_empty(), out, outputs),
             Input::Timeout(_) => self.repeat_decisions(out),
         }
     }
 
-    pub(super) fn commands(&self) -> Vec<Command> {
-        Vec::from_iter((!self.log.is_open).then_some(Command::Begin))
+    pub(super) fn operations(&self) -> Vec<Operation> {
+        Vec::from_iter((!self.log.is_open).then_some(BEGIN))
     }
 
     pub(super) fn decisions(&self) -> Vec<(u64, bool)> {
@@ -77,21 +77,21 @@ impl Coordinator {
         from: ProcessId,
         message: &Message,
         out: &mut Outbox<Message>,
-        notices: &mut Vec<Notice>,
+        outputs: &mut Vec<Output>,
     ) {
         match *message {
             Message::Yes(transaction) if transaction == self.next() => {
                 let was_awaited = self.awaiting.remove(from);
                 if was_awaited && self.awaiting.is_empty() {
-                    notices.push(Notice::Voted);
+                    outputs.push(Output::Signal(VOTED));
                     // Deciding is a step of its own, so a crash can come just before it.
                     out.set_timer(DECIDE, Duration::ZERO);
                 }
             }
             Message::No(transaction) if transaction == self.next() => {
-                self.decide(false, out, notices)
+                self.decide(false, out, outputs)
             }
-            Message::Ack(transaction) => self.acknowledge(from, transaction, out, notices),
+            Message::Ack(transaction) => self.acknowledge(from, transaction, out, outputs),
             Message::Ask(transaction) => {
                 if let Some(&commit) = self.log.decisions.get(transaction as usize) {
                     out.send(from, Message::decision(transaction, commit));
@@ -101,7 +101,7 @@ impl Coordinator {
         }
     }
 
-    fn decide(&mut self, commit: bool, out: &mut Outbox<Message>, notices: &mut Vec<Notice>) {
+    fn decide(&mut self, commit: bool, out: &mut Outbox<Message>, outputs: &mut Vec<Output>) {
         if !self.log.is_open {
             return;
         }
@@ -114,7 +114,7 @@ impl Coordinator {
         self.log.unacknowledged.insert(transaction, out.peers().collect());
         self.awaiting.clear();
         out.cancel_timer(DECIDE);
-        notices.push(Notice::Decide { transaction, commit });
+        outputs.push(Output::Event(EventKind::Decide { transaction, commit }));
         out.broadcast(Message::decision(transaction, commit));
     }
 
@@ -123,13 +123,13 @@ impl Coordinator {
         from: ProcessId,
         transaction: u64,
         out: &mut Outbox<Message>,
-        notices: &mut Vec<Notice>,
+        outputs: &mut Vec<Output>,
     ) {
         let Some(missing) = self.log.unacknowledged.get_mut(&transaction) else { return };
         missing.remove(from);
         if missing.is_empty() {
             self.log.unacknowledged.remove(&transaction);
-            notices.push(Notice::Settled);
+            outputs.push(Output::Signal(SETTLED));
             if self.log.unacknowledged.is_empty() {
                 out.cancel_timer(REPEAT);
             } else {

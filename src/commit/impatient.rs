@@ -1,56 +1,49 @@
 //! A mistake: a participant that has voted yes takes a timeout for an abort.
 
-use std::any::Any;
-
-use super::protocol::{Message, TwoPhaseCommit};
-use crate::actor::{Outbox, ProcessSet, Standing};
-use crate::drivers::protocol::{Input, Observable, Protocol};
-use crate::trace::{Command, Notice};
+use super::message::Message;
+use super::protocol::TwoPhaseCommit;
+use crate::actor::{BoxedMessage, Outbox, Phase, ProcessSet};
+use crate::drivers::machine::{Input, StateMachine};
+use crate::trace::{EventKind, Operation, Output};
 
 /// It never blocks, and the price is a split decision: the coordinator may have committed.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Impatient(pub(super) TwoPhaseCommit);
 
-impl Protocol for Impatient {
+impl StateMachine for Impatient {
     type Message = Message;
 
     fn step(
         &mut self,
         input: Input<Message>,
         out: &mut Outbox<Message>,
-        notices: &mut Vec<Notice>,
+        outputs: &mut Vec<Output>,
     ) {
         if let (TwoPhaseCommit::Participant(participant), Input::Timeout(_)) = (&mut self.0, &input)
             && let Some(transaction) = participant.doubt()
         {
-            return participant.decide(transaction, false, out, notices);
+            return participant.decide(transaction, false, out, outputs);
         }
-        self.0.step(input, out, notices);
-    }
-}
-
-impl Observable for Impatient {
-    fn state(&self) -> &dyn Any {
-        self.0.state()
+        self.0.step(input, out, outputs);
     }
 
-    fn state_mut(&mut self) -> &mut dyn Any {
-        self.0.state_mut()
-    }
-
-    fn standing(&self) -> Standing {
-        self.0.standing()
+    fn phase(&self) -> Phase {
+        self.0.phase()
     }
 
     fn awaited(&self) -> ProcessSet {
         self.0.awaited()
     }
 
-    fn commands(&self) -> Vec<Command> {
-        self.0.commands()
+    fn operations(&self) -> Vec<Operation> {
+        self.0.operations()
     }
 
-    fn notices_in_force(&self) -> Vec<Notice> {
-        self.0.notices_in_force()
+    fn event_of(&self, operation: Operation, message: Option<&BoxedMessage>) -> EventKind {
+        self.0.event_of(operation, message)
+    }
+
+    fn events_in_force(&self) -> Vec<EventKind> {
+        self.0.events_in_force()
     }
 }

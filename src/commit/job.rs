@@ -7,13 +7,14 @@ use parking_lot::Mutex;
 use super::parties::{Issuer, Participant, Voter};
 use crate::actor::ProcessId;
 use crate::commit::Ledger;
+use crate::drivers::boxed::Boxed;
 use crate::drivers::process::{Client, Plan};
 use crate::drivers::report::Report;
 use crate::drivers::setup::Setup;
 use crate::drivers::{Drive, simulator, threads};
 use crate::error::{Result, require};
-use crate::guard::ResourceStats;
 use crate::lock::MAX_ENTRIES;
+use crate::trace::Monitor;
 
 /// The end of a series of transactions.
 #[derive(Debug)]
@@ -37,7 +38,9 @@ pub fn run<P: Participant>(
     transactions: u64,
     participants: Vec<P>,
 ) -> Result<Outcome<P>> {
-    transact(setup, transactions, participants, &|plan| threads::run(threads::launch_boxed, plan))
+    transact(setup, transactions, participants, &|plan| {
+        threads::run(threads::launch::<Boxed>, plan)
+    })
 }
 
 /// Runs the transactions in virtual time. The participants set the number of processes.
@@ -56,7 +59,7 @@ fn transact<P: Participant>(
     drive: Drive<'_>,
 ) -> Result<Outcome<P>> {
     let (setup, spec) = (&setup.clone().processes(participants.len() + 1), super::TWO_PHASE);
-    setup.validate(&spec)?;
+    setup.validate(spec)?;
     require!(
         (1..=MAX_ENTRIES).contains(&transactions),
         "a run cannot have {transactions} transactions; give 1 to {MAX_ENTRIES}"
@@ -70,18 +73,10 @@ fn transact<P: Participant>(
         clients.push(Box::new(Voter::new(participant.clone(), Arc::clone(&ledger))));
     }
     let length = (setup.delay.end * 2).saturating_mul(transactions.try_into().unwrap_or(u32::MAX));
-    let faults = setup.all_faults(&spec, length);
-    let ending = drive(Plan {
-        setup,
-        spec,
-        faults,
-        inputs: Vec::new(),
-        backlog: setup.backlog(0),
-        clients,
-    })?;
+    let ending = drive(Plan::of_boxed(setup, spec, length, clients))?;
 
     let ledger = ledger.lock();
-    let mut report = Report::new(setup, spec, ending, &ResourceStats::default(), &*ledger)?;
+    let mut report = Report::new(setup, spec, ending, ledger.failure())?;
     let decided = report.entries;
     if decided < transactions {
         report.leave_unfinished(format!(

@@ -31,6 +31,7 @@ mod coordinator;
 mod impatient;
 mod job;
 mod ledger;
+mod message;
 mod participant;
 mod parties;
 mod protocol;

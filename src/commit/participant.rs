@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use super::protocol::{COORDINATOR, Message, RETRY_WINDOW};
+use super::message::{COORDINATOR, Message, NO, PREPARE, RETRY_WINDOW, VOTED, YES};
 use crate::actor::{Outbox, ProcessId, Timer};
-use crate::drivers::protocol::Input;
-use crate::trace::{Command, Notice};
+use crate::drivers::machine::Input;
+use crate::trace::{EventKind, Operation, Output};
 
 const ASK: Timer = Timer::named("ask");
 
@@ -36,8 +36,8 @@ impl Participant {
         self.log.in_doubt.first().copied()
     }
 
-    pub(super) fn commands(&self) -> Vec<Command> {
-        let votes = |&transaction| [true, false].map(|yes| Command::Vote { transaction, yes });
+    pub(super) fn operations(&self) -> Vec<Operation> {
+        let votes = |&transaction| [YES.with(transaction), NO.with(transaction)];
         self.asked.iter().flat_map(votes).collect()
     }
 
@@ -49,16 +49,13 @@ impl Participant {
         &mut self,
         input: Input<Message>,
         out: &mut Outbox<Message>,
-        notices: &mut Vec<Notice>,
+        outputs: &mut Vec<Output>,
     ) {
         match input {
             Input::Start | Input::Timeout(_) => self.ask_around(out),
-            Input::Command(Command::Vote { transaction, yes }) => {
-                self.vote(transaction, yes, out, notices)
-            }
-            Input::Message(from, message) => self.receive(from, &message, out, notices),
+            Input::Invoke(vote, _) => self.vote(vote.argument, vote.signature == YES, out, outputs),
+            Input::Message(from, message) => self.receive(from, &message, out, outputs),
             Input::Crash => self.asked.clear(),
-            Input::Command(_) => {}
         }
     }
 
@@ -67,23 +64,23 @@ impl Participant {
         from: ProcessId,
         message: &Message,
         out: &mut Outbox<Message>,
-        notices: &mut Vec<Notice>,
+        outputs: &mut Vec<Output>,
     ) {
         match *message {
             // An ABORT can overtake its PREPARE, which then must prepare nothing.
             Message::Prepare(transaction) if self.may_vote(transaction) => {
                 self.asked.insert(transaction);
-                notices.push(Notice::Prepare);
+                outputs.push(Output::Signal(PREPARE));
             }
             Message::Commit(transaction) | Message::Abort(transaction) => {
-                self.decide(transaction, matches!(message, Message::Commit(_)), out, notices);
+                self.decide(transaction, matches!(message, Message::Commit(_)), out, outputs);
                 if from == COORDINATOR {
                     out.send(from, Message::Ack(transaction));
                 }
             }
             Message::Ask(transaction) => {
                 // Without this participant's yes there can be no commit, so it may settle things.
-                self.vote(transaction, false, out, notices);
+                self.vote(transaction, false, out, outputs);
                 if let Some(&commit) = self.log.decisions.get(&transaction) {
                     out.send(from, Message::decision(transaction, commit));
                 }
@@ -101,7 +98,7 @@ impl Participant {
         transaction: u64,
         yes: bool,
         out: &mut Outbox<Message>,
-        notices: &mut Vec<Notice>,
+        outputs: &mut Vec<Output>,
     ) {
         if !self.may_vote(transaction) {
             return;
@@ -113,9 +110,9 @@ impl Participant {
             self.asked.remove(&transaction);
             self.log.in_doubt.insert(transaction);
             out.send(COORDINATOR, Message::Yes(transaction));
-            notices.push(Notice::Voted);
+            outputs.push(Output::Signal(VOTED));
         } else {
-            self.decide(transaction, false, out, notices);
+            self.decide(transaction, false, out, outputs);
             out.send(COORDINATOR, Message::No(transaction));
         }
     }
@@ -125,7 +122,7 @@ impl Participant {
         transaction: u64,
         commit: bool,
         out: &mut Outbox<Message>,
-        notices: &mut Vec<Notice>,
+        outputs: &mut Vec<Output>,
     ) {
         if self.log.decisions.contains_key(&transaction) {
             return;
@@ -133,7 +130,7 @@ impl Participant {
         self.asked.remove(&transaction);
         self.log.in_doubt.remove(&transaction);
         self.log.decisions.insert(transaction, commit);
-        notices.push(Notice::Decide { transaction, commit });
+        outputs.push(Output::Event(EventKind::Decide { transaction, commit }));
         if self.doubt().is_some() {
             self.wait_for_decision(out);
         } else {

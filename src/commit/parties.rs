@@ -6,12 +6,12 @@ use std::sync::Arc;
 use log::info;
 use parking_lot::Mutex;
 
+use super::message::{BEGIN, NO, PREPARE, SETTLED, VOTED, YES};
 use crate::commit::Ledger;
+use crate::drivers::machine::StateMachine;
 use crate::drivers::network::{Time, When};
 use crate::drivers::process::{Activity, Client, Context};
-use crate::drivers::protocol::Observable;
-use crate::drivers::watch::Method;
-use crate::trace::{Command, Notice};
+use crate::trace::{EventKind, Operation, Output};
 
 /// Your side of a transaction. The value counts as stable storage: an injected crash leaves it be.
 ///
@@ -27,14 +27,16 @@ pub trait Participant: Send + 'static {
     fn abort(&mut self, transaction: u64);
 }
 
-/// What both sides do with a notice.
-fn account_for(notice: &Notice, ledger: &Mutex<Ledger>, context: &mut Context<'_>) {
-    match *notice {
-        Notice::Voted => return context.milestone = Some(When::Voted),
-        Notice::Decide { transaction, commit } => ledger.lock().record(transaction, commit),
+/// What both sides do with an output.
+fn account_for(output: &Output, ledger: &Mutex<Ledger>, context: &mut Context<'_>) {
+    match *output {
+        Output::Signal(VOTED) => return context.milestone = Some(When::Voted),
+        Output::Event(EventKind::Decide { transaction, commit }) => {
+            ledger.lock().record(transaction, commit)
+        }
         _ => {}
     }
-    info!("process {}: {notice:?}", context.me);
+    info!("process {}: {output:?}", context.me);
     context.stats.latest_work = context.now;
 }
 
@@ -58,18 +60,22 @@ impl Client for Issuer {
         self.free_since.filter(|_| self.decided < self.transactions)
     }
 
-    fn turn(&mut self, _process: &dyn Observable, _context: &mut Context<'_>) -> Option<Command> {
-        self.free_since.take().map(|_| Command::Begin)
+    fn turn(
+        &mut self,
+        _process: &dyn StateMachine,
+        _context: &mut Context<'_>,
+    ) -> Option<Operation> {
+        self.free_since.take().map(|_| BEGIN)
     }
 
-    fn noticed(&mut self, notice: &Notice, context: &mut Context<'_>) {
-        account_for(notice, &self.ledger, context);
-        match *notice {
-            Notice::Decide { .. } => {
+    fn take(&mut self, output: Output, context: &mut Context<'_>) {
+        account_for(&output, &self.ledger, context);
+        match output {
+            Output::Event(EventKind::Decide { .. }) => {
                 self.decided += 1;
                 self.free_since = Some(context.now);
             }
-            Notice::Settled => self.settled += 1,
+            Output::Signal(SETTLED) => self.settled += 1,
             _ => {}
         }
     }
@@ -107,26 +113,26 @@ impl Client for Voter {
         self.is_asked.then_some(0)
     }
 
-    fn turn(&mut self, process: &dyn Observable, context: &mut Context<'_>) -> Option<Command> {
-        let votes = process.commands();
+    fn turn(&mut self, process: &dyn StateMachine, context: &mut Context<'_>) -> Option<Operation> {
+        let votes = process.operations();
         // There is a yes and a no for each transaction.
         self.is_asked = votes.len() > 2;
-        let Command::Vote { transaction, .. } = *votes.first()? else { return None };
+        let transaction = votes.first()?.argument;
         let prepare = || self.participant.lock().prepare(transaction);
-        let yes = context.gauge.during(Method::Prepare, prepare);
+        let yes = context.gauge.during(&"prepare", prepare);
         self.prepared.extend(yes.then_some(transaction));
-        Some(Command::Vote { transaction, yes })
+        Some(if yes { YES } else { NO }.with(transaction))
     }
 
-    fn noticed(&mut self, notice: &Notice, context: &mut Context<'_>) {
-        account_for(notice, &self.ledger, context);
-        match *notice {
-            Notice::Prepare => self.is_asked = true,
-            Notice::Decide { transaction, commit } => {
+    fn take(&mut self, output: Output, context: &mut Context<'_>) {
+        account_for(&output, &self.ledger, context);
+        match output {
+            Output::Signal(PREPARE) => self.is_asked = true,
+            Output::Event(EventKind::Decide { transaction, commit }) => {
                 let (gauge, mut own) = (context.gauge, self.participant.lock());
                 match (self.prepared.remove(&transaction), commit) {
-                    (true, true) => gauge.during(Method::Commit, || own.commit(transaction)),
-                    (true, false) => gauge.during(Method::Abort, || own.abort(transaction)),
+                    (true, true) => gauge.during(&"commit", || own.commit(transaction)),
+                    (true, false) => gauge.during(&"abort", || own.abort(transaction)),
                     (false, _) => {}
                 }
             }

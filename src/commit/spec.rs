@@ -3,10 +3,11 @@
 use super::Ledger;
 use super::impatient::Impatient;
 use super::protocol::TwoPhaseCommit;
-use crate::actor::FaultKind;
+use crate::actor::{FaultKind, ProcessId};
 use crate::drivers::boxed::Boxed;
 use crate::drivers::network::When;
-use crate::drivers::spec::{Family, Spec};
+use crate::drivers::spec::{Definition, Family, Options, Spec};
+use crate::trace::Monitor;
 
 const COMMITS: Family = Family {
     fewest_processes: 2,
@@ -17,20 +18,24 @@ const COMMITS: Family = Family {
     records_all: false,
 };
 
-pub(crate) const TWO_PHASE: Spec = Spec {
-    name: "two-phase-commit",
-    family: &COMMITS,
-    supports: |_| true,
-    survives: &[FaultKind::Loss, FaultKind::Duplication, FaultKind::Restart],
-    build: |me, options| Boxed::new(TwoPhaseCommit::new(me, options.timeouts.suspect)),
-    monitor: |_| Box::new(Ledger::default()),
-    properties: Vec::new,
-    inputs: |_, _| Vec::new(),
-    rebase: |_, _| {},
-};
+const SURVIVES: &[FaultKind] = &[FaultKind::Loss, FaultKind::Duplication, FaultKind::Restart];
 
-pub(crate) const IMPATIENT: Spec = Spec {
-    name: "two-phase-commit-impatient",
-    build: |me, options| Boxed::new(Impatient(TwoPhaseCommit::new(me, options.timeouts.suspect))),
-    ..TWO_PHASE
-};
+pub(crate) const TWO_PHASE: &Spec =
+    &Spec::new("two-phase-commit", &COMMITS, SURVIVES, &Commit { is_impatient: false });
+pub(crate) const IMPATIENT: &Spec =
+    &Spec::new("two-phase-commit-impatient", &COMMITS, SURVIVES, &Commit { is_impatient: true });
+
+struct Commit {
+    is_impatient: bool,
+}
+
+impl Definition for Commit {
+    fn build(&self, me: ProcessId, options: &Options) -> Boxed {
+        let process = TwoPhaseCommit::new(me, options.timeouts.suspect);
+        if self.is_impatient { Boxed::new(Impatient(process)) } else { Boxed::new(process) }
+    }
+
+    fn monitor(&self, _options: &Options) -> Box<dyn Monitor> {
+        Box::new(Ledger::default())
+    }
+}

@@ -1,33 +1,38 @@
-//! Any protocol behind one type, so that the simulator, the checker and the stepper are plain code
-//! that is compiled once.
+//! Any protocol behind one type, so that the simulator, the checker, the stepper and recovery are
+//! plain code that is compiled once.
 
 use std::any::Any;
 
-use super::protocol::{Input, Member, Observable, Protocol};
-use crate::actor::{BoxedMessage, Outbox, ProcessSet, Standing, Value, transparent};
-use crate::trace::{Command, Notice};
+use super::machine::{Input, StateMachine};
+use crate::actor::{BoxedMessage, Outbox, Phase, ProcessSet, cast, transparent};
+use crate::trace::{EventKind, Operation, Output};
 
-pub(crate) struct Boxed(Box<dyn AnyProtocol>);
+pub(crate) struct Boxed(Box<dyn Erased>);
 
 transparent!(Boxed);
 
 type Out = Outbox<BoxedMessage>;
 
 impl Boxed {
-    pub(crate) fn new(protocol: impl Protocol) -> Self {
-        Self(Box::new(protocol))
+    pub(crate) fn new(machine: impl StateMachine + Clone) -> Self {
+        Self(Box::new(machine))
+    }
+
+    /// `P` is the type inside, or else this one.
+    pub(crate) fn unbox<P: StateMachine>(self) -> P {
+        cast(self).unwrap_or_else(|Self(machine)| {
+            *(machine as Box<dyn Any>).downcast().expect("a protocol is launched as its own type")
+        })
     }
 }
 
-impl Protocol for Boxed {
+impl StateMachine for Boxed {
     type Message = BoxedMessage;
 
-    fn step(&mut self, input: Input<BoxedMessage>, out: &mut Out, notices: &mut Vec<Notice>) {
-        self.0.step_boxed(input, out, notices);
+    fn step(&mut self, input: Input<BoxedMessage>, out: &mut Out, outputs: &mut Vec<Output>) {
+        self.0.step_boxed(input, out, outputs);
     }
-}
 
-impl Observable for Boxed {
     fn state(&self) -> &dyn Any {
         self.0.state()
     }
@@ -36,8 +41,20 @@ impl Observable for Boxed {
         self.0.state_mut()
     }
 
-    fn standing(&self) -> Standing {
-        self.0.standing()
+    fn phase(&self) -> Phase {
+        self.0.phase()
+    }
+
+    fn operations(&self) -> Vec<Operation> {
+        self.0.operations()
+    }
+
+    fn event_of(&self, operation: Operation, message: Option<&BoxedMessage>) -> EventKind {
+        self.0.event_of(operation, message)
+    }
+
+    fn events_in_force(&self) -> Vec<EventKind> {
+        self.0.events_in_force()
     }
 
     fn awaited(&self) -> ProcessSet {
@@ -48,36 +65,24 @@ impl Observable for Boxed {
         self.0.suspected()
     }
 
-    fn commands(&self) -> Vec<Command> {
-        self.0.commands()
-    }
-
-    fn notices_in_force(&self) -> Vec<Notice> {
-        self.0.notices_in_force()
-    }
-
-    fn member(&self) -> Option<(u64, &dyn Member)> {
-        self.0.member()
-    }
-
-    fn started_members(&self) -> Vec<Box<dyn Member>> {
-        self.0.started_members()
+    fn epoch(&self) -> u64 {
+        self.0.epoch()
     }
 }
 
-trait AnyProtocol: Observable + Value {
+trait Erased: StateMachine {
     fn duplicate(&self) -> Boxed;
-    fn step_boxed(&mut self, input: Input<BoxedMessage>, out: &mut Out, notices: &mut Vec<Notice>);
+    fn step_boxed(&mut self, input: Input<BoxedMessage>, out: &mut Out, outputs: &mut Vec<Output>);
 }
 
-impl<P: Protocol> AnyProtocol for P {
+impl<P: StateMachine + Clone> Erased for P {
     fn duplicate(&self) -> Boxed {
         Boxed::new(self.clone())
     }
 
-    fn step_boxed(&mut self, input: Input<BoxedMessage>, out: &mut Out, notices: &mut Vec<Notice>) {
+    fn step_boxed(&mut self, input: Input<BoxedMessage>, out: &mut Out, outputs: &mut Vec<Output>) {
         let mut inner = out.nested();
-        self.step(input.map(BoxedMessage::unbox), &mut inner, notices);
+        self.step(input.map(BoxedMessage::unbox), &mut inner, outputs);
         out.absorb(inner, |to, message| (to, BoxedMessage::new(message)));
     }
 }

@@ -1,35 +1,30 @@
-//! Which steps the [`Bounds`] allow, for the checker and the stepper alike.
+//! Which steps are enabled, which of them are bound to come, and what it means if none is. Every
+//! driver that chooses steps asks here.
+
+use std::sync::Arc;
 
 use super::bounds::Bounds;
 use super::boxed::Boxed;
 use super::node::Node;
 use super::spec::Spec;
-use crate::actor::{LossCause, ProcessId, Timer};
-use crate::trace::{Command, Role};
+use crate::actor::{LossCause, ProcessId, Timer, Verdict};
+use crate::trace::{Fate, Operation, Role, Step};
 
-/// A step that takes no message from a link.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum OwnStep {
-    Command(Command),
-    /// A message from outside, by its number.
-    Tell(usize),
-    Timeout(Timer),
-    Crash,
-    Restart,
-}
-
-/// What can become of a message on its way.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Fate {
-    Deliver,
-    Lose(LossCause),
-    Duplicate,
+/// A step that is enabled.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Move {
+    /// Who takes it, or for whom the message is.
+    pub(crate) process: ProcessId,
+    /// The sender of the message, or else the process itself.
+    pub(crate) from: ProcessId,
+    pub(crate) step: Step,
+    pub(crate) need: Need,
 }
 
 /// Whether a step is bound to come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Need {
-    /// A delivery, an exit, a reply or a timer. A waiter can count on these alone.
+    /// A delivery, a timer, or an operation that the client owes. A waiter can count on these alone.
     Inevitable,
     /// New work, or a crash that takes a message with it.
     Optional,
@@ -47,42 +42,73 @@ pub(crate) enum Budget {
 
 /// What a fair execution cannot put off for ever. `M` names a message.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Duty<M> {
+pub(crate) enum Obligation<M> {
     /// The next arrival on a FIFO link.
     Link(ProcessId, ProcessId),
     /// The arrival of a message that others may overtake.
     Message(M),
     /// It fires, unless it is set anew or cancelled.
     Timer(ProcessId, Timer),
-    /// An exit, a reply or a restart.
+    /// An operation that the client owes, or a restart.
     Process(ProcessId),
 }
 
 /// The faults that may still happen.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Budgets {
     left: [u8; 5],
     limits_timeouts: bool,
     restarts: bool,
 }
 
-/// How many more times a process may begin new work: one count for its opening command, or one
+/// How many more times a process may begin new work: one count for its opening operations, or one
 /// for each of its messages from outside.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Allowance {
     left: Box<[u64]>,
-    inputs: usize,
+    inputs: Arc<[Operation]>,
+}
+
+/// The verdict on a state in which no step is bound to come.
+pub(crate) fn verdict_at_rest(has_waiter: bool, owes_response: bool) -> Verdict {
+    match (owes_response, has_waiter) {
+        (true, _) => Verdict::Violated,
+        (false, true) => Verdict::Stuck,
+        (false, false) => Verdict::Ok,
+    }
+}
+
+/// Its place in an [`Allowance`], if it begins new work.
+pub(crate) fn opening(step: &Step) -> Option<usize> {
+    let Step::Invoke(operation) = step else { return None };
+    (operation.role() == Role::Opening).then(|| operation.input().unwrap_or(0))
+}
+
+impl Move {
+    /// The process at which a trace notes it.
+    pub(crate) fn place(&self) -> ProcessId {
+        match self.step {
+            Step::Message(_, fate) if !fate.is_arrival() => self.from,
+            _ => self.process,
+        }
+    }
+
+    /// Whether the two are the same, but for which message of their link they are about.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        (self.from, self.process, self.step.renumbered(0))
+            == (other.from, other.process, other.step.renumbered(0))
+    }
 }
 
 impl Allowance {
     pub(crate) const UNBOUNDED: u64 = u64::MAX;
 
-    pub(crate) fn new(times: u64, inputs: usize) -> Self {
-        Self { left: vec![times; inputs.max(1)].into(), inputs }
+    pub(crate) fn new(times: u64, inputs: Vec<Operation>) -> Self {
+        Self { left: vec![times; inputs.len().max(1)].into(), inputs: inputs.into() }
     }
 
-    pub(crate) fn spend(&mut self, step: OwnStep) {
-        if let Some(left) = step.opening().and_then(|slot| self.left.get_mut(slot))
+    pub(crate) fn spend(&mut self, step: &Step) {
+        if let Some(left) = opening(step).and_then(|slot| self.left.get_mut(slot))
             && *left != Self::UNBOUNDED
         {
             *left = left.saturating_sub(1);
@@ -94,38 +120,37 @@ impl Allowance {
     }
 
     /// What the process could do by itself, if the budgets allow it.
-    pub(crate) fn steps_of(&self, node: &Node<Boxed>) -> Vec<OwnStep> {
+    pub(crate) fn steps_of(&self, node: &Node<Boxed>) -> Vec<Step> {
         if node.is_down() {
-            return vec![OwnStep::Restart];
+            return vec![Step::Restart];
         }
-        let commands = node.commands().into_iter().map(OwnStep::Command);
-        let work = commands.chain((0..self.inputs).map(OwnStep::Tell));
-        work.filter(|step| step.opening().is_none_or(|slot| self.left[slot] > 0))
-            .chain(node.timers().iter().copied().map(OwnStep::Timeout))
-            .chain([OwnStep::Crash])
+        let is_left = |slot| self.left.get(slot).is_some_and(|&left| left > 0);
+        let work =
+            node.operations().into_iter().chain(self.inputs.iter().copied()).map(Step::Invoke);
+        work.filter(|step| opening(step).is_none_or(is_left))
+            .chain(node.timers().iter().copied().map(Step::Timeout))
+            .chain([Step::Crash])
             .collect()
     }
 }
 
-impl OwnStep {
-    pub(crate) fn duty<M>(self, process: ProcessId) -> Option<Duty<M>> {
-        match self {
-            Self::Timeout(timer) => Some(Duty::Timer(process, timer)),
-            Self::Command(command) if matches!(command.role(), Role::Reply | Role::Closing) => {
-                Some(Duty::Process(process))
+impl<M> Obligation<M> {
+    /// The one that a process meets with a step of its own.
+    pub(crate) fn of(step: &Step, process: ProcessId) -> Option<Self> {
+        match *step {
+            Step::Timeout(timer) => Some(Self::Timer(process, timer)),
+            Step::Invoke(operation)
+                if matches!(operation.role(), Role::Opening | Role::Withdrawal) =>
+            {
+                None
             }
-            Self::Restart => Some(Duty::Process(process)),
-            Self::Command(_) | Self::Tell(_) | Self::Crash => None,
+            Step::Invoke(_) | Step::Restart => Some(Self::Process(process)),
+            _ => None,
         }
     }
 
-    /// Its place in an [`Allowance`], if it begins new work.
-    pub(crate) fn opening(self) -> Option<usize> {
-        match self {
-            Self::Command(command) if command.role() == Role::Opening => Some(0),
-            Self::Tell(number) => Some(number),
-            _ => None,
-        }
+    pub(crate) fn arrival(from: ProcessId, to: ProcessId, message: M, reorder: bool) -> Self {
+        if reorder { Self::Message(message) } else { Self::Link(from, to) }
     }
 }
 
@@ -155,20 +180,21 @@ impl Budgets {
 
     /// `None` if the step cannot be taken. The system is quiet if no message or reply is due.
     #[inline]
-    pub(crate) fn need(&self, step: OwnStep, is_quiet: impl FnOnce() -> bool) -> Option<Need> {
+    pub(crate) fn need(&self, step: &Step, is_quiet: impl FnOnce() -> bool) -> Option<Need> {
         match step {
-            OwnStep::Command(command) => match command.role() {
+            Step::Invoke(operation) => match operation.role() {
                 Role::Opening => Some(Need::Optional),
                 Role::Withdrawal => self.spending(Budget::Abandons),
                 Role::Reply | Role::Closing => Some(Need::Inevitable),
             },
-            OwnStep::Tell(_) => Some(Need::Optional),
-            OwnStep::Timeout(_) if self.limits_timeouts && !is_quiet() => {
+
+            Step::Timeout(_) if self.limits_timeouts && !is_quiet() => {
                 self.spending(Budget::EarlyTimeouts)
             }
-            OwnStep::Timeout(_) => Some(Need::Inevitable),
-            OwnStep::Crash => self.spending(Budget::Crashes),
-            OwnStep::Restart => self.restarts.then_some(Need::Inevitable),
+            Step::Timeout(_) => Some(Need::Inevitable),
+            Step::Crash => self.spending(Budget::Crashes),
+            Step::Restart => self.restarts.then_some(Need::Inevitable),
+            _ => None,
         }
     }
 
@@ -176,12 +202,12 @@ impl Budgets {
     #[inline]
     pub(crate) fn for_each_fate<E>(
         &self,
-        is_sender_down: bool,
-        is_receiver_down: bool,
+        (from, to): (ProcessId, ProcessId),
+        is_down: impl Fn(ProcessId) -> bool,
         is_next: bool,
         mut visit: impl FnMut(Fate, Need) -> Result<(), E>,
     ) -> Result<(), E> {
-        if is_sender_down {
+        if is_down(from) {
             visit(Fate::Lose(LossCause::SenderCrashed), Need::Optional)?;
         } else if let Some(need) = self.spending(Budget::Losses) {
             visit(Fate::Lose(LossCause::Link), need)?;
@@ -191,7 +217,7 @@ impl Budgets {
             return Ok(());
         }
         let arrival =
-            if is_receiver_down { Fate::Lose(LossCause::ReceiverCrashed) } else { Fate::Deliver };
+            if is_down(to) { Fate::Lose(LossCause::ReceiverCrashed) } else { Fate::Deliver };
         visit(arrival, Need::Inevitable)?;
         self.spending(Budget::Duplicates).map_or(Ok(()), |need| visit(Fate::Duplicate, need))
     }

@@ -11,12 +11,12 @@ use crossbeam_channel::{Receiver, RecvTimeoutError};
 use parking_lot::Mutex;
 
 use super::boxed::Boxed;
+use super::machine::Input;
 use super::node::Node;
-use super::protocol::Input;
-use super::spec::{Options, Spec};
+
 use crate::actor::{BoxedMessage, Message, Outbox, ProcessId};
 use crate::error::{Error, Result, catch_panic, quietly};
-use crate::trace::Notice;
+use crate::trace::Output;
 
 const LOOK_EVERY: Duration = Duration::from_millis(50);
 /// A call that is seen so many times in a row hangs. Looks, unlike a clock, stand still while the
@@ -38,7 +38,7 @@ pub(crate) enum Call {
 /// What a process did in one step.
 pub(crate) struct Effects {
     pub(crate) out: Outbox<BoxedMessage>,
-    pub(crate) notices: Vec<Notice>,
+    pub(crate) outputs: Vec<Output>,
 }
 
 /// How many calls have begun, and the one that is under way.
@@ -57,16 +57,12 @@ thread_local! {
 
 impl Call {
     pub(crate) fn of(process: ProcessId, input: &Input<BoxedMessage>) -> Self {
-        let method = match *input {
+        match *input {
             Input::Message(from, ref message) => {
-                return Self::Receive { process, kind: message.kind(), from };
+                Self::Receive { process, kind: message.kind(), from }
             }
-            Input::Start => "start",
-            Input::Crash => "after_crash",
-            Input::Timeout(_) => "timeout",
-            Input::Command(command) => command.method(),
-        };
-        Self::Method(method, process)
+            _ => Self::Method(input.method(), process),
+        }
     }
 
     /// `work` must not unwind.
@@ -122,20 +118,16 @@ pub(crate) fn show_progress() {
     WATCHED.with(|watched| watched.get().into_iter().for_each(|activity| activity.lock().0 += 1));
 }
 
-pub(crate) fn build(spec: &Spec, me: ProcessId, options: &Options) -> Result<Node<Boxed>> {
-    Call::Method("new", me).run(|| catch_panic(me, || Node::new((spec.build)(me, options))))
-}
-
 pub(crate) fn step(
     node: &mut Node<Boxed>,
     me: ProcessId,
     processes: usize,
     input: Input<BoxedMessage>,
 ) -> Result<Effects> {
-    let (mut out, mut notices) = (Outbox::new(me, processes), Vec::new());
+    let (mut out, mut outputs) = (Outbox::new(me, processes), Vec::new());
     Call::of(me, &input)
-        .run(|| quietly(|| catch_panic(me, || node.step(input, &mut out, &mut notices))))?;
-    Ok(Effects { out, notices })
+        .run(|| quietly(|| catch_panic(me, || node.step(input, &mut out, &mut outputs))))?;
+    Ok(Effects { out, outputs })
 }
 
 /// Does `work`, which must stop by itself at `deadline`, on a thread that can be left behind.

@@ -8,13 +8,14 @@ use std::sync::{Arc, OnceLock};
 use log::error;
 
 use super::handler::Watched;
+use super::machine::Input;
 use super::process::{Feed, Record};
 use super::spec::Spec;
 use super::stepper::Execution;
 use super::watch::Watch;
 use crate::actor::ProcessId;
 use crate::error::{Error, Result};
-use crate::trace::{Header, Inputs, Source};
+use crate::trace::{Header, Inputs, Source, Step};
 
 pub(crate) struct LiveJudge {
     pub(super) feed: Arc<Feed>,
@@ -91,17 +92,17 @@ fn judge(spec: &Spec, header: Header, feed: &Feed) -> Result<Finding> {
         }
     }
     Ok(match execution.judge.open() {
-        Some(name) if execution.is_final() => Finding::Unmet(name),
+        Some(name) if execution.due().is_empty() => Finding::Unmet(name),
         Some(name) => Finding::Open(name),
         None => Finding::Held,
     })
 }
 
 fn follow(execution: &mut Execution, process: ProcessId, record: Record) -> Result<()> {
-    let Record { mut step, mishaps, told, .. } = record;
-    if let Some(message) = told {
+    let Record { mut step, mishaps, input, .. } = record;
+    if let (Some(&Step::Invoke(operation)), Some(_)) = (step.as_ref(), &input) {
         step = None;
-        execution.take_unnumbered(process, message)?;
+        execution.take_unnumbered(process, Input::Invoke(operation, input))?;
     }
     for step in step.iter().chain(&mishaps) {
         if let Some(obstacle) = execution.obstacle(process, step) {

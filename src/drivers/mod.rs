@@ -1,13 +1,13 @@
 //! The ways to step the same processes: real threads, the simulator, the checker, the sampler and
 //! the stepper.
 //!
-//! They know a protocol only by its [`Spec`](spec::Spec) and the [`Protocol`](protocol::Protocol) trait.
+//! They know a protocol only by its [`Spec`](spec::Spec) and the [`StateMachine`](machine::StateMachine) trait.
 
 // What they step.
 pub(crate) mod boxed;
+pub(crate) mod machine;
 pub(crate) mod node;
 pub(crate) mod properties;
-pub(crate) mod protocol;
 pub(crate) mod spec;
 
 // What real threads and the simulator share.

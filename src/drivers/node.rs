@@ -1,35 +1,35 @@
 //! One process as every driver steps it: a protocol, whether it is up, and its running timers.
 
-use super::protocol::{Input, Protocol};
-use crate::actor::{Outbox, ProcessId, Standing, Timer, Waiter};
-use crate::trace::{Command, Notice, Role};
+use super::machine::{Input, StateMachine};
+use crate::actor::{Outbox, Phase, ProcessId, Timer, Waiter};
+use crate::trace::{Operation, Output, Role};
 
 /// More messages to itself than this in one step mean that a protocol is looping.
 pub(crate) const MAX_SELF_DELIVERIES: usize = 1_000_000;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Node<P> {
-    pub(crate) protocol: P,
+    pub(crate) machine: P,
     is_down: bool,
     /// Sorted, so that equal states compare alike.
     timers: Vec<Timer>,
 }
 
-impl<P: Protocol> Node<P> {
-    pub(crate) fn new(protocol: P) -> Self {
-        Self { protocol, is_down: false, timers: Vec::new() }
+impl<P: StateMachine> Node<P> {
+    pub(crate) fn new(machine: P) -> Self {
+        Self { machine, is_down: false, timers: Vec::new() }
     }
 
     pub(crate) fn is_down(&self) -> bool {
         self.is_down
     }
 
-    pub(crate) fn standing(&self) -> Standing {
-        if self.is_down { Standing::Down } else { self.protocol.standing() }
+    pub(crate) fn phase(&self) -> Phase {
+        if self.is_down { Phase::Down } else { self.machine.phase() }
     }
 
     pub(crate) fn is_waiting(&self) -> bool {
-        self.standing() == Standing::Waiting
+        self.phase() == Phase::Waiting
     }
 
     pub(crate) fn timers(&self) -> &[Timer] {
@@ -38,16 +38,16 @@ impl<P: Protocol> Node<P> {
 
     /// Whom process `me` needs to hear from, as far as its protocol can tell.
     pub(crate) fn waiter(&self, me: ProcessId) -> Waiter {
-        Waiter::new(me, &self.protocol.awaited())
+        Waiter::new(me, &self.machine.awaited())
     }
 
-    /// The commands that its application may give now.
-    pub(crate) fn commands(&self) -> Vec<Command> {
-        if self.is_down { Vec::new() } else { self.protocol.commands() }
+    /// The operations without a message that its client may invoke now.
+    pub(crate) fn operations(&self) -> Vec<Operation> {
+        if self.is_down { Vec::new() } else { self.machine.operations() }
     }
 
-    pub(crate) fn command_in(&self, role: Role) -> Option<Command> {
-        self.commands().into_iter().find(|command| command.role() == role)
+    pub(crate) fn operation_in(&self, role: Role) -> Option<Operation> {
+        self.operations().into_iter().find(|operation| operation.role() == role)
     }
 
     /// Takes one step, messages to itself included. `out` must be empty.
@@ -56,10 +56,10 @@ impl<P: Protocol> Node<P> {
         &mut self,
         input: Input<P::Message>,
         out: &mut Outbox<P::Message>,
-        notices: &mut Vec<Notice>,
+        outputs: &mut Vec<Output>,
     ) {
         match &input {
-            Input::Message(..) | Input::Command(_) => {}
+            Input::Message(..) | Input::Invoke(..) => {}
             Input::Timeout(fired) => self.timers.retain(|timer| timer != fired),
             Input::Start => self.is_down = false,
             Input::Crash => {
@@ -67,17 +67,17 @@ impl<P: Protocol> Node<P> {
                 out.timers.extend(self.timers.iter().map(|&timer| (timer, None)));
             }
         }
-        self.protocol.step(input, out, notices);
+        self.machine.step(input, out, outputs);
         if !(out.to_self.is_empty() && out.timers.is_empty()) {
-            self.finish_step(out, notices);
+            self.finish_step(out, outputs);
         }
     }
 
-    fn finish_step(&mut self, out: &mut Outbox<P::Message>, notices: &mut Vec<Notice>) {
+    fn finish_step(&mut self, out: &mut Outbox<P::Message>, outputs: &mut Vec<Output>) {
         for deliveries in 0.. {
             assert!(deliveries < MAX_SELF_DELIVERIES, "it keeps sending messages to itself");
             let Some(message) = out.to_self.pop_front() else { break };
-            self.protocol.step(Input::Message(out.me(), message), out, notices);
+            self.machine.step(Input::Message(out.me(), message), out, outputs);
         }
         for &(timer, after) in &out.timers {
             match (self.timers.binary_search(&timer), after) {

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use super::boxed::Boxed;
 use super::handler::Call;
-use super::spec::Spec;
-use crate::actor::{AnyProperty, Claim, Snapshot};
+use super::node::Node;
+use crate::actor::{AnyProperty, Claim, ProcessId, Snapshot};
 use crate::error::{Error, Result, catch_message, quietly, require};
 
 /// A set of properties: a bit for each, in the order of their listing.
@@ -24,12 +25,28 @@ pub(crate) struct Assessment {
     pub(crate) pending: PropertySet,
 }
 
+/// Shows the properties something other than the whole system, such as one layer of it.
+pub(crate) trait Projection: Send {
+    /// Takes a process after its step. `None` if that has changed nothing that a property can see.
+    fn follow(
+        &mut self,
+        process: ProcessId,
+        node: &Node<Boxed>,
+        properties: &Properties,
+    ) -> Result<Option<Assessment>>;
+
+    fn duplicate(&self) -> Box<dyn Projection>;
+}
+
+impl Clone for Box<dyn Projection> {
+    fn clone(&self) -> Self {
+        self.duplicate()
+    }
+}
+
 impl Properties {
-    pub(crate) fn of(spec: &Spec) -> Result<Self> {
-        let name = spec.name;
-        let all = catch_message(spec.properties).map_err(|message| {
-            Error::Invalid(format!("`properties` of {name} panicked: {message}"))
-        })?;
+    /// `name` is the protocol's.
+    pub(crate) fn new(name: &str, all: Vec<AnyProperty>) -> Result<Self> {
         let most = PropertySet::BITS as usize;
         require!(all.len() <= most, "{name} has {} properties; the limit is {most}", all.len());
         for (index, property) in all.iter().enumerate() {
@@ -68,18 +85,18 @@ impl Properties {
         members.map(|(_, property)| property.name)
     }
 
+    /// The property of that name, as one that outlives the name.
+    pub(crate) fn find(&self, name: Option<&str>) -> Option<&'static str> {
+        self.first(self.named(name?))
+    }
+
     /// The name of the first in `set`.
     pub(crate) fn first(&self, set: PropertySet) -> Option<&'static str> {
         self.names(set).next()
     }
 
-    /// `pending` is what the state before left open.
-    pub(crate) fn assess(&self, world: &dyn Snapshot, pending: PropertySet) -> Result<Assessment> {
-        self.assess_but(0, world, pending)
-    }
-
-    /// The same, where the *always* in `held` are known to hold.
-    pub(crate) fn assess_but(
+    /// `pending` is what the state before left open. The *always* in `held` are known to hold.
+    pub(crate) fn assess(
         &self,
         held: PropertySet,
         world: &dyn Snapshot,
@@ -120,7 +137,7 @@ pub(crate) struct Judge {
     pub(crate) properties: Properties,
     /// The properties that count.
     pub(crate) focus: PropertySet,
-    pending: PropertySet,
+    pub(crate) pending: PropertySet,
     /// The *sometimes* that some state has borne out.
     pub(crate) witnessed: PropertySet,
     /// Each time that some *always* broke for the first time, and after how many steps.
@@ -142,10 +159,6 @@ impl Judge {
     pub(crate) fn focus_on(&mut self, name: &str) {
         self.focus =
             Some(self.properties.named(name)).filter(|&set| set != 0).unwrap_or(self.focus);
-    }
-
-    pub(crate) fn assess_but(&self, held: PropertySet, world: &dyn Snapshot) -> Result<Assessment> {
-        self.properties.assess_but(held, world, self.pending)
     }
 
     pub(crate) fn note(&mut self, assessment: Assessment, steps: usize) {

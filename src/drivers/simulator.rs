@@ -65,7 +65,7 @@ pub(crate) fn run(plan: Plan<'_>) -> Result<Ending> {
     let (shortest, longest) =
         (policy.shortest.max(SHORTEST_DELAY), policy.longest.max(SHORTEST_DELAY));
     let policy = LinkPolicy { shortest, longest, ..policy };
-    let (mut supervisor, processes) = Supervisor::start_boxed(plan, Source::Simulator, &policy)?;
+    let (mut supervisor, processes) = Supervisor::start(plan, Source::Simulator, &policy)?;
     let caller = Arc::new(());
     let waits = Arc::downgrade(&caller);
     let (stop, processes) = supervisor.watch.run(move || {

@@ -2,30 +2,65 @@
 
 use std::any::Any;
 use std::fmt;
+use std::ops::Deref;
+use std::panic::RefUnwindSafe;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::boxed::Boxed;
+use super::handler::Call;
+use super::machine::StateMachine;
 use super::network::When;
 use super::node::Node;
-use super::protocol::Observable;
+use super::properties::{Projection, Properties};
 use crate::actor::{AnyProperty, BoxedMessage, FaultKind, MAX_PROCESSES, ProcessId};
-use crate::error::{Error, Result, catch_message, require};
-use crate::trace::{Header, Monitor};
+use crate::error::{Error, Result, catch_message, catch_panic, require};
+use crate::trace::{Header, Monitor, Signature, Source};
 
-#[derive(Clone, Copy, Debug)]
+/// A protocol as a value, with its configuration.
+#[derive(Clone)]
 pub(crate) struct Spec {
     pub(crate) name: &'static str,
     pub(crate) family: &'static Family,
-    /// Whether it is meant for so many processes.
-    pub(crate) supports: fn(usize) -> bool,
     pub(crate) survives: &'static [FaultKind],
-    pub(crate) build: fn(ProcessId, &Options) -> Boxed,
-    pub(crate) monitor: fn(&Options) -> Box<dyn Monitor>,
-    pub(crate) properties: fn() -> Vec<AnyProperty>,
+    definition: Held,
+    uses_rebase: bool,
+}
+
+#[derive(Clone)]
+enum Held {
+    Static(&'static dyn Definition),
+    Shared(Arc<dyn Definition>),
+}
+
+/// What a protocol does. All of it may be users' code.
+pub(crate) trait Definition: Send + Sync + RefUnwindSafe {
+    fn build(&self, me: ProcessId, options: &Options) -> Boxed;
+
+    fn supports(&self, _processes: usize) -> bool {
+        true
+    }
+
+    fn monitor(&self, _options: &Options) -> Box<dyn Monitor> {
+        Box::new(())
+    }
+
+    fn properties(&self) -> Vec<AnyProperty> {
+        Vec::new()
+    }
+
+    /// `None` if the properties are about the whole system as it is.
+    fn projection(&self, _options: &Options) -> Option<Box<dyn Projection>> {
+        None
+    }
+
     /// The messages that a process, of so many, may get from outside.
-    pub(crate) inputs: fn(ProcessId, usize) -> Vec<BoxedMessage>,
+    fn inputs(&self, _me: ProcessId, _processes: usize) -> Vec<(&'static Signature, BoxedMessage)> {
+        Vec::new()
+    }
+
     /// See [`Algorithm::rebase`](crate::Algorithm::rebase).
-    pub(crate) rebase: fn(Vec<&mut dyn Any>, &mut Vec<Addressed>),
+    fn rebase(&self, _states: Vec<&mut dyn Any>, _messages: &mut Vec<Addressed>) {}
 }
 
 /// A message with its sender and its receiver.
@@ -78,28 +113,79 @@ impl Options {
     }
 }
 
+impl Deref for Spec {
+    type Target = dyn Definition;
+
+    fn deref(&self) -> &Self::Target {
+        match &self.definition {
+            Held::Static(definition) => *definition,
+            Held::Shared(definition) => &**definition,
+        }
+    }
+}
+
+impl fmt::Debug for Spec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.name.fmt(f)
+    }
+}
+
 impl Spec {
+    pub(crate) const fn new(
+        name: &'static str,
+        family: &'static Family,
+        survives: &'static [FaultKind],
+        definition: &'static dyn Definition,
+    ) -> Self {
+        Self { name, family, survives, definition: Held::Static(definition), uses_rebase: true }
+    }
+
+    /// The same with a definition that has a configuration of its own.
+    #[expect(dead_code)]
+    pub(crate) fn defined_by(self, definition: impl Definition + 'static) -> Self {
+        Self { definition: Held::Shared(Arc::new(definition)), ..self }
+    }
+
+    pub(crate) fn header(&self, processes: usize, source: Source) -> Header {
+        Header::new(self.name, processes, source)
+    }
+
+    /// Calls the user's `method`, and names it if it panics.
+    pub(crate) fn call<T>(&self, method: &str, call: impl FnOnce() -> T) -> Result<T> {
+        catch_message(call).map_err(|message| {
+            Error::Invalid(format!("`{method}` of {} panicked: {message}", self.name))
+        })
+    }
+
+    pub(crate) fn checked_properties(&self) -> Result<Properties> {
+        Properties::new(self.name, self.call("properties", || self.properties())?)
+    }
+
+    pub(crate) fn new_process(&self, me: ProcessId, options: &Options) -> Result<Boxed> {
+        Call::Method("new", me).run(|| catch_panic(me, || self.build(me, options)))
+    }
+
     /// Shifts the clocks and counters of a whole system down.
     pub(crate) fn rebase_all<'a>(
         &self,
         nodes: impl Iterator<Item = &'a mut Node<Boxed>>,
         messages: &mut Vec<Addressed>,
     ) -> Result<()> {
-        let states = nodes.map(|node| node.protocol.state_mut()).collect();
-        catch_message(|| (self.rebase)(states, messages)).map_err(|message| {
-            Error::Invalid(format!("`rebase` of {} panicked: {message}", self.name))
-        })
+        let states = nodes.map(|node| node.machine.state_mut()).collect();
+        if self.uses_rebase {
+            self.call("rebase", || self.rebase(states, messages))
+        } else {
+            Ok(())
+        }
     }
 
     /// For all that needs no `rebase`, and so must not suffer from a wrong one.
     pub(crate) fn without_rebase(&self) -> Self {
-        Self { rebase: |_, _| {}, ..*self }
+        Self { uses_rebase: false, ..self.clone() }
     }
 
     pub(crate) fn is_meant_for(&self, processes: usize) -> Result<bool> {
-        catch_message(|| (self.supports)(processes)).map_err(|message| {
-            Error::Invalid(format!("`supports` of {} panicked: {message}", self.name))
-        })
+        self.call("supports", || self.supports(processes))
     }
 
     pub(crate) fn check_process_count(&self, processes: usize) -> Result<()> {

@@ -1,20 +1,18 @@
 //! What goes with the processes of every run, on real threads or in the simulator: the watch on
 //! their calls, and the judge of their properties.
 
-use std::mem;
 use std::sync::Arc;
 
 use super::boxed::Boxed;
-use super::handler::Call;
 use super::live_judge::{Finding, LiveJudge};
 use super::network::LinkPolicy;
 use super::process::{Feed, Plan, Process};
-use super::properties::Properties;
-use super::protocol::Protocol;
-use super::spec::Options;
+
+use super::machine::StateMachine;
+
 use super::watch::Watch;
-use crate::actor::ProcessId;
-use crate::error::{Result, catch_panic};
+
+use crate::error::Result;
 use crate::trace::Source;
 
 /// Dropping it ends the judge's thread.
@@ -25,33 +23,21 @@ pub(crate) struct Supervisor {
 
 impl Supervisor {
     /// Builds the processes of a plan, which are not yet started.
-    pub(crate) fn start<P: Protocol>(
+    pub(crate) fn start<P: StateMachine>(
         plan: Plan<'_>,
         source: Source,
         policy: &LinkPolicy,
-        build: fn(ProcessId, &Options) -> P,
     ) -> Result<(Self, Vec<Process<P>>)> {
-        let options = plan.setup.options();
-        let watch = Watch::new(options.processes, plan.setup.patience_with(&plan.spec));
-        let new = move |me| Call::Method("new", me).run(|| catch_panic(me, || build(me, &options)));
-        let protocols: Result<_> = watch.run(move || (0..options.processes).map(new).collect())?;
-        let protocols = protocols?;
-        let this = Self::with_judge(&plan, source, watch)?;
-        let processes = plan.processes(policy, protocols, &this.watch, this.feed());
-        Ok((this, processes))
-    }
-
-    /// The same for a protocol of any type, which also gets the plan's messages from outside.
-    pub(crate) fn start_boxed(
-        mut plan: Plan<'_>,
-        source: Source,
-        policy: &LinkPolicy,
-    ) -> Result<(Self, Vec<Process<Boxed>>)> {
-        let (build, inputs) = (plan.spec.build, mem::take(&mut plan.inputs));
-        let (this, mut processes) = Self::start(plan, source, policy, build)?;
-        for (to, message) in inputs {
-            processes[to].tell(message);
-        }
+        let (setup, spec, options) = (plan.setup, plan.spec.clone(), plan.setup.options());
+        let watch = Arc::new(Watch::new(options.processes, setup.patience_with(&spec)));
+        let new = move |me| spec.new_process(me, &options).map(Boxed::unbox);
+        let machines: Vec<P> =
+            watch.run(move || (0..options.processes).map(new).collect::<Result<_>>())??;
+        let is_needed = setup.judges_properties && !plan.spec.checked_properties()?.is_empty();
+        let start =
+            || LiveJudge::start(plan.spec.clone(), setup.header(&plan.spec, source), &watch);
+        let this = Self { judge: is_needed.then(start).transpose()?, watch };
+        let processes = plan.processes(policy, machines, &this.watch, this.feed());
         Ok((this, processes))
     }
 
@@ -67,13 +53,6 @@ impl Supervisor {
     /// Call it once the processes have stopped. `None` if nothing was judged.
     pub(crate) fn finish(&mut self) -> Option<Result<Finding>> {
         Some(self.judge.take()?.finish(&self.watch))
-    }
-
-    fn with_judge(plan: &Plan<'_>, source: Source, watch: Watch) -> Result<Self> {
-        let Plan { setup, spec, .. } = *plan;
-        let is_needed = setup.judges_properties && !Properties::of(&spec)?.is_empty();
-        let judge = is_needed.then(|| LiveJudge::start(spec, setup.header(&spec, source), &watch));
-        Ok(Self { judge: judge.transpose()?, watch: Arc::new(watch) })
     }
 }
 

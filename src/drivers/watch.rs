@@ -7,13 +7,13 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 use crossbeam_utils::CachePadded;
+use crossbeam_utils::atomic::AtomicCell;
 use parking_lot::Mutex;
 
 use super::handler::{Activity, Call, Watched};
-use super::protocol::Input;
+use super::machine::Input;
 use crate::actor::ProcessId;
 use crate::error::{Error, Result};
-use crate::trace::Command;
 
 /// The longest time between two looks at a run. Patience is counted in looks, so a program that
 /// was suspended for a while does not come back stuck.
@@ -21,28 +21,13 @@ pub(crate) const LOOK_EVERY: Duration = Duration::from_millis(20);
 /// A busy machine can hold up any call for a while, so none hangs sooner, however short the patience.
 const LEAST_PATIENCE: Duration = Duration::from_secs(3);
 
-/// What a process can be in the middle of.
-#[derive(Clone, Copy)]
-pub(crate) enum Method {
-    Start,
-    AfterCrash,
-    Timeout,
-    Request,
-    Release,
-    Prepare,
-    Commit,
-    Abort,
-    Receive,
-}
-
-/// By [`Method`], but for the last.
-const NAMES: [&str; Method::Receive as usize] =
-    ["start", "after_crash", "timeout", "request", "release", "prepare", "commit", "abort"];
-
-/// Where one process shows its call. That happens in every step, so it is a single word: the count
-/// of calls, and below it the [`Method`] plus one, to which a `receive` adds its sender.
+/// Where one process shows its call. That happens in every step, so it takes no mutex.
 #[derive(Default)]
-pub(crate) struct Gauge(CachePadded<AtomicU64>);
+pub(crate) struct Gauge {
+    /// The count of calls, and below it 0 between two calls, 1 in `method`, or 2 plus the sender in `receive`.
+    word: CachePadded<AtomicU64>,
+    method: AtomicCell<Option<&'static &'static str>>,
+}
 
 const ONE_CALL: u64 = 1 << 16;
 
@@ -60,44 +45,42 @@ pub(crate) struct Watch {
 
 impl Gauge {
     #[inline]
-    pub(crate) fn during<T>(&self, method: Method, work: impl FnOnce() -> T) -> T {
-        self.show(method as u64, work)
+    pub(crate) fn during<T>(&self, method: &'static &'static str, work: impl FnOnce() -> T) -> T {
+        self.method.store(Some(method));
+        self.show(1, work)
     }
 
     #[inline]
     pub(crate) fn during_step<M>(&self, input: Input<M>, step: impl FnOnce(Input<M>)) {
-        let code = match input {
-            Input::Message(from, _) => Method::Receive as u64 + from as u64,
-            Input::Start => Method::Start as u64,
-            Input::Crash => Method::AfterCrash as u64,
-            Input::Timeout(_) => Method::Timeout as u64,
-            Input::Command(Command::Release) => Method::Release as u64,
-            // No other command reaches users' code.
-            Input::Command(_) => Method::Request as u64,
+        let code = if let Input::Message(from, _) = input {
+            2 + from as u64
+        } else {
+            self.method.store(Some(input.method()));
+            1
         };
         self.show(code, || step(input));
     }
 
     /// The call has ended in a panic.
     pub(crate) fn clear(&self) {
-        self.0.store(0, Relaxed);
+        self.word.store(0, Relaxed);
     }
 
     #[inline]
     fn show<T>(&self, code: u64, work: impl FnOnce() -> T) -> T {
-        let count = self.0.load(Relaxed).wrapping_add(ONE_CALL);
-        self.0.store(count + code + 1, Relaxed);
+        let count = self.word.load(Relaxed).wrapping_add(ONE_CALL);
+        self.word.store(count + code, Relaxed);
         let result = work();
-        self.0.store(count, Relaxed);
+        self.word.store(count, Relaxed);
         result
     }
 
     fn read(&self, process: ProcessId) -> Sighting {
-        let word = self.0.load(Relaxed);
-        let code = (word % ONE_CALL).checked_sub(1)? as usize;
-        let call = match NAMES.get(code) {
-            Some(name) => Call::Method(name, process),
-            None => Call::Receive { process, kind: "a message", from: code - NAMES.len() },
+        let word = self.word.load(Relaxed);
+        let call = match (word % ONE_CALL) as usize {
+            0 => return None,
+            1 => Call::Method(self.method.load()?, process),
+            code => Call::Receive { process, kind: "a message", from: code - 2 },
         };
         Some((word, call))
     }

@@ -2,18 +2,18 @@
 
 use std::fmt;
 use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
 use std::thread;
 
 use parking_lot::MutexGuard;
 
-use super::Handle;
 use crate::error::Result;
 use crate::guard::{Endpoint, EntryResult, FencingToken, Holder, Site, Usage};
 
 /// The lock, held. Dropping it releases the lock; dropping it in a panic also poisons it.
 #[must_use = "the lock is released as soon as the guard is dropped"]
 pub struct Guard<T> {
-    handle: Handle<T>,
+    endpoint: Arc<dyn Endpoint<T>>,
     holder: Holder,
     pub(super) outcome: EntryResult,
     /// A guard that is taken during a panic is not to blame for it.
@@ -39,8 +39,13 @@ struct Loan<'a, T> {
 }
 
 impl<T> Guard<T> {
-    pub(super) fn new(handle: Handle<T>, holder: Holder) -> Self {
-        Self { handle, holder, outcome: EntryResult::Completed, was_panicking: thread::panicking() }
+    pub(super) fn new(endpoint: Arc<dyn Endpoint<T>>, holder: Holder) -> Self {
+        Self {
+            endpoint,
+            holder,
+            outcome: EntryResult::Completed,
+            was_panicking: thread::panicking(),
+        }
     }
 
     /// Borrows the value. Between two borrows only the algorithm keeps others out.
@@ -59,7 +64,7 @@ impl<T> Guard<T> {
 
     /// The token to show to a resource of your own.
     pub fn token(&self) -> FencingToken {
-        self.handle.0.adopt(self.holder);
+        self.endpoint.adopt(self.holder);
         self.holder.token
     }
 
@@ -67,7 +72,7 @@ impl<T> Guard<T> {
     /// or a loom model. It is cut to 200 characters.
     #[track_caller]
     pub fn note(&self, text: impl fmt::Display) {
-        self.handle.0.note(self.holder, &text, Site::of_caller());
+        self.endpoint.note(self.holder, &text, Site::of_caller());
     }
 
     #[track_caller]
@@ -80,7 +85,7 @@ impl<T> Guard<T> {
 
     #[track_caller]
     fn borrow(&mut self, is_repair: bool) -> Result<Access<'_, T>> {
-        let (endpoint, holder) = (&*self.handle.0, self.holder);
+        let (endpoint, holder) = (&*self.endpoint, self.holder);
         let borrowed = endpoint.borrow(holder, is_repair, Site::of_caller());
         borrowed.inspect_err(|_| self.outcome = EntryResult::Refused)?;
         let was_panicking = thread::panicking();
@@ -92,7 +97,7 @@ impl<T> Guard<T> {
 impl<T> Drop for Guard<T> {
     fn drop(&mut self) {
         let poisons = thread::panicking() && !self.was_panicking;
-        self.handle.0.release(self.holder, self.outcome, poisons);
+        self.endpoint.release(self.holder, self.outcome, poisons);
     }
 }
 

@@ -8,11 +8,11 @@ use super::deadlock::{Holders, Waiting};
 use super::grant::{self, Call, Claim, Line};
 use super::guards::LiveGuard;
 use super::resource::Phase;
-use super::sync::thread;
 use super::{Endpoint, EntryResult, Holder, Pass, Resource, Site, Usage, Wait};
 use crate::actor::ProcessId;
+use crate::blocking::thread;
 use crate::error::{Error, Result};
-use crate::trace::Step;
+use crate::trace::{EventKind, abridge_note};
 
 pub(crate) struct Connection<T> {
     pub(crate) process: ProcessId,
@@ -104,7 +104,7 @@ impl<T: Send + 'static> Endpoint<T> for Connection<T> {
     fn note(&self, holder: Holder, text: &dyn fmt::Display, _site: Site) {
         self.adopt(holder);
         if self.resource.state().remarks.room > 0 {
-            let note = Step::Note(Step::abridge_note(text));
+            let note = EventKind::Note { text: abridge_note(text) };
             let state = &mut *self.resource.state();
             state.remarks.add(&state.seen, holder, note);
         }

@@ -8,8 +8,8 @@ use parking_lot::Mutex;
 
 use super::Site;
 use super::guards::LiveGuard;
-use super::sync::thread::{self, Thread, ThreadId};
 use crate::actor::ProcessId;
+use crate::blocking::thread::{self, Thread, ThreadId};
 use crate::error::Error;
 
 /// A guard may have moved to a thread that has yet to use it. So unless all guards of a cycle are

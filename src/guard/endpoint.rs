@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use super::{Holder, Pass};
+use super::{Holder, Pass, Usage};
 use crate::actor::ProcessId;
 use crate::error::Result;
 
@@ -40,16 +40,6 @@ pub(crate) enum Wait {
     For(Duration),
     /// For the algorithm's messages, but for no holder.
     WhileFree,
-}
-
-/// What a borrower did with the value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Usage {
-    Read,
-    Write,
-    Repair,
-    /// A write that a panic ended.
-    TornWrite,
 }
 
 /// What became of an entry.

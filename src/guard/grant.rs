@@ -7,8 +7,8 @@ use std::mem;
 use std::sync::{Arc, Weak};
 use std::time::Instant;
 
-use super::sync::{self, Condvar, Mutex};
 use super::{EntryResult, FencingToken, Pass};
+use crate::blocking::{self, Condvar, Mutex};
 use crate::error::{Error, Result};
 
 /// What users' threads tell a process.
@@ -98,7 +98,7 @@ impl Claim {
     /// `None` if the deadline passes first. The offer is then still open.
     pub(super) fn wait(&self, deadline: Option<Instant>) -> Option<Result<Pass>> {
         let slot = &self.0;
-        sync::spin_wait(deadline, || !slot.is_open());
+        blocking::spin_wait(deadline, || !slot.is_open());
         let (mut state, mut timed_out) = (slot.state.lock(), false);
         while matches!(*state, State::Open) && !timed_out {
             (state, timed_out) = slot.answered.wait(state, deadline);

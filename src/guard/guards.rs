@@ -2,9 +2,9 @@
 //! lives, since it has to hear of the drop.
 
 use super::grant::Veto;
-use super::sync::thread::Thread;
 use super::{EntryResult, Holder, ResourceStats, Site};
 use crate::actor::ProcessId;
+use crate::blocking::thread::Thread;
 use crate::error::Error;
 
 #[derive(Default)]
@@ -12,7 +12,7 @@ pub(crate) struct Guards {
     live: Vec<LiveGuard>,
     /// Their guards are gone, and their processes have yet to leave.
     leaving: Vec<Holder>,
-    /// The passages that [`clear_way`](Self::clear_way) has given to processes in advance.
+    /// The serials that [`clear_way`](Self::clear_way) has given to processes in advance.
     exits: Vec<(ProcessId, u64)>,
     /// Calls of `try_lock`, which end as soon as a guard is in their way.
     tries: Vec<(ProcessId, Veto)>,
@@ -92,7 +92,7 @@ impl Guards {
         self.exits.extend(in_the_way.iter().map(|one| (one.process, seen.exit(one.process))));
     }
 
-    /// The process leaves. Returns its passage, if it has been given one in advance.
+    /// The process leaves. Returns its serial, if it has been given one in advance.
     pub(super) fn take_exit(&mut self, process: ProcessId) -> Option<u64> {
         self.leaving.retain(|leaving| leaving.process != process);
         let place = self.exits.iter().position(|(leaving, _)| *leaving == process)?;

@@ -68,13 +68,13 @@ impl<T> Handle<T> {
     #[track_caller]
     pub fn repair(&self, mend: impl FnOnce(&mut T)) -> Result<()> {
         let pass = self.0.acquire(Wait::UntilGranted, Site::of_caller())?;
-        Guard::new(self.clone(), pass.holder).repair(mend)
+        Guard::new(Arc::clone(&self.0), pass.holder).repair(mend)
     }
 
     #[track_caller]
     fn acquire(&self, wait: Wait) -> Result<Guard<T>> {
         let pass = self.0.acquire(wait, Site::of_caller())?;
-        let mut guard = Guard::new(self.clone(), pass.holder);
+        let mut guard = Guard::new(Arc::clone(&self.0), pass.holder);
         let Some(culprit) = pass.poisoned_by else { return Ok(guard) };
         guard.outcome = EntryResult::Poisoned;
         Err(Error::Poisoned(culprit))

@@ -3,7 +3,7 @@
 //! The algorithm alone gives exclusion. Nothing here depends on it for memory safety, and `lock`
 //! does not cover for it when it is wrong.
 //!
-//! These files take their primitives, and [`spin_wait`], from [`sync`] only, so that loom can check
+//! These files take their primitives from [`blocking`](crate::blocking) only, so that loom can check
 //! this very source.
 
 // What users hold, over any endpoint.
@@ -22,15 +22,13 @@ mod grant;
 mod guards;
 mod remarks;
 mod resource;
-mod spin_wait;
-pub(crate) mod sync;
 
 pub use access::{Access, Guard};
 pub(crate) use connection::Connection;
-pub(crate) use endpoint::{Endpoint, EntryResult, Site, Usage, Wait};
+pub(crate) use endpoint::{Endpoint, EntryResult, Site, Wait};
 pub(crate) use grant::{Call, Line, Offer};
 pub use handle::Handle;
 pub use occupancy::FencingToken;
 pub(crate) use occupancy::{Holder, MayShare, Occupancy};
 pub(crate) use resource::{Gate, Resource};
-pub(crate) use stats::{Pass, ResourceStats};
+pub(crate) use stats::{Pass, ResourceStats, Usage};

@@ -6,7 +6,7 @@
 use std::time::Instant;
 
 use super::{Holder, ResourceStats, Usage};
-use crate::trace::{Remark, Step};
+use crate::trace::{EventKind, Remark, Step};
 
 #[derive(Default)]
 pub(crate) struct Remarks {
@@ -25,18 +25,19 @@ impl Remarks {
     }
 
     pub(super) fn add_access(&mut self, seen: &ResourceStats, holder: Holder, usage: Usage) {
-        self.add(seen, holder, Step::Access { writes: usage != Usage::Read });
+        self.add(seen, holder, EventKind::Access { writes: usage != Usage::Read });
     }
 
     /// A trace has no place for what a holder does after its process has crashed.
-    pub(super) fn add(&mut self, seen: &ResourceStats, holder: Holder, step: Step) {
+    pub(super) fn add(&mut self, seen: &ResourceStats, holder: Holder, event: EventKind) {
         if let Some((instant, then)) = self.clock
             && self.room > 0
             && seen.occupancy.is_inside(holder)
         {
             self.room -= 1;
             let time = then + instant.elapsed().as_nanos() as u64;
-            self.list.push(Remark { process: holder.process, time, passages: seen.passages, step });
+            let step = Step::remark(event);
+            self.list.push(Remark { process: holder.process, time, serials: seen.serials, step });
         }
     }
 }

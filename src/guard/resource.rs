@@ -6,9 +6,9 @@ use log::error;
 
 use super::guards::{Guards, LiveGuard};
 use super::remarks::Remarks;
-use super::sync::{Condvar, Mutex, MutexGuard, thread};
 use super::{EntryResult, Holder, Occupancy, Pass, ResourceStats, Site, Usage};
 use crate::actor::ProcessId;
+use crate::blocking::{Condvar, Mutex, MutexGuard, thread};
 use crate::error::{Error, Result};
 
 /// The value is lent for one access, never for a whole critical section. So two holders really do
@@ -50,7 +50,7 @@ struct Borrower {
 /// The resource as a process sees it, whatever the type of its value.
 pub(crate) trait Gate: Send + Sync {
     fn enter(&self, holder: Holder, requested_at: u64, now: u64) -> Pass;
-    /// Returns the number of this passage.
+    /// Returns the number of this serial.
     fn exit(&self, process: ProcessId) -> u64;
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Holder, Occupancy, Usage};
+use super::{Holder, Occupancy};
 use crate::actor::ProcessId;
 use crate::error::{Error, Result};
 
@@ -19,7 +19,7 @@ pub(crate) struct ResourceStats {
     /// For each later epoch, the time from the last entry before it to its own first.
     pub(crate) outages: BTreeMap<u64, u64>,
     /// Numbers entries and exits, so that a trace can put them in order.
-    pub(super) passages: u64,
+    pub(super) serials: u64,
     latest_request: u64,
     latest_entry: u64,
 }
@@ -28,8 +28,18 @@ pub(crate) struct ResourceStats {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Pass {
     pub(crate) holder: Holder,
-    pub(crate) passage: u64,
+    pub(crate) serial: u64,
     pub(crate) poisoned_by: Option<ProcessId>,
+}
+
+/// What a borrower did with the value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Usage {
+    Read,
+    Write,
+    Repair,
+    /// A write that a panic ended.
+    TornWrite,
 }
 
 impl ResourceStats {
@@ -45,15 +55,15 @@ impl ResourceStats {
         self.overtaken += u64::from(self.latest_request > requested_at);
         self.latest_request = self.latest_request.max(requested_at);
         self.latest_entry = now;
-        self.passages += 1;
-        Pass { holder, passage: self.passages, poisoned_by: self.poisoned_by }
+        self.serials += 1;
+        Pass { holder, serial: self.serials, poisoned_by: self.poisoned_by }
     }
 
-    /// Returns the number of this passage.
+    /// Returns the number of this serial.
     pub(crate) fn exit(&mut self, process: ProcessId) -> u64 {
         self.occupancy.exit(process);
-        self.passages += 1;
-        self.passages
+        self.serials += 1;
+        self.serials
     }
 
     /// Whether the holder may have the value, to read it as much as to write it.

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use log::info;
 
-use crate::actor::ProcessId;
+use super::operations::{ABANDON, LEFT, REQUEST};
+use crate::actor::{ProcessId, ProcessSet};
 use crate::drivers::network::{Time, When};
 use crate::drivers::process::Context;
 use crate::guard::{FencingToken, Gate, Holder, Pass};
-use crate::trace::{Command, Notice, Step};
+use crate::trace::{EventKind, Operation, Output, Step};
 
 pub(crate) struct Admission {
     pub(super) me: ProcessId,
@@ -23,37 +24,40 @@ impl Admission {
     }
 
     /// `was_refused` says that the resource refused the entry that a release ends.
-    pub(super) fn commanded(
+    pub(super) fn invoked(
         &mut self,
-        command: Command,
+        operation: Operation,
         was_refused: bool,
         context: &mut Context<'_>,
     ) {
-        match command {
-            Command::Request => {
+        match operation {
+            REQUEST => {
                 self.requested_at = context.now;
                 context.stats.all_waits.lock().begin(self.me, context.now);
             }
-            Command::Abandon => {
+            ABANDON => {
                 context.stats.abandoned += 1;
                 context.stats.all_waits.lock().end(self.me, context.now);
             }
             _ => {
                 info!("process {} leaves", self.me);
                 context.stats.latest_work = context.now;
-                context.note = was_refused.then_some(Step::Refused);
+                context.note = was_refused.then(|| Step::remark(EventKind::Refused));
             }
         }
     }
 
     /// Returns the pass for an entry.
-    pub(super) fn noticed(&mut self, notice: &Notice, context: &mut Context<'_>) -> Option<Pass> {
-        match *notice {
-            Notice::Enter { epoch } => return Some(self.enter(epoch, context)),
-            Notice::Exit => context.passage = self.leave(),
-            Notice::View { epoch, ref members } => {
+    pub(super) fn take(&mut self, output: Output, context: &mut Context<'_>) -> Option<Pass> {
+        match output {
+            Output::Event(EventKind::Enter { epoch, .. }) => {
+                return Some(self.enter(epoch, context));
+            }
+            Output::Signal(LEFT) => context.serial = self.leave(),
+            Output::Event(EventKind::View { epoch, members }) => {
+                let members = ProcessSet::from_iter(members);
                 info!("process {} starts view {epoch} of {members:?}", self.me);
-                context.stats.views.push((epoch, context.now, members.clone()));
+                context.stats.views.push((epoch, context.now, members));
             }
             _ => {}
         }
@@ -67,14 +71,14 @@ impl Admission {
 
     fn enter(&mut self, epoch: u64, context: &mut Context<'_>) -> Pass {
         // Messages carry the count of entries, so each token is above all that could have caused it.
-        *context.carried += 1;
-        let token = FencingToken { epoch, sequence: *context.carried };
+        *context.clock += 1;
+        let token = FencingToken { epoch, sequence: *context.clock };
         info!("process {} enters with token {token}", self.me);
         let holder = Holder { process: self.me, token };
         let pass = self.gate.enter(holder, self.requested_at, context.now);
         self.is_inside = true;
-        context.stats.entered(self.me, self.requested_at, context.now);
-        (context.passage, context.milestone) = (Some(pass.passage), Some(When::Holding));
+        context.stats.served(self.me, self.requested_at, context.now);
+        (context.serial, context.milestone) = (Some(pass.serial), Some(When::Holding));
         pass
     }
 }

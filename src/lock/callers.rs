@@ -1,22 +1,24 @@
 //! The client behind a [`Handle`](crate::Handle): users' threads that queue at one process.
 
+use std::any::Any;
 use std::collections::VecDeque;
 
 use super::admission::Admission;
-use crate::actor::Standing;
+use super::operations::{ABANDON, RELEASE, REQUEST};
+use crate::actor::Phase;
+use crate::drivers::machine::StateMachine;
 use crate::drivers::network::Time;
 use crate::drivers::process::{Activity, Client, Context};
-use crate::drivers::protocol::Observable;
 use crate::error::Error;
 use crate::guard::{Call, EntryResult, FencingToken, Offer};
-use crate::trace::{Command, Notice};
+use crate::trace::{Operation, Output};
 
 pub(crate) struct Callers {
     admission: Admission,
     queue: VecDeque<Offer>,
     /// The token of the guard that is out.
     lent: Option<FencingToken>,
-    /// Something has changed that may call for a command.
+    /// Something has changed that may call for an operation.
     is_due: bool,
     was_refused: bool,
     /// Callers were turned away, and there has been no entry since.
@@ -43,21 +45,21 @@ impl Client for Callers {
         self.is_due.then_some(0)
     }
 
-    fn turn(&mut self, process: &dyn Observable, context: &mut Context<'_>) -> Option<Command> {
+    fn turn(&mut self, process: &dyn StateMachine, context: &mut Context<'_>) -> Option<Operation> {
         let is_wanted = !self.queue.is_empty();
-        let command = match process.standing() {
-            Standing::Idle if is_wanted => Some(Command::Request),
-            Standing::Waiting if !is_wanted => Some(Command::Abandon),
-            Standing::Inside if self.lent.is_none() => Some(Command::Release),
+        let operation = match process.phase() {
+            Phase::Idle if is_wanted => Some(REQUEST),
+            Phase::Waiting if !is_wanted => Some(ABANDON),
+            Phase::Served if self.lent.is_none() => Some(RELEASE),
             _ => None,
         };
         // Each caller gets an entry of its own, so that other processes have their turn between.
-        self.is_due = command == Some(Command::Release) && is_wanted;
-        command.inspect(|&command| self.admission.commanded(command, self.was_refused, context))
+        self.is_due = operation == Some(RELEASE) && is_wanted;
+        operation.inspect(|&operation| self.admission.invoked(operation, self.was_refused, context))
     }
 
-    fn noticed(&mut self, notice: &Notice, context: &mut Context<'_>) {
-        let Some(pass) = self.admission.noticed(notice, context) else { return };
+    fn take(&mut self, output: Output, context: &mut Context<'_>) {
+        let Some(pass) = self.admission.take(output, context) else { return };
         (self.was_refused, self.is_retrying) = (false, false);
         while let Some(offer) = self.queue.pop_front() {
             if offer.answer(Ok(pass)) {
@@ -75,9 +77,9 @@ impl Client for Callers {
         self.turn_away(&|| Error::Crashed(me));
     }
 
-    fn call(&mut self, call: Call) {
+    fn call(&mut self, call: Box<dyn Any + Send>) {
         self.is_due = true;
-        match call {
+        match *call.downcast().expect("only handles call a lock") {
             Call::Acquire(offer) => self.queue.push_back(offer),
             Call::GiveUp => self.queue.retain(Offer::is_open),
             // A guard from before a crash has no say any more.

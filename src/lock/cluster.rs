@@ -3,18 +3,20 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::Tally;
 use super::admission::Admission;
 use super::callers::Callers;
-use super::{LockSpec, Tally};
+use super::spec::{launch, report, resource, spec_of};
 use crate::actor::ProcessId;
 use crate::drivers::network::{CHAOS_HORIZON, Fault, check_process};
-use crate::drivers::process::{Client, Plan};
+use crate::drivers::process::Plan;
 use crate::drivers::report::{Report, Stop};
 use crate::drivers::setup::Setup;
 use crate::drivers::spec::Spec;
-use crate::drivers::threads::{ThreadGroup, Watchdog};
+use crate::drivers::threads::{Launch, Order, Remote, ThreadGroup, Watchdog};
+use crate::drivers::watch::Watch;
 use crate::error::{Error, Result, require};
-use crate::guard::{Connection, Handle, Resource};
+use crate::guard::{Call, Connection, Handle, Line, MayShare, Resource};
 use crate::lock::Algorithm;
 use crate::trace::Trace;
 
@@ -34,7 +36,7 @@ pub struct Cluster<T> {
     group: ThreadGroup,
     resource: Closing<T>,
     setup: Setup,
-    spec: Spec,
+    spec: &'static Spec,
 }
 
 impl Cluster<()> {
@@ -49,37 +51,32 @@ impl Setup {
     ///
     /// To choose the algorithm at run time, see [`AnyAlgorithm::start`](crate::AnyAlgorithm::start).
     pub fn start<A: Algorithm, T: Send + 'static>(&self, value: T) -> Result<Cluster<T>> {
-        Cluster::start(self, LockSpec::of::<A>(), value)
+        Cluster::start(self, spec_of::<A>(), launch::<A>, A::may_share, value)
     }
 }
 
 impl<T: Send + 'static> Cluster<T> {
-    pub(crate) fn start(setup: &Setup, lock: LockSpec, value: T) -> Result<Self> {
-        let LockSpec { spec, launch, .. } = lock;
+    pub(crate) fn start(
+        setup: &Setup,
+        spec: &'static Spec,
+        launch: Launch,
+        may_share: MayShare,
+        value: T,
+    ) -> Result<Self> {
         require!(
             !is_in_loom_model(),
             "loom cannot see the threads of `dimex::Cluster`; use `dimex::loom::Cluster` in a model"
         );
-        setup.validate(&spec)?;
+        setup.validate(spec)?;
         let setup = &match setup.recorded_events {
             Some(events) => setup.clone().record(events.min(Trace::MAX_EVENTS - MAX_REMARKS)),
             None => setup.clone(),
         };
-        let resource = Arc::new(lock.resource(setup, value));
+        let resource = Arc::new(resource(may_share, setup, value));
         resource.state().logs_overlap = true;
         resource.state().remarks.room = setup.recorded_events.unwrap_or(0).min(MAX_REMARKS);
-        let plan = Plan {
-            setup,
-            spec,
-            faults: setup.all_faults(&spec, CHAOS_HORIZON),
-            inputs: Vec::new(),
-            backlog: setup.backlog(0),
-            clients: (0..setup.processes)
-                .map(|me| {
-                    Box::new(Callers::new(Admission::new(me, resource.clone()))) as Box<dyn Client>
-                })
-                .collect(),
-        };
+        let callers = |me| Callers::new(Admission::new(me, resource.clone()));
+        let plan = Plan::new(setup, spec, CHAOS_HORIZON, callers);
         let detector = plan.stall_detector();
         let group = launch(plan)?;
         let watchdog = Watchdog::start(&group, detector, setup.progress.clone())?;
@@ -148,10 +145,9 @@ impl<T: Send + 'static> Cluster<T> {
         let stuck_at = self.watchdog.stop();
         let has_stalled = stuck_at == Some(self.group.statuses.total().completed);
         let ending = self.group.finish(if has_stalled { Stop::Stalled } else { Stop::Finished });
-        self.resource.0.let_finish(self.setup.patience_with(&self.spec));
+        self.resource.0.let_finish(self.setup.patience_with(self.spec));
         let (value, seen) = self.resource.0.close()?;
-        let report = ending
-            .and_then(|ending| Report::new(&self.setup, self.spec, ending, &seen, &seen.occupancy));
+        let report = ending.and_then(|ending| report(&self.setup, self.spec, ending, &seen));
         Ok((value, report.map(|report| self.resource.complete(report)), seen.half_update()))
     }
 
@@ -159,9 +155,27 @@ impl<T: Send + 'static> Cluster<T> {
         Handle(Arc::new(Connection {
             process,
             resource: Arc::clone(&self.resource.0),
-            line: self.group.line(process),
-            patience: self.setup.patience_with(&self.spec),
+            line: Arc::new(WatchedLine {
+                remote: Arc::clone(&self.group.remotes[process]),
+                watch: Arc::clone(&self.group.supervisor.watch),
+            }),
+            patience: self.setup.patience_with(self.spec),
         }))
+    }
+}
+
+struct WatchedLine {
+    remote: Arc<Remote>,
+    watch: Arc<Watch>,
+}
+
+impl Line for WatchedLine {
+    fn call(&self, call: Call) {
+        self.remote.order(Order::Call(Box::new(call)));
+    }
+
+    fn check(&self) -> Result<()> {
+        self.watch.look()
     }
 }
 

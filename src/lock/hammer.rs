@@ -8,12 +8,13 @@ use rand_pcg::Pcg64Mcg;
 
 use super::Workload;
 use super::admission::Admission;
+use super::operations::{ABANDON, RELEASE, REQUEST};
 use crate::actor::ProcessId;
+use crate::drivers::machine::StateMachine;
 use crate::drivers::network::{Stream, Time, nanos};
 use crate::drivers::process::{Activity, Client, Context};
-use crate::drivers::protocol::Observable;
 use crate::guard::{Holder, Pass, Resource};
-use crate::trace::{Command, Notice};
+use crate::trace::{Operation, Output};
 
 /// The wait after a refusal, so that a deposed process does not spin until it rejoins.
 const BACK_OFF: Time = 2_000_000;
@@ -21,7 +22,7 @@ const BACK_OFF: Time = 2_000_000;
 pub(super) struct Hammer {
     admission: Admission,
     counter: Arc<Resource<u64>>,
-    stage: Stage,
+    doing: Doing,
     pace: Pace,
     hold: Time,
     think: Time,
@@ -32,7 +33,7 @@ pub(super) struct Hammer {
 }
 
 #[derive(Clone, Copy)]
-enum Stage {
+enum Doing {
     Thinking {
         until: Time,
     },
@@ -82,7 +83,7 @@ impl Hammer {
         Self {
             admission: Admission::new(me, counter.clone()),
             counter,
-            stage: pace.next(0),
+            doing: pace.next(0),
             pace,
             hold: nanos(workload.hold),
             think: nanos(workload.think),
@@ -92,29 +93,29 @@ impl Hammer {
         }
     }
 
-    fn next_command(&mut self, now: Time) -> Option<Command> {
+    fn next_operation(&mut self, now: Time) -> Option<Operation> {
         let after = |length: Time| now.saturating_add(length);
-        match self.stage {
-            Stage::Thinking { .. } | Stage::BackingOff { .. } => {
+        match self.doing {
+            Doing::Thinking { .. } | Doing::BackingOff { .. } => {
                 let doubled =
                     |timeout: Time| timeout.saturating_mul(2_u64.saturating_pow(self.failures));
-                self.stage = Stage::Waiting { until: self.timeout.map(doubled).map(after) };
-                Some(Command::Request)
+                self.doing = Doing::Waiting { until: self.timeout.map(doubled).map(after) };
+                Some(REQUEST)
             }
-            Stage::Waiting { .. } => {
-                self.retry_after(Stage::Thinking { until: after(self.think) });
-                Some(Command::Abandon)
+            Doing::Waiting { .. } => {
+                self.retry_after(Doing::Thinking { until: after(self.think) });
+                Some(ABANDON)
             }
-            Stage::Holding { holder, read, .. } => {
+            Doing::Holding { holder, read, .. } => {
                 if read.is_some_and(|read| self.write(holder, read + 1)) {
                     (self.completed, self.failures) = (self.completed + 1, 0);
-                    self.stage = self.pace.next(after(self.think));
+                    self.doing = self.pace.next(after(self.think));
                 } else {
-                    self.retry_after(Stage::BackingOff { until: after(BACK_OFF) });
+                    self.retry_after(Doing::BackingOff { until: after(BACK_OFF) });
                 }
-                Some(Command::Release)
+                Some(RELEASE)
             }
-            Stage::Finished => None,
+            Doing::Finished => None,
         }
     }
 
@@ -123,14 +124,14 @@ impl Hammer {
         self.counter.with(holder, |counter| *counter = value).is_ok()
     }
 
-    fn retry_after(&mut self, stage: Stage) {
+    fn retry_after(&mut self, doing: Doing) {
         self.failures += 1;
-        self.stage = stage;
+        self.doing = doing;
     }
 }
 
 impl Pace {
-    fn next(&mut self, after_thinking: Time) -> Stage {
+    fn next(&mut self, after_thinking: Time) -> Doing {
         let until = match self {
             Self::Eager(remaining) => remaining.checked_sub(1).map(|fewer| {
                 *remaining = fewer;
@@ -140,38 +141,42 @@ impl Pace {
                 .find(|_| rng.random_range(0..*active) == *rank)
                 .map(|slot| slot.saturating_mul(*spacing)),
         };
-        until.map_or(Stage::Finished, |until| Stage::Thinking { until })
+        until.map_or(Doing::Finished, |until| Doing::Thinking { until })
     }
 }
 
 impl Client for Hammer {
     fn due(&self) -> Option<Time> {
-        match self.stage {
-            Stage::Thinking { until }
-            | Stage::BackingOff { until }
-            | Stage::Holding { until, .. } => Some(until),
-            Stage::Waiting { until } => until,
-            Stage::Finished => None,
+        match self.doing {
+            Doing::Thinking { until }
+            | Doing::BackingOff { until }
+            | Doing::Holding { until, .. } => Some(until),
+            Doing::Waiting { until } => until,
+            Doing::Finished => None,
         }
     }
 
-    fn turn(&mut self, _process: &dyn Observable, context: &mut Context<'_>) -> Option<Command> {
-        let command = self.next_command(context.now)?;
-        self.admission.commanded(command, self.failures > 0, context);
-        Some(command)
+    fn turn(
+        &mut self,
+        _process: &dyn StateMachine,
+        context: &mut Context<'_>,
+    ) -> Option<Operation> {
+        let operation = self.next_operation(context.now)?;
+        self.admission.invoked(operation, self.failures > 0, context);
+        Some(operation)
     }
 
-    fn noticed(&mut self, notice: &Notice, context: &mut Context<'_>) {
-        let Some(Pass { holder, .. }) = self.admission.noticed(notice, context) else { return };
+    fn take(&mut self, output: Output, context: &mut Context<'_>) {
+        let Some(Pass { holder, .. }) = self.admission.take(output, context) else { return };
         let read = self.counter.with(holder, |counter| *counter).ok();
         let hold = if read.is_some() { self.hold } else { 0 };
-        self.stage = Stage::Holding { until: context.now.saturating_add(hold), holder, read };
+        self.doing = Doing::Holding { until: context.now.saturating_add(hold), holder, read };
     }
 
     fn crashed(&mut self) {
         self.admission.leave();
-        if matches!(self.stage, Stage::Waiting { .. } | Stage::Holding { .. }) {
-            self.stage = Stage::Thinking { until: 0 };
+        if matches!(self.doing, Doing::Waiting { .. } | Doing::Holding { .. }) {
+            self.doing = Doing::Thinking { until: 0 };
         }
     }
 
@@ -180,11 +185,11 @@ impl Client for Hammer {
     }
 
     fn activity(&self, is_gone: bool) -> Activity {
-        match self.stage {
-            Stage::Finished => Activity::Finished,
+        match self.doing {
+            Doing::Finished => Activity::Finished,
             _ if is_gone => Activity::Finished,
             // Timeouts double, so thinking after each cannot excuse a deadlock for ever.
-            Stage::Holding { read: Some(_), .. } | Stage::Thinking { .. } => Activity::Busy,
+            Doing::Holding { read: Some(_), .. } | Doing::Thinking { .. } => Activity::Busy,
             _ => Activity::Waiting,
         }
     }

@@ -3,6 +3,7 @@
 // Pure.
 mod algorithm;
 pub mod algorithms;
+pub(crate) mod operations;
 mod protocol;
 mod recovery;
 
@@ -14,10 +15,12 @@ mod counter;
 mod hammer;
 mod spec;
 mod tally;
+mod workload;
 
 pub use algorithm::Algorithm;
 pub use cluster::Cluster;
-pub(crate) use counter::MAX_ENTRIES;
-pub use counter::{Run, Workload};
-pub(crate) use spec::LockSpec;
+pub use counter::Run;
+pub(crate) use spec::{launch, spec_of};
 pub use tally::Tally;
+pub(crate) use workload::MAX_ENTRIES;
+pub use workload::Workload;

@@ -1,67 +1,17 @@
-//! A lock algorithm as an actor: the algorithm, with the phase of its caller.
+//! A lock algorithm as an actor: the algorithm, with the state of its request.
 
 use std::any::Any;
 use std::fmt::{self, Debug};
 use std::hash::Hash;
 use std::mem;
 
-use super::Algorithm;
-use crate::actor::{Message, Outbox, ProcessSet, Standing};
-use crate::drivers::protocol::{Input, Member, Observable, Protocol};
-use crate::trace::{Command, Notice};
-
-/// An algorithm with one method for all its inputs, which is easier to wrap.
-pub(crate) trait Lock: Clone + Eq + Hash + Debug + Send + 'static {
-    type Message: Message;
-
-    fn step(&mut self, input: Input<Self::Message>, out: &mut Outbox<Self::Message>);
-
-    /// The processes that this one needs to hear from.
-    fn awaited(&self) -> ProcessSet;
-
-    /// The processes that its failure detector takes for dead.
-    fn suspected(&self) -> ProcessSet {
-        ProcessSet::new()
-    }
-
-    /// Under recovery, the epoch and the members of the view in which the algorithm now runs.
-    fn view(&self) -> Option<(u64, &ProcessSet)> {
-        None
-    }
-
-    /// See [`Observable::member`].
-    fn member(&self) -> Option<(u64, &dyn Member)> {
-        None
-    }
-
-    fn started_members(&self) -> Vec<Box<dyn Member>> {
-        Vec::new()
-    }
-}
-
-impl<A: Algorithm> Lock for A {
-    type Message = A::Message;
-
-    #[inline]
-    fn step(&mut self, input: Input<A::Message>, out: &mut Outbox<A::Message>) {
-        match input {
-            Input::Start => self.start(out),
-            Input::Crash => *self = self.after_crash(A::new(out.me(), out.processes())),
-            Input::Command(Command::Request) => self.request(out),
-            Input::Command(Command::Release) => self.release(out),
-            Input::Command(_) => {}
-            Input::Message(from, message) => self.receive(from, message, out),
-            Input::Timeout(timer) => self.timeout(timer, out),
-        }
-    }
-
-    fn awaited(&self) -> ProcessSet {
-        self.waiting_for()
-    }
-}
+use super::operations::{self, ABANDON, LEFT, RELEASE, REQUEST};
+use crate::actor::{BoxedMessage, Outbox, Phase, ProcessSet};
+use crate::drivers::machine::{Input, StateMachine};
+use crate::trace::{EventKind, Operation, Output};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Phase {
+enum Request {
     Idle,
     Waiting,
     /// The caller gave up, but no algorithm can withdraw a request. It runs on, and its grant is
@@ -75,33 +25,29 @@ enum Phase {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct LockProcess<L> {
     lock: L,
-    phase: Phase,
+    request: Request,
 }
 
-impl<L: Lock> LockProcess<L> {
+impl<L: StateMachine + Eq + Hash> LockProcess<L> {
     pub(crate) fn new(lock: L) -> Self {
-        Self { lock, phase: Phase::Idle }
-    }
-
-    fn epoch(&self) -> Option<u64> {
-        self.lock.view().map(|(epoch, _)| epoch)
+        Self { lock, request: Request::Idle }
     }
 
     /// The algorithm has called `enter`.
-    fn grant(&mut self, out: &mut Outbox<L::Message>, notices: &mut Vec<Notice>) {
-        match self.phase {
-            Phase::Waiting => {
-                let epoch = self.epoch().unwrap_or(0);
-                self.phase = Phase::Holding { epoch };
-                notices.push(Notice::Enter { epoch });
+    fn grant(&mut self, out: &mut Outbox<L::Message>, outputs: &mut Vec<Output>) {
+        match self.request {
+            Request::Waiting => {
+                let epoch = self.lock.epoch();
+                self.request = Request::Holding { epoch };
+                outputs.push(Output::Event(EventKind::Enter { epoch, shared: false }));
             }
-            Phase::Abandoned => self.step(Input::Command(Command::Release), out, notices),
-            Phase::Idle | Phase::Holding { .. } => {}
+            Request::Abandoned => self.step(Input::Invoke(RELEASE, None), out, outputs),
+            Request::Idle | Request::Holding { .. } => {}
         }
     }
 }
 
-impl<L: Lock> Protocol for LockProcess<L> {
+impl<L: StateMachine + Eq + Hash> StateMachine for LockProcess<L> {
     type Message = L::Message;
 
     #[inline]
@@ -109,34 +55,28 @@ impl<L: Lock> Protocol for LockProcess<L> {
         &mut self,
         input: Input<L::Message>,
         out: &mut Outbox<L::Message>,
-        notices: &mut Vec<Notice>,
+        outputs: &mut Vec<Output>,
     ) {
-        match (&input, self.phase) {
-            (Input::Command(Command::Request), Phase::Abandoned) => {
-                return self.phase = Phase::Waiting;
+        match (&input, self.request) {
+            (Input::Invoke(REQUEST, None), Request::Abandoned) => {
+                return self.request = Request::Waiting;
             }
-            (Input::Command(Command::Request), _) => self.phase = Phase::Waiting,
-            (Input::Command(Command::Abandon), _) => return self.phase = Phase::Abandoned,
-            (Input::Command(Command::Release) | Input::Crash, before) => {
-                notices.extend(matches!(before, Phase::Holding { .. }).then_some(Notice::Exit));
-                self.phase = Phase::Idle;
+            (Input::Invoke(REQUEST, None), _) => self.request = Request::Waiting,
+            (Input::Invoke(ABANDON, None), _) => return self.request = Request::Abandoned,
+            (Input::Invoke(RELEASE, None) | Input::Crash, before) => {
+                outputs.extend(
+                    matches!(before, Request::Holding { .. }).then_some(Output::Signal(LEFT)),
+                );
+                self.request = Request::Idle;
             }
             _ => {}
         }
-        let epoch_before = self.epoch();
-        self.lock.step(input, out);
-        if let Some((epoch, members)) = self.lock.view()
-            && Some(epoch) != epoch_before
-        {
-            notices.push(Notice::View { epoch, members: members.clone() });
-        }
+        self.lock.step(input, out, outputs);
         if mem::take(&mut out.entries) > 0 {
-            self.grant(out, notices);
+            self.grant(out, outputs);
         }
     }
-}
 
-impl<L: Lock> Observable for LockProcess<L> {
     fn state(&self) -> &dyn Any {
         &self.lock
     }
@@ -145,11 +85,11 @@ impl<L: Lock> Observable for LockProcess<L> {
         &mut self.lock
     }
 
-    fn standing(&self) -> Standing {
-        match self.phase {
-            Phase::Idle | Phase::Abandoned => Standing::Idle,
-            Phase::Waiting => Standing::Waiting,
-            Phase::Holding { .. } => Standing::Inside,
+    fn phase(&self) -> Phase {
+        match self.request {
+            Request::Idle | Request::Abandoned => Phase::Idle,
+            Request::Waiting => Phase::Waiting,
+            Request::Holding { .. } => Phase::Served,
         }
     }
 
@@ -161,27 +101,23 @@ impl<L: Lock> Observable for LockProcess<L> {
         self.lock.suspected()
     }
 
-    fn commands(&self) -> Vec<Command> {
-        vec![match self.phase {
-            Phase::Idle | Phase::Abandoned => Command::Request,
-            Phase::Waiting => Command::Abandon,
-            Phase::Holding { .. } => Command::Release,
+    fn operations(&self) -> Vec<Operation> {
+        vec![match self.request {
+            Request::Idle | Request::Abandoned => REQUEST,
+            Request::Waiting => ABANDON,
+            Request::Holding { .. } => RELEASE,
         }]
     }
 
-    fn notices_in_force(&self) -> Vec<Notice> {
-        match self.phase {
-            Phase::Holding { epoch } => vec![Notice::Enter { epoch }],
+    fn event_of(&self, operation: Operation, _: Option<&BoxedMessage>) -> EventKind {
+        operations::event_of(operation)
+    }
+
+    fn events_in_force(&self) -> Vec<EventKind> {
+        match self.request {
+            Request::Holding { epoch } => vec![EventKind::Enter { epoch, shared: false }],
             _ => Vec::new(),
         }
-    }
-
-    fn member(&self) -> Option<(u64, &dyn Member)> {
-        self.lock.member()
-    }
-
-    fn started_members(&self) -> Vec<Box<dyn Member>> {
-        self.lock.started_members()
     }
 }
 

@@ -1,21 +1,24 @@
 //! Describes a lock algorithm to the drivers.
 
 use std::any::Any;
+use std::marker::PhantomData;
+use std::time::Duration;
 
 use super::Algorithm;
 use super::protocol::LockProcess;
-use super::recovery::{Constructor, Routing};
-use crate::actor::{BoxedMessage, ProcessId, Property};
+use super::recovery::{Routing, Views};
+use crate::actor::{AnyProperty, BoxedMessage, Constant, ProcessId, Property};
 use crate::drivers::boxed::Boxed;
 use crate::drivers::network::When;
 use crate::drivers::process::Plan;
+use crate::drivers::properties::Projection;
+use crate::drivers::report::{Ending, Report};
 use crate::drivers::setup::Setup;
-use crate::drivers::spec::{Addressed, Family, Options, Spec};
-use crate::drivers::supervisor::Supervisor;
-use crate::drivers::threads::{self, Launch, ThreadGroup};
+use crate::drivers::spec::{Addressed, Definition, Family, Options, Spec};
+use crate::drivers::threads::{self, ThreadGroup};
 use crate::error::Result;
-use crate::guard::{MayShare, Occupancy, Resource};
-use crate::trace::Source;
+use crate::guard::{MayShare, Occupancy, Resource, ResourceStats};
+use crate::trace::Monitor;
 
 const LOCKS: Family = Family {
     fewest_processes: 1,
@@ -26,37 +29,62 @@ const LOCKS: Family = Family {
     records_all: false,
 };
 
-/// A [`Spec`], and what else it takes to guard a resource.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct LockSpec {
-    pub(crate) spec: Spec,
-    pub(crate) launch: Launch,
-    pub(crate) may_share: MayShare,
+struct LockOf<A>(PhantomData<fn() -> A>);
+
+pub(crate) const fn spec_of<A: Algorithm>() -> &'static Spec {
+    const { &Spec::new(A::NAME, &LOCKS, A::SURVIVES, &LockOf::<A>(PhantomData)) }
 }
 
-impl LockSpec {
-    pub(crate) const fn of<A: Algorithm>() -> Self {
-        Self { launch: launch::<A>, ..Self::boxed::<A>() }
+pub(crate) fn launch<A: Algorithm>(plan: Plan<'_>) -> Result<ThreadGroup> {
+    if plan.setup.recover {
+        threads::launch::<Boxed>(plan)
+    } else {
+        threads::launch::<LockProcess<A>>(plan)
+    }
+}
+
+impl<A: Algorithm> Definition for LockOf<A> {
+    fn build(
+        &self,
+        me: ProcessId,
+        &Options { processes, recover, timeouts, .. }: &Options,
+    ) -> Boxed {
+        if !recover {
+            return Boxed::new(LockProcess::new(A::new(me, processes)));
+        }
+        let algorithm =
+            Constant((|me, processes| Boxed::new(A::new(me, processes))) as fn(_, _) -> _);
+        Boxed::new(LockProcess::new(Routing::new(algorithm, me, processes, timeouts)))
     }
 
-    /// It shares one process loop with all others, which builds sooner and runs slower.
-    pub(crate) const fn boxed<A: Algorithm>() -> Self {
-        let spec = Spec {
-            name: A::NAME,
-            family: &LOCKS,
-            supports: A::supports,
-            survives: A::SURVIVES,
-            build: build::<A>,
-            monitor: |options| Box::new(occupancy(A::may_share, options)),
-            properties: || A::properties().into_iter().map(Property::erase).collect(),
-            inputs: |_, _| Vec::new(),
-            rebase: rebase::<A>,
-        };
-        Self { spec, launch: threads::launch_boxed, may_share: A::may_share }
+    fn supports(&self, processes: usize) -> bool {
+        A::supports(processes)
     }
 
-    pub(crate) fn resource<T>(&self, setup: &Setup, value: T) -> Resource<T> {
-        Resource::new(value, occupancy(self.may_share, &setup.options()))
+    fn monitor(&self, options: &Options) -> Box<dyn Monitor> {
+        Box::new(occupancy(A::may_share, options))
+    }
+
+    fn properties(&self) -> Vec<AnyProperty> {
+        A::properties().into_iter().map(Property::erase).collect()
+    }
+
+    fn projection(&self, options: &Options) -> Option<Box<dyn Projection>> {
+        options.recover.then(|| Box::new(Views::new(options.processes)) as _)
+    }
+
+    fn rebase(&self, places: Vec<&mut dyn Any>, boxed: &mut Vec<Addressed>) {
+        // Under recovery the states are of another type, and stay as they are.
+        let places: Option<Vec<&mut A>> = places.into_iter().map(<dyn Any>::downcast_mut).collect();
+        let Some(places) = places else { return };
+        let mut states: Vec<A> = places.iter().map(|state| A::clone(state)).collect();
+        let mut messages = boxed.drain(..).map(|(from, to, one)| (from, to, one.unbox())).collect();
+        A::rebase(&mut states, &mut messages);
+        for (place, state) in places.into_iter().zip(states) {
+            *place = state;
+        }
+        boxed
+            .extend(messages.into_iter().map(|(from, to, one)| (from, to, BoxedMessage::new(one))));
     }
 }
 
@@ -64,37 +92,22 @@ fn occupancy(may_share: MayShare, options: &Options) -> Occupancy {
     Occupancy::new(options.fencing).sharing(may_share, options.processes)
 }
 
-fn build<A: Algorithm>(me: ProcessId, options: &Options) -> Boxed {
-    if options.recover {
-        recovering(Constructor::of::<A>(), me, options)
-    } else {
-        Boxed::new(LockProcess::new(A::new(me, options.processes)))
-    }
+pub(super) fn resource<T>(may_share: MayShare, setup: &Setup, value: T) -> Resource<T> {
+    Resource::new(value, occupancy(may_share, &setup.options()))
 }
 
-fn recovering(algorithm: Constructor, me: ProcessId, options: &Options) -> Boxed {
-    Boxed::new(LockProcess::new(Routing::new(algorithm, me, options.processes, options.timeouts)))
-}
-
-fn rebase<A: Algorithm>(places: Vec<&mut dyn Any>, boxed: &mut Vec<Addressed>) {
-    // Under recovery the states are of another type, and stay as they are.
-    let places: Option<Vec<&mut A>> = places.into_iter().map(<dyn Any>::downcast_mut).collect();
-    let Some(places) = places else { return };
-    let mut states: Vec<A> = places.iter().map(|state| A::clone(state)).collect();
-    let mut messages = boxed.drain(..).map(|(from, to, one)| (from, to, one.unbox())).collect();
-    A::rebase(&mut states, &mut messages);
-    for (place, state) in places.into_iter().zip(states) {
-        *place = state;
+/// The drivers' report, with what the resource has `seen`.
+pub(super) fn report(
+    setup: &Setup,
+    spec: &Spec,
+    ending: Ending,
+    seen: &ResourceStats,
+) -> Result<Report> {
+    let mut report = Report::new(setup, spec, ending, seen.occupancy.failure())?;
+    for view in &mut report.views {
+        view.recovery_time = seen.outages.get(&view.epoch).copied().map(Duration::from_nanos);
     }
-    boxed.extend(messages.into_iter().map(|(from, to, one)| (from, to, BoxedMessage::new(one))));
-}
-
-/// Compiles the process loop for `A` itself, which spares every message an allocation.
-fn launch<A: Algorithm>(plan: Plan<'_>) -> Result<ThreadGroup> {
-    if plan.setup.recover {
-        return threads::launch_boxed(plan);
-    }
-    let (policy, threads) = (plan.setup.link_policy(), plan.setup.threads);
-    let build = |me, options: &Options| LockProcess::new(A::new(me, options.processes));
-    ThreadGroup::launch(Supervisor::start(plan, Source::Threads, &policy, build)?, threads)
+    let ResourceStats { refused, poisoned_by, overtaken, .. } = *seen;
+    let Occupancy { overlaps, first_overlap, .. } = seen.occupancy;
+    Ok(Report { overlaps, first_overlap, refused, poisoned_by, overtaken, ..report })
 }

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use super::guard::Handle;
 use super::lock::{Connection, Lock};
 use super::orders::{Orders, Position};
-use super::panics::has_failed;
+use super::panics::{has_failed, set_narrator};
 use super::state::{Grants, State};
+use super::story::narrate;
 use super::transcript::{Action, Actor, LockInfo, Transcript};
 use crate::actor::ProcessId;
 use crate::catalogue::{AnyAlgorithm, Kind};
@@ -78,14 +79,14 @@ impl<T: Send + 'static> Cluster<T> {
     /// As `new` does, or if the algorithm is no lock.
     #[track_caller]
     pub fn with_algorithm(processes: usize, value: T, algorithm: AnyAlgorithm) -> Self {
-        let Kind::Lock(lock) = algorithm.kind else {
+        let Kind::Lock(may_share) = algorithm.kind else {
             panic!("{} is no lock, so it cannot guard a value", algorithm.name());
         };
-        if let Err(error) = lock.spec.check_process_count(processes) {
+        if let Err(error) = algorithm.spec.check_process_count(processes) {
             panic!("{error}");
         }
-        let grants = Grants::ByAlgorithm(Position::first(Orders::of(lock.spec, processes)));
-        let occupancy = Occupancy::new(true).sharing(lock.may_share, processes);
+        let grants = Grants::ByAlgorithm(Position::first(Orders::of(algorithm.spec, processes)));
+        let occupancy = Occupancy::new(true).sharing(may_share, processes);
         Self::assemble(processes, value, grants, occupancy)
     }
 
@@ -99,6 +100,7 @@ impl<T: Send + 'static> Cluster<T> {
         let info =
             LockInfo { site: Site::of_caller(), processes, fencing: occupancy.fencing, orders };
         let transcript = Transcript::current();
+        set_narrator(narrate);
         let place = transcript.lock().locks.len();
         transcript.lock().locks.push(info);
         let state = State::new(transcript, place, grants, ResourceStats::new(occupancy));

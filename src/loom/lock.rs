@@ -13,7 +13,7 @@ use super::transcript::{Action, Actor};
 use crate::actor::ProcessId;
 use crate::error::{Error, Result};
 use crate::guard::{Endpoint, EntryResult, Holder, Pass, Site, Usage, Wait};
-use crate::trace::Step;
+use crate::trace::abridge_note;
 
 /// Where the failure of an algorithm becomes a panic.
 pub(super) const FILE: &str = file!();
@@ -148,8 +148,8 @@ impl<T: Send> Endpoint<T> for Connection<T> {
             let state = self.lock.state.lock();
             (Arc::clone(&state.transcript), state.lock)
         };
-        let courtesy = transcript.lock().retries.courtesy_of(actor.thread.id());
-        courtesy.show();
+        let backoff = transcript.lock().retries.backoff_of(actor.thread.id());
+        backoff.show();
         self.lock.step(|state| state.arrive(&actor, wait));
         let answer = self.wait_for_answer(&actor);
         let has_given_up = matches!(answer, Err(Error::Timeout | Error::WouldBlock));
@@ -220,7 +220,7 @@ impl<T: Send> Endpoint<T> for Connection<T> {
 
     fn note(&self, _holder: Holder, text: &dyn fmt::Display, site: Site) {
         if !has_failed() {
-            let note = Action::Notes(Step::abridge_note(text));
+            let note = Action::Notes(abridge_note(text));
             self.lock.state.lock().record(&Actor::here(self.process, Some(site)), note);
         }
     }

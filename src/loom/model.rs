@@ -131,6 +131,7 @@ impl Model {
         move || {
             let mut record = record.lock();
             record.has_limited_retries = record.has_limited_retries();
+            super::panics::set_narrator(super::story::narrate);
             record.latest = Some(Transcript::begin(Retries::new(retries)));
             drop(record);
             body();

@@ -12,15 +12,16 @@ use std::{panic, ptr, thread};
 
 use indexmap::{IndexMap, IndexSet};
 use parking_lot::Mutex;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::actor::{BoxedMessage, ProcessId, ProcessSet, Standing, Verdict};
-use crate::drivers::boxed::Boxed;
-use crate::drivers::node::Node;
+use crate::actor::{Phase, ProcessId, ProcessSet, Stuck, Verdict};
+use crate::drivers::bounds::Bounds;
+use crate::drivers::checker::StateSets;
 use crate::drivers::spec::Spec;
-use crate::drivers::stepper::Execution;
-use crate::error::{Error, Result, quietly, require};
-use crate::trace::{Command, Header, Inputs, Source, Step};
+use crate::drivers::stepper::{self, Execution, Shape};
+use crate::error::{Error, Result, quietly};
+use crate::lock::operations::{ABANDON, RELEASE, REQUEST};
+use crate::trace::{Inputs, Operation, Source, Step};
 
 /// The most states in one set.
 const MAX_STATES: usize = 50_000;
@@ -40,27 +41,18 @@ pub(super) enum Move {
     Leave,
 }
 
-/// All that decides how an execution goes on.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Key(Vec<Node<Boxed>>, Vec<(ProcessId, ProcessId, BoxedMessage)>);
-
 pub(super) struct Orders {
-    spec: Spec,
+    spec: &'static Spec,
     processes: usize,
-    states: IndexMap<Key, State, FxBuildHasher>,
+    /// `None` until the processes have started.
+    checker: Option<StateSets>,
     /// With each, who is inside in one of its states.
-    sets: IndexMap<Vec<usize>, ProcessSet, FxBuildHasher>,
+    sets: IndexMap<Vec<Vec<u32>>, ProcessSet, FxBuildHasher>,
     moves: FxHashMap<Origin, Result<usize, Problem>>,
 }
 
 /// The set and the process's move that lead to a set. The first has none.
 type Origin = Option<(usize, ProcessId, Move)>;
-
-struct State {
-    execution: Execution,
-    /// The states after one delivery or timer, once they are known.
-    next: Option<Vec<usize>>,
-}
 
 /// Why the algorithm fails the model.
 #[derive(Clone)]
@@ -68,7 +60,7 @@ pub(super) struct Problem {
     pub(super) text: String,
     pub(super) verdict: Verdict,
     /// A state from which nobody ever enters.
-    pub(super) stuck_in: Option<Key>,
+    pub(super) stuck_in: Option<Shape>,
 }
 
 /// The set that one cluster is in.
@@ -103,15 +95,12 @@ impl Position {
 }
 
 impl Orders {
-    pub(super) fn of(spec: Spec, processes: usize) -> Arc<Mutex<Self>> {
-        let is_same = |orders: &Self| {
-            (orders.spec.name, orders.processes) == (spec.name, processes)
-                && ptr::fn_addr_eq(orders.spec.build, spec.build)
-        };
+    pub(super) fn of(spec: &'static Spec, processes: usize) -> Arc<Mutex<Self>> {
+        let is_same = |orders: &Self| ptr::eq(orders.spec, spec) && orders.processes == processes;
         KNOWN.with_borrow_mut(|known| {
             known.iter().find(|orders| is_same(&orders.lock())).cloned().unwrap_or_else(|| {
-                let (states, sets, moves) = Default::default();
-                let orders = Self { spec, processes, states, sets, moves };
+                let (checker, sets, moves) = Default::default();
+                let orders = Self { spec, processes, checker, sets, moves };
                 Arc::clone(known.push_mut(Arc::new(Mutex::new(orders))))
             })
         })
@@ -119,7 +108,7 @@ impl Orders {
 
     /// Every process started, and nothing more.
     pub(super) fn start(&self) -> Result<Execution> {
-        Execution::new(&self.spec, header(self.spec.name, self.processes, true), Inputs::default())
+        Execution::new(self.spec, self.spec.header(self.processes, Source::Loom), Inputs::default())
     }
 
     pub(super) fn problem_after(
@@ -142,114 +131,79 @@ impl Orders {
     }
 
     fn find_set(&mut self, made: Origin) -> Result<usize, Problem> {
-        let mut members = IndexSet::<_, FxBuildHasher>::default();
-        match made {
-            None => {
-                let mut first = self.start()?;
-                (first.judge.focus, first.writes_labels) = (0, false);
-                members.insert(self.add(first));
-            }
-            Some((set, process, made)) => {
-                for state in self.sets.get_index(set).expect("a move begins in a set").0.clone() {
-                    let mut execution = self.states[state].execution.clone();
-                    if made.make(process, &mut execution)? {
-                        members.insert(self.add(execution));
+        let (name, mut members) = (self.spec.name, IndexSet::default());
+        if made.is_none() {
+            let bounds =
+                Bounds::new().processes(self.processes).safety(true).max_states(MAX_STATES as u64);
+            let (checker, first) =
+                StateSets::new(&stepper::Position::at(self.start()?, &bounds), &bounds)?;
+            self.checker = Some(checker);
+            members.insert(first);
+        }
+        let checker = self.checker.as_mut().expect("the first set comes first");
+        if let Some((set, process, made)) = made {
+            for state in self.sets.get_index(set).expect("a move begins in a set").0 {
+                let is_inside = checker.phases(state).nth(process) == Some(Phase::Served);
+                match made.operation(is_inside) {
+                    Some(operation) => {
+                        _ = members.insert(checker.invoke(state, process, operation)?)
                     }
+                    None => members.extend(is_inside.then(|| state.clone())),
                 }
             }
         }
-        let mut expanded = 0;
-        while let Some(&state) = members.get_index(expanded) {
-            self.check_size(members.len())?;
-            members.extend(self.next_of(state)?);
-            expanded += 1;
+        checker.close(&mut members)?;
+        if members.len() > MAX_STATES {
+            return Err(Error::Invalid(format!(
+            "the messages and timers of {name} lead to more than {MAX_STATES} states; use fewer \
+             processes, and no counter that a timer raises for ever"
+  )).into());
         }
-        if let Some(state) = self.find_stuck(&members) {
-            let (key, State { execution, .. }) =
-                self.states.get_index(state).expect("it was added");
-            let text = format!("{} gets stuck: {}", self.spec.name, execution.diagnosis());
-            return Err(Problem { text, verdict: Verdict::Stuck, stuck_in: Some(key.clone()) });
+        let mut inside = ProcessSet::new();
+        for state in members.iter().rev() {
+            if let Some(shape) = checker.if_stuck(state)? {
+                return Err(Problem::stuck(name, shape));
+            }
+            inside.extend(
+                checker.phases(state).enumerate().filter(|it| it.1 == Phase::Served).map(|it| it.0),
+            );
         }
-        let inside = members.iter().flat_map(|&state| self.with(state, Standing::Inside)).collect();
         members.sort_unstable();
         Ok(self.sets.insert_full(members.into_iter().collect(), inside).0)
-    }
-
-    fn check_size(&self, states: usize) -> Result<()> {
-        require!(
-            states <= MAX_STATES,
-            "the messages and timers of {} lead to more than {MAX_STATES} states; use fewer \
-             processes, and no counter that a timer raises for ever",
-            self.spec.name
-        );
-        Ok(())
-    }
-
-    fn add(&mut self, mut execution: Execution) -> usize {
-        execution.events.clear();
-        let entry = self.states.entry(Key::of(&execution));
-        let index = entry.index();
-        entry.or_insert(State { execution, next: None });
-        index
-    }
-
-    fn next_of(&mut self, state: usize) -> Result<Vec<usize>> {
-        if let Some(next) = &self.states[state].next {
-            return Ok(next.clone());
-        }
-        let mut next = Vec::new();
-        for (process, step) in unseen_steps(&self.states[state].execution) {
-            let mut execution = self.states[state].execution.clone();
-            execution.take_next(process, &step)?;
-            next.push(self.add(execution));
-        }
-        Ok(self.states[state].next.insert(next).clone())
-    }
-
-    /// The last state in which somebody waits, and from which no order lets anybody in.
-    fn find_stuck(&self, members: &IndexSet<usize, FxBuildHasher>) -> Option<usize> {
-        let has = |state, standing| self.with(state, standing).next().is_some();
-        let mut hopeless: FxHashSet<_> = (members.iter().copied())
-            .filter(|&state| has(state, Standing::Waiting) && !has(state, Standing::Inside))
-            .collect();
-        loop {
-            let before = hopeless.len();
-            for state in members.iter().rev() {
-                if self.states[*state].next.iter().flatten().any(|next| !hopeless.contains(next)) {
-                    hopeless.remove(state);
-                }
-            }
-            if hopeless.len() == before {
-                return members.iter().copied().rfind(|state| hopeless.contains(state));
-            }
-        }
-    }
-
-    fn with(&self, state: usize, standing: Standing) -> impl Iterator<Item = ProcessId> {
-        let nodes = self.states[state].execution.nodes.iter().enumerate();
-        nodes.filter(move |(_, node)| node.standing() == standing).map(|(process, _)| process)
     }
 }
 
 impl Move {
+    /// `None` for one that only looks.
+    fn operation(self, is_inside: bool) -> Option<Operation> {
+        match self {
+            Self::Enter { .. } => None,
+            Self::Ask => Some(REQUEST),
+            Self::GiveUp if !is_inside => Some(ABANDON),
+            Self::GiveUp | Self::Leave => Some(RELEASE),
+        }
+    }
+
     /// Returns whether the move is possible there.
     pub(super) fn make(self, process: ProcessId, execution: &mut Execution) -> Result<bool> {
-        let is_inside = execution.nodes[process].standing() == Standing::Inside;
-        let command = match self {
-            Self::Enter { .. } => return Ok(is_inside),
-            Self::Ask => Command::Request,
-            Self::GiveUp if !is_inside => Command::Abandon,
-            Self::GiveUp | Self::Leave => Command::Release,
-        };
-        execution.take_next(process, &Step::Command(command)).map(|()| true)
+        let is_inside = execution.nodes[process].phase() == Phase::Served;
+        let Some(operation) = self.operation(is_inside) else { return Ok(is_inside) };
+        execution.take_next(process, &Step::Invoke(operation)).map(|()| true)
     }
 }
 
-impl Key {
-    pub(super) fn of(execution: &Execution) -> Self {
-        let flights =
-            execution.in_flight.all().map(|(_, one)| (one.from, one.to, one.message.clone()));
-        Self(execution.nodes.clone(), flights.collect())
+impl Problem {
+    fn stuck(algorithm: &str, shape: Shape) -> Self {
+        let waiting = shape.nodes.iter().enumerate().filter(|(_, node)| node.is_waiting());
+        let stuck = Stuck {
+            waiters: waiting.map(|(id, node)| node.waiter(id)).collect(),
+            ..Stuck::default()
+        };
+        Self {
+            text: format!("{algorithm} gets stuck: {stuck}"),
+            verdict: Verdict::Stuck,
+            stuck_in: Some(shape),
+        }
     }
 }
 
@@ -263,23 +217,9 @@ impl From<Error> for Problem {
 
 /// The deliveries and timers that can come next.
 pub(super) fn unseen_steps(execution: &Execution) -> Vec<(ProcessId, Step)> {
-    let deliveries = execution.in_flight.all().map(|(id, flight)| (flight.to, Step::Deliver(id)));
-    let timers = execution.nodes.iter().enumerate().flat_map(|(process, node)| {
-        node.timers().iter().map(move |timer| (process, Step::Timeout(timer.name.into())))
-    });
-    let steps = deliveries.chain(timers);
-    steps.filter(|(process, step)| execution.obstacle(*process, step).is_none()).collect()
-}
-
-pub(super) fn header(algorithm: &str, processes: usize, fencing: bool) -> Header {
-    Header {
-        algorithm: algorithm.to_owned(),
-        processes,
-        source: Source::Loom,
-        reorder: false,
-        recover: false,
-        fencing,
-        seed: None,
-        slow_ns: Default::default(),
-    }
+    let steps = execution.due().into_iter().map(|one| (one.process, one.step));
+    let is_unseen = |(process, step): &_| {
+        !matches!(step, Step::Invoke(_)) && execution.obstacle(*process, step).is_none()
+    };
+    steps.filter(is_unseen).collect()
 }

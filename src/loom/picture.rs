@@ -4,14 +4,14 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashSet;
 
-use super::orders::{self, Key, Move, Orders, Problem};
+use super::orders::{self, Move, Orders, Problem};
 use super::search::Cause;
 use super::transcript::{Action, LockInfo, Transcript};
 use crate::actor::{ProcessId, Verdict};
-use crate::drivers::stepper::{Execution, NOMINAL_STEP};
+use crate::drivers::stepper::{Execution, NOMINAL_STEP, Shape};
 use crate::error::quietly;
 use crate::guard::Occupancy;
-use crate::trace::{Event, EventKind, Inputs, Monitor, Step, Trace};
+use crate::trace::{Event, EventKind, Header, Inputs, Monitor, Source, Step, Trace};
 
 /// What a cluster's threads have seen of it.
 type History = [(ProcessId, Deed)];
@@ -19,7 +19,7 @@ type History = [(ProcessId, Deed)];
 enum Deed {
     Move(Move),
     /// It changes no state.
-    Remark(Step),
+    Remark(EventKind),
 }
 
 pub(super) fn traces(transcript: &Transcript, cause: &Cause) -> Vec<Trace> {
@@ -39,9 +39,9 @@ impl Deed {
     fn of(action: &Action) -> Option<Self> {
         Some(match *action {
             Action::Moves(made) => Self::Move(made),
-            Action::Accesses { writes } => Self::Remark(Step::Access { writes }),
-            Action::Notes(ref text) => Self::Remark(Step::Note(text.clone())),
-            Action::Fails { is_fenced: true, .. } => Self::Remark(Step::Refused),
+            Action::Accesses { writes } => Self::Remark(EventKind::Access { writes }),
+            Action::Notes(ref text) => Self::Remark(EventKind::Note { text: text.clone() }),
+            Action::Fails { is_fenced: true, .. } => Self::Remark(EventKind::Refused),
             _ => return None,
         })
     }
@@ -68,9 +68,7 @@ fn of_ideal_lock(info: &LockInfo, history: &History, cause: &Cause) -> Trace {
             Deed::Move(Move::Enter { epoch }) => EventKind::Enter { epoch, shared: false },
             Deed::Move(Move::GiveUp) => EventKind::Abandon,
             Deed::Move(Move::Leave) => EventKind::Exit,
-            Deed::Remark(ref step) => {
-                step.clone().into_remark().expect("only such steps are remarks")
-            }
+            Deed::Remark(ref remark) => remark.clone(),
         };
         occupancy.observe(*process, &mut kind);
         add(*process, kind);
@@ -86,7 +84,8 @@ fn of_ideal_lock(info: &LockInfo, history: &History, cause: &Cause) -> Trace {
     let coverage = Default::default();
     let kind = EventKind::End { verdict, property, broken_after: None, loop_after: None, coverage };
     events.push(Event { process: 0, time_ns, kind });
-    let header = orders::header("ideal-lock", info.processes, info.fencing);
+    let header =
+        Header { fencing: info.fencing, ..Header::new("ideal-lock", info.processes, Source::Loom) };
     Trace::new(header, events, Inputs::default())
 }
 
@@ -101,7 +100,7 @@ fn of_algorithm(orders: &mut Orders, history: &History) -> Option<Trace> {
     let mut queue = VecDeque::from([(0, orders.start().ok()?)]);
     let mut seen = FxHashSet::default();
     while let Some((done, execution)) = queue.pop_front() {
-        let key = Key::of(&execution);
+        let key = Shape::of(&execution);
         if done == history.len() {
             match &problem {
                 Some(Problem { verdict: Verdict::Panicked, .. }) => {}
@@ -123,7 +122,9 @@ fn of_algorithm(orders: &mut Orders, history: &History) -> Option<Trace> {
         let mut next = execution;
         let is_possible = match deed {
             Deed::Move(made) => made.make(*process, &mut next),
-            Deed::Remark(step) => next.take_next(*process, step).map(|()| true),
+            Deed::Remark(remark) => {
+                next.take_next(*process, &Step::remark(remark.clone())).map(|()| true)
+            }
         };
         match is_possible {
             Ok(true) => queue.push_front((done + 1, next)),

@@ -19,7 +19,7 @@ pub(super) struct Retries {
 
 /// What a thread does before it asks for a lock.
 #[must_use]
-pub(super) enum Courtesy {
+pub(super) enum Backoff {
     None,
     Yield,
     /// Two threads that yield to each other could go on for ever too, if loom were left a choice.
@@ -50,22 +50,22 @@ impl Retries {
 
     /// It is due at the thread's next call for any lock, and not at the failure itself, so that a
     /// thread that backs off has released its other locks by then.
-    pub(super) fn courtesy_of(&mut self, thread: ThreadId) -> Courtesy {
+    pub(super) fn backoff_of(&mut self, thread: ThreadId) -> Backoff {
         if !self.to_yield.remove(&thread) {
-            return Courtesy::None;
+            return Backoff::None;
         }
         self.has_limited = true;
         let is_rival = |(&(other, _), &failures): (&(ThreadId, usize), &usize)| {
             other != thread && failures >= self.explored.max(1)
         };
         match self.failures.iter().any(is_rival) {
-            true => Courtesy::YieldAndStopExploring,
-            false => Courtesy::Yield,
+            true => Backoff::YieldAndStopExploring,
+            false => Backoff::Yield,
         }
     }
 }
 
-impl Courtesy {
+impl Backoff {
     pub(super) fn show(self) {
         match self {
             Self::None => return,

@@ -144,3 +144,10 @@ fn name(thread: &Thread) -> String {
 fn at(actor: &Actor) -> String {
     actor.site.map(|site| format!(" at {site}")).unwrap_or_default()
 }
+
+/// The story that goes with a panic, if this thread is running a model that has one.
+pub(super) fn narrate(message: &str) -> Option<String> {
+    let live = Transcript::live()?;
+    let story = tell(&*live.try_lock()?, &Cause::new(message, None));
+    (!story.is_empty()).then_some(story)
+}

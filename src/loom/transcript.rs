@@ -8,8 +8,7 @@ use parking_lot::Mutex;
 
 use super::orders::{Move, Orders};
 use super::retries::Retries;
-use super::search::Cause;
-use super::{panics, story};
+
 use crate::actor::ProcessId;
 use crate::guard::{Site, Wait};
 
@@ -83,8 +82,13 @@ impl Transcript {
         let fresh = Self { author, locks: Vec::new(), lines: Vec::new(), retries };
         let shared = Arc::new(Mutex::new(fresh));
         CURRENT.set(Arc::downgrade(&shared));
-        panics::set_narrator(narrate);
+
         shared
+    }
+
+    /// The latest that this thread has begun, unless it is gone.
+    pub(super) fn live() -> Option<Shared> {
+        CURRENT.try_with(|current| current.borrow().upgrade()).ok()?
     }
 
     pub(super) fn current() -> Shared {
@@ -118,11 +122,4 @@ impl Actor {
     pub(super) fn here(process: ProcessId, site: Option<Site>) -> Self {
         Self { thread: thread::current(), process, site }
     }
-}
-
-/// The story that goes with a panic, if this thread is running a model that has one.
-fn narrate(message: &str) -> Option<String> {
-    let live = CURRENT.try_with(|current| current.borrow().upgrade()).ok()??;
-    let story = story::tell(&*live.try_lock()?, &Cause::new(message, None));
-    (!story.is_empty()).then_some(story)
 }

@@ -1,6 +1,6 @@
 //! Makes text from an algorithm or a trace file safe to print on one line.
 
-pub(crate) use crate::trace::file::abridge;
+pub(crate) use crate::trace::abridge;
 
 /// Spells out, as `\n` or `\u{1b}`, each character that a terminal, an XML parser or a reader of
 /// lines would act on.

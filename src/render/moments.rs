@@ -104,9 +104,7 @@ impl<'a> Moment<'a> {
 
 pub(super) fn of(trace: &Trace) -> Vec<Moment<'_>> {
     let belongs_to = |earlier: &Event, event: &Event| {
-        event.kind.step().is_none()
-            && event.process == earlier.process
-            && !earlier.kind.is_of_network()
+        event.kind.is_effect() && event.process == earlier.process && !earlier.kind.is_of_network()
     };
     let (_end, events) = trace.events().split_last().expect("every trace has an end");
     let mut story = trace.story().into_iter();

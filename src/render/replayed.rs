@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use super::label::{abridge, printable};
-use crate::actor::{ProcessId, ProcessSet, Standing};
+use crate::actor::{Phase, ProcessId, ProcessSet};
 use crate::catalogue::AnyAlgorithm;
-use crate::drivers::protocol::Observable;
+use crate::drivers::machine::StateMachine;
 use crate::drivers::stepper::{self, Execution, Replay};
 use crate::error::{Result, catch_panic};
 use crate::trace::{Event, EventKind, Trace};
@@ -49,11 +49,11 @@ impl<'a> Replayed<'a> {
         let mut trace = Cow::Borrowed(original);
         let (mut suspects, mut suspicions) = (vec![ProcessSet::new(); processes], Vec::new());
         let mut after_step = Vec::new();
-        let outcome = stepper::replay(&algorithm.spec, original, &mut |index, execution| {
+        let outcome = stepper::replay(algorithm.spec, original, &mut |index, execution| {
             let Event { process, kind, .. } = &original.events()[index];
             reword(&mut trace, index, execution);
             let node = &execution.nodes[*process];
-            let now = node.protocol.suspected();
+            let now = node.machine.suspected();
             let before = std::mem::replace(&mut suspects[*process], now.clone());
             // To forget a suspicion in a crash is no change of mind.
             if before != now && !node.is_down() {
@@ -64,7 +64,7 @@ impl<'a> Replayed<'a> {
                 after_step.push(State::of(execution, *process, limit));
             }
         })?;
-        let start = Execution::of(&algorithm.spec, original)?;
+        let start = Execution::of(algorithm.spec, original)?;
         reword(&mut trace, 0, &start);
         let initial = (0..processes).filter(|_| with_states).map(|id| State::of(&start, id, limit));
         Ok(Self {
@@ -81,9 +81,9 @@ impl State {
     fn of(execution: &Execution, process: ProcessId, limit: usize) -> Result<Self> {
         let node = &execution.nodes[process];
         catch_panic(process, || Self {
-            text: printable(&abridge(&format!("{:?}", node.protocol), limit)),
-            awaited: match node.standing() {
-                Standing::Waiting => node.waiter(process).waiting_for,
+            text: printable(&abridge(&format!("{:?}", node.machine), limit)),
+            awaited: match node.phase() {
+                Phase::Waiting => node.waiter(process).waiting_for,
                 _ => Vec::new(),
             },
         })

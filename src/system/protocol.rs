@@ -2,12 +2,13 @@
 
 use std::any::Any;
 use std::fmt::{self, Debug};
+use std::marker::PhantomData;
 
-use crate::actor::{Actor, BoxedMessage, Outbox, Property};
+use crate::actor::{Actor, AnyProperty, BoxedMessage, Message, Outbox, ProcessId, Property};
 use crate::drivers::boxed::Boxed;
-use crate::drivers::protocol::{Input, Observable, Protocol};
-use crate::drivers::spec::{Family, Spec};
-use crate::trace::Notice;
+use crate::drivers::machine::{Input, StateMachine};
+use crate::drivers::spec::{Definition, Family, Options, Spec};
+use crate::trace::{EventKind, Operation, Output, Role, Signature};
 
 const ACTORS: Family = Family {
     fewest_processes: 1,
@@ -18,37 +19,49 @@ const ACTORS: Family = Family {
     records_all: true,
 };
 
-pub(crate) const fn spec_of<A: Actor>() -> Spec {
-    Spec {
-        name: A::NAME,
-        family: &ACTORS,
-        supports: A::supports,
-        survives: A::SURVIVES,
-        build: |me, options| Boxed::new(ActorProcess(A::new(me, options.processes))),
-        monitor: |_| Box::new(()),
-        properties: || A::properties().into_iter().map(Property::erase).collect(),
-        inputs: |me, processes| {
-            A::inputs(me, processes).into_iter().map(BoxedMessage::new).collect()
-        },
-        rebase: |_, _| {},
+/// A message from outside, which has no answer.
+pub(super) const TELL: &Signature =
+    &Signature { name: "tell", method: "receive", role: Role::Opening, has_message: true };
+
+struct ActorsOf<A>(PhantomData<fn() -> A>);
+
+pub(crate) const fn spec_of<A: Actor>() -> &'static Spec {
+    const { &Spec::new(A::NAME, &ACTORS, A::SURVIVES, &ActorsOf::<A>(PhantomData)) }
+}
+
+impl<A: Actor> Definition for ActorsOf<A> {
+    fn build(&self, me: ProcessId, options: &Options) -> Boxed {
+        Boxed::new(ActorProcess(A::new(me, options.processes)))
+    }
+
+    fn supports(&self, processes: usize) -> bool {
+        A::supports(processes)
+    }
+
+    fn properties(&self) -> Vec<AnyProperty> {
+        A::properties().into_iter().map(Property::erase).collect()
+    }
+
+    fn inputs(&self, me: ProcessId, processes: usize) -> Vec<(&'static Signature, BoxedMessage)> {
+        A::inputs(me, processes).into_iter().map(|one| (TELL, BoxedMessage::new(one))).collect()
     }
 }
 
-pub(super) fn state_of<A: Actor>(process: &dyn Observable) -> A {
-    process.state().downcast_ref::<A>().expect("all actors of a system have one type").clone()
+pub(super) fn state_of<A: Actor>(state: &dyn Any) -> A {
+    state.downcast_ref::<A>().expect("all actors of a system have one type").clone()
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct ActorProcess<A>(A);
+pub(crate) struct ActorProcess<A>(A);
 
-impl<A: Actor> Protocol for ActorProcess<A> {
+impl<A: Actor> StateMachine for ActorProcess<A> {
     type Message = A::Message;
 
     fn step(
         &mut self,
         input: Input<A::Message>,
         out: &mut Outbox<A::Message>,
-        _: &mut Vec<Notice>,
+        _: &mut Vec<Output>,
     ) {
         let actor = &mut self.0;
         match input {
@@ -56,12 +69,20 @@ impl<A: Actor> Protocol for ActorProcess<A> {
             Input::Crash => *actor = actor.after_crash(A::new(out.me(), out.processes())),
             Input::Message(from, message) => actor.receive(from, message, out),
             Input::Timeout(timer) => actor.timeout(timer, out),
-            Input::Command(_) => {}
+            Input::Invoke(_, Some(message)) => actor.receive(out.me(), message, out),
+            Input::Invoke(_, None) => {}
         }
     }
-}
 
-impl<A: Actor> Observable for ActorProcess<A> {
+    fn event_of(&self, operation: Operation, message: Option<&BoxedMessage>) -> EventKind {
+        let message = message.expect("it has one");
+        EventKind::Tell {
+            input: operation.argument as usize,
+            kind: message.kind().to_owned(),
+            message: message.short_label(),
+        }
+    }
+
     fn state(&self) -> &dyn Any {
         &self.0
     }

@@ -6,15 +6,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::job::{conclude, plan};
-use super::protocol::{spec_of, state_of};
-use crate::actor::{Actor, BoxedMessage, ProcessId};
-use crate::drivers::boxed::Boxed;
+use super::protocol::{ActorProcess, TELL, spec_of, state_of};
+use crate::actor::{Actor, ProcessId};
+
 use crate::drivers::interrupt::Interrupt;
 use crate::drivers::network::{CHAOS_HORIZON, Fault, check_process, nanos};
-use crate::drivers::process::{Backlog, Process, StallDetector};
+use crate::drivers::process::{Backlog, Invocation, StallDetector};
 use crate::drivers::report::{Report, Stop};
 use crate::drivers::setup::Setup;
-use crate::drivers::threads::{Order, ThreadGroup, launch_boxed};
+use crate::drivers::threads::{Order, ThreadGroup, launch};
 use crate::error::{Error, Result};
 
 /// Running [actors](Actor), each with an OS thread and a mailbox. Start one with [`Setup::spawn`].
@@ -36,7 +36,12 @@ impl Setup {
     pub fn spawn<A: Actor>(&self) -> Result<System<A>> {
         let plan = plan(self, spec_of::<A>(), Vec::new(), CHAOS_HORIZON)?;
         let backlog = Arc::clone(&plan.backlog);
-        Ok(System { group: launch_boxed(plan)?, backlog, setup: self.clone(), actors: PhantomData })
+        Ok(System {
+            group: launch::<ActorProcess<A>>(plan)?,
+            backlog,
+            setup: self.clone(),
+            actors: PhantomData,
+        })
     }
 }
 
@@ -59,7 +64,7 @@ impl<A: Actor> System<A> {
         if let Err(error) = self.backlog.admit(|| self.patience()) {
             return self.group.supervisor.watch.wait_for_calls().and(Err(error));
         }
-        self.visit(to, |process| process.tell(BoxedMessage::new(message)));
+        self.group.remotes[to].invoke(Invocation { operation: TELL.with(0), message });
         Ok(())
     }
 
@@ -72,9 +77,8 @@ impl<A: Actor> System<A> {
     pub fn state(&self, of: ProcessId) -> Result<A> {
         check_process(of, self.setup.processes)?;
         let (reply, answer) = crossbeam_channel::bounded(1);
-        self.visit(of, move |process| {
-            _ = reply.send((!process.is_down()).then(|| state_of(process.protocol())));
-        });
+        self.group.remotes[of]
+            .order(Order::Visit(Box::new(move |state| _ = reply.send(state.map(state_of)))));
         let answer = self.group.supervisor.watch.wait_for(&answer);
         self.check_panic()?;
         answer?.ok_or(Error::ShutDown)?.ok_or(Error::Crashed(of))
@@ -118,19 +122,13 @@ impl<A: Actor> System<A> {
         conclude(&self.setup, self.group.finish(Stop::Finished)?)
     }
 
-    fn visit(&self, id: ProcessId, visit: impl FnOnce(&mut Process<Boxed>) + Send + 'static) {
-        self.group.remotes[id].order(Order::Visit(Box::new(|process| {
-            visit(process.downcast_mut().expect("actors run boxed"));
-        })));
-    }
-
     fn check_panic(&self) -> Result<()> {
         let panic = self.group.statuses.panic().cloned();
         panic.map_or(Ok(()), |(process, message)| Err(Error::panicked(process, message)))
     }
 
     fn patience(&self) -> Duration {
-        self.setup.patience_with(&spec_of::<A>())
+        self.setup.patience_with(spec_of::<A>())
     }
 }
 

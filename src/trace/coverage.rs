@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::actor::Verdict;
 
 /// The ways in which a trace shows less than a whole run. By default there are none.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Coverage {

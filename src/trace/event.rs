@@ -4,11 +4,11 @@ use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Command, Coverage, Step};
+use super::Coverage;
 use crate::actor::{Cut, LossCause, ProcessId, Verdict};
 
 /// One line of a trace.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Event {
     /// Where it happened. Process 0 also has what concerns all: partitions, cuts and the end.
@@ -21,7 +21,7 @@ pub struct Event {
 }
 
 /// What happened in an [`Event`].
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum EventKind {
@@ -184,7 +184,32 @@ const FIRST_RECOVERY_TIMERS: [&str; 2] = ["recovery: heartbeat", "recovery: rese
 impl EventKind {
     /// Whether this begins a step. Sends, entries and the like belong to the step before them.
     pub fn is_step(&self) -> bool {
-        self.step().is_some_and(|step| !step.is_remark())
+        !self.is_effect() && !self.is_remark()
+    }
+
+    /// Whether it follows from the step before it.
+    pub(crate) fn is_effect(&self) -> bool {
+        matches!(
+            self,
+            Self::Enter { .. }
+                | Self::Send { .. }
+                | Self::View { .. }
+                | Self::Decide { .. }
+                | Self::End { .. }
+        )
+    }
+
+    /// Whether it only tells of a holder. It changes no state, and does not count as a step.
+    pub(crate) fn is_remark(&self) -> bool {
+        matches!(self, Self::Refused | Self::Access { .. } | Self::Note { .. })
+    }
+
+    /// The number and the label of the message that comes from outside in it.
+    pub(crate) fn input(&self) -> Option<(usize, &str)> {
+        match self {
+            Self::Tell { input, message, .. } => Some((*input, message)),
+            _ => None,
+        }
     }
 
     /// The oldest version of the file format that can say this.
@@ -230,38 +255,5 @@ impl EventKind {
                 | Self::Cut(_)
                 | Self::Mend(_)
         )
-    }
-
-    pub(crate) fn step(&self) -> Option<Step> {
-        Some(match *self {
-            Self::Request => Step::Command(Command::Request),
-            Self::Abandon => Step::Command(Command::Abandon),
-            Self::Exit => Step::Command(Command::Release),
-            Self::Begin => Step::Command(Command::Begin),
-            Self::Vote { transaction, yes } => Step::Command(Command::Vote { transaction, yes }),
-            Self::Tell { input, .. } => Step::Tell(input),
-            Self::Receive { id, .. } => Step::Deliver(id),
-            Self::Timer { ref name } => Step::Timeout(name.clone().into()),
-            Self::Lose { id, cause } => Step::Lose(id, cause),
-            Self::Duplicate { id } => Step::Duplicate(id),
-            Self::Crash => Step::Crash,
-            Self::Restart => Step::Restart,
-            Self::Pause => Step::Pause,
-            Self::Resume => Step::Resume,
-            Self::Partition { ref groups } => Step::Partition(groups.clone()),
-            Self::Heal { ref groups } => Step::Heal(groups.clone()),
-            Self::Cut(cut) => Step::Cut(cut),
-            Self::Mend(cut) => Step::Mend(cut),
-            Self::Refused => Step::Refused,
-            Self::Access { writes } => Step::Access { writes },
-            Self::Note { ref text } => Step::Note(text.clone()),
-            Self::Enter { .. }
-            | Self::Send { .. }
-            | Self::View { .. }
-            | Self::Decide { .. }
-            | Self::End { .. } => {
-                return None;
-            }
-        })
     }
 }

@@ -5,9 +5,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
+use super::{Operation, Signature};
 use crate::actor::{BoxedMessage, ProcessId};
 
-type Tables = FxHashMap<ProcessId, IndexSet<BoxedMessage>>;
+type Tables = FxHashMap<ProcessId, IndexSet<(&'static Signature, BoxedMessage)>>;
 
 /// Numbers each process's messages from outside. Clones share the numbers, which never change.
 ///
@@ -21,24 +22,34 @@ impl Inputs {
         Self(Arc::new(Mutex::new(self.tables().clone())))
     }
 
-    pub(crate) fn count(&self, process: ProcessId) -> usize {
-        self.tables().get(&process).map_or(0, IndexSet::len)
+    /// The operations that bring the messages of `process`.
+    pub(crate) fn operations(&self, process: ProcessId) -> Vec<Operation> {
+        let tables = self.tables();
+        let all = tables.get(&process).into_iter().flatten().zip(0..);
+        all.map(|((signature, _), number)| signature.with(number)).collect()
     }
 
-    pub(crate) fn number(&self, process: ProcessId, message: BoxedMessage) -> usize {
-        self.tables().entry(process).or_default().insert_full(message).0
-    }
-
-    pub(crate) fn get(&self, process: ProcessId, number: usize) -> Option<BoxedMessage> {
-        self.tables().get(&process)?.get_index(number).cloned()
-    }
-
-    pub(crate) fn position(
+    pub(crate) fn number(
         &self,
         process: ProcessId,
-        is_wanted: impl Fn(&BoxedMessage) -> bool,
-    ) -> Option<usize> {
-        self.tables().get(&process)?.iter().position(is_wanted)
+        input: (&'static Signature, BoxedMessage),
+    ) -> Operation {
+        input.0.with(self.tables().entry(process).or_default().insert_full(input).0 as u64)
+    }
+
+    pub(crate) fn get(
+        &self,
+        process: ProcessId,
+        number: usize,
+    ) -> Option<(Operation, BoxedMessage)> {
+        let (signature, message) = self.tables().get(&process)?.get_index(number)?.clone();
+        Some((signature.with(number as u64), message))
+    }
+
+    /// The message that comes with `operation`, if one does.
+    pub(crate) fn message(&self, process: ProcessId, operation: Operation) -> Option<BoxedMessage> {
+        let (listed, message) = self.get(process, operation.input()?)?;
+        (listed == operation).then_some(message)
     }
 
     fn tables(&self) -> MutexGuard<'_, Tables> {

@@ -1,24 +1,28 @@
-//! Traces: events, and their file format.
+//! Traces: steps, and the events that follow from them.
 
-mod application;
 mod coverage;
 mod event;
-pub(crate) mod file;
+mod monitor;
+mod operation;
+mod quote;
+
 mod inputs;
 mod step;
 mod story;
 
 use std::collections::BTreeMap;
 
-pub(crate) use application::{Command, Monitor, Notice, Role};
 pub use coverage::Coverage;
 pub use event::{Event, EventKind};
 pub(crate) use inputs::Inputs;
+pub(crate) use monitor::Monitor;
+pub(crate) use operation::{Operation, Output, Role, Signature};
+pub(crate) use quote::{MAX_ECHOED_CHARS, abridge, abridge_note, echo};
 use serde::{Deserialize, Serialize};
-pub(crate) use step::{Groups, MessageIds, Remark, Step};
+pub(crate) use step::{Fate, Groups, MessageIds, Remark, Step};
 pub(crate) use story::Narrator;
 
-use crate::actor::{ProcessId, Verdict};
+use crate::actor::{ProcessId, ProcessSet, Verdict};
 
 /// What happened in a run, or in a counterexample, event by event.
 ///
@@ -27,10 +31,10 @@ use crate::actor::{ProcessId, Verdict};
 /// [`End`](EventKind::End).
 #[derive(Clone, Debug)]
 pub struct Trace {
-    header: Header,
+    pub(crate) header: Header,
     pub(crate) events: Vec<Event>,
     /// Each event's line in the file that it was read from, if any.
-    lines: Vec<usize>,
+    pub(crate) lines: Vec<usize>,
     /// A file has only their labels.
     pub(crate) inputs: Inputs,
 }
@@ -75,6 +79,22 @@ pub enum Source {
     Shrinker,
     /// A loom model. Each step takes a nominal microsecond.
     Loom,
+}
+
+impl Header {
+    /// That of a run with FIFO links, and no recovery.
+    pub(crate) fn new(algorithm: &str, processes: usize, source: Source) -> Self {
+        Self {
+            algorithm: algorithm.to_owned(),
+            processes,
+            source,
+            reorder: false,
+            recover: false,
+            fencing: true,
+            seed: None,
+            slow_ns: BTreeMap::new(),
+        }
+    }
 }
 
 impl Trace {
@@ -130,6 +150,23 @@ impl Trace {
             Some(EventKind::End { coverage, .. }) => *coverage,
             _ => unreachable!("every trace has an end"),
         }
+    }
+
+    /// Who has given up or been refused, and has not entered since.
+    pub(crate) fn retrying(&self) -> ProcessSet {
+        let mut retrying = ProcessSet::new();
+        for event in self.events.iter().filter(|_| self.is_of_run()) {
+            match event.kind {
+                EventKind::Abandon | EventKind::Refused => _ = retrying.insert(event.process),
+                EventKind::Enter { .. } => _ = retrying.remove(event.process),
+                _ => {}
+            }
+        }
+        retrying
+    }
+
+    pub(crate) fn is_of_run(&self) -> bool {
+        matches!(self.header.source, Source::Threads | Source::Simulator)
     }
 
     pub(crate) fn line_of(&self, event: usize) -> usize {

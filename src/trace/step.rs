@@ -1,28 +1,18 @@
 //! Steps, which a driver chooses. They determine all the other events of a trace.
 
-use std::borrow::Cow;
-use std::fmt;
-
-use serde::{Deserialize, Serialize};
-
-use super::{Command, EventKind};
-use crate::actor::{Cut, LossCause, ProcessId};
-
-const MAX_NOTE_CHARS: usize = 200;
+use super::{EventKind, Operation};
+use crate::actor::{Cut, LossCause, ProcessId, Timer};
 
 /// The sides of a partition.
 pub(crate) type Groups = Vec<Vec<ProcessId>>;
 
-/// A choice of the driver or the network.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// One choice of a driver. All of them, and the shrinker, have this one type for it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Step {
-    Command(Command),
-    /// A message from outside, by its number in the [`Inputs`](super::Inputs).
-    Tell(usize),
-    Deliver(u64),
-    Timeout(Cow<'static, str>),
-    Lose(u64, LossCause),
-    Duplicate(u64),
+    Invoke(Operation),
+    /// What becomes of the message with that id.
+    Message(u64, Fate),
+    Timeout(Timer),
     Crash,
     Restart,
     Pause,
@@ -31,12 +21,16 @@ pub(crate) enum Step {
     Heal(Groups),
     Cut(Cut),
     Mend(Cut),
-    // These only tell of a holder. They change no state, and do not count as steps.
-    Refused,
-    Access {
-        writes: bool,
-    },
-    Note(String),
+    /// A client's own line in the trace. It changes no state, and is not counted.
+    Remark(Box<EventKind>),
+}
+
+/// What can become of a message on its way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Fate {
+    Deliver,
+    Lose(LossCause),
+    Duplicate,
 }
 
 /// An access or a note, and its place in a run.
@@ -45,40 +39,102 @@ pub(crate) struct Remark {
     pub(crate) process: ProcessId,
     pub(crate) time: u64,
     /// How many entries and exits came before it.
-    pub(crate) passages: u64,
+    pub(crate) serials: u64,
     pub(crate) step: Step,
 }
 
 impl Step {
-    pub(crate) fn abridge_note(text: &dyn fmt::Display) -> String {
-        text.to_string().chars().take(MAX_NOTE_CHARS).collect()
+    pub(crate) fn remark(event: EventKind) -> Self {
+        Self::Remark(Box::new(event))
     }
 
-    /// Whether it only tells of a holder, and so does not count as a step.
-    pub(crate) fn is_remark(&self) -> bool {
-        matches!(self, Self::Refused | Self::Access { .. } | Self::Note(_))
+    /// The step that `event` begins, if the event alone tells: not a timeout or an invocation.
+    pub(crate) fn of(event: &EventKind) -> Option<Self> {
+        Some(match *event {
+            EventKind::Receive { id, .. } => Self::Message(id, Fate::Deliver),
+            EventKind::Lose { id, cause } => Self::Message(id, Fate::Lose(cause)),
+            EventKind::Duplicate { id } => Self::Message(id, Fate::Duplicate),
+            EventKind::Crash => Self::Crash,
+            EventKind::Restart => Self::Restart,
+            EventKind::Pause => Self::Pause,
+            EventKind::Resume => Self::Resume,
+            EventKind::Partition { ref groups } => Self::Partition(groups.clone()),
+            EventKind::Heal { ref groups } => Self::Heal(groups.clone()),
+            EventKind::Cut(cut) => Self::Cut(cut),
+            EventKind::Mend(cut) => Self::Mend(cut),
+            _ if event.is_remark() => Self::remark(event.clone()),
+            _ => return None,
+        })
     }
 
-    pub(crate) fn into_remark(self) -> Option<EventKind> {
-        match self {
-            Self::Refused => Some(EventKind::Refused),
-            Self::Access { writes } => Some(EventKind::Access { writes }),
-            Self::Note(text) => Some(EventKind::Note { text }),
-            _ => None,
+    /// Its line in a trace of so many processes. That of an invocation is for its protocol to give.
+    pub(crate) fn event(&self, processes: usize) -> Result<EventKind, Operation> {
+        Ok(match self.clone() {
+            Self::Invoke(operation) => return Err(operation),
+            Self::Message(id, Fate::Deliver) => {
+                EventKind::Receive { from: MessageIds::sender(id, processes), id }
+            }
+            Self::Message(id, Fate::Lose(cause)) => EventKind::Lose { id, cause },
+            Self::Message(id, Fate::Duplicate) => EventKind::Duplicate { id },
+            Self::Timeout(timer) => EventKind::Timer { name: timer.name.to_owned() },
+            Self::Crash => EventKind::Crash,
+            Self::Restart => EventKind::Restart,
+            Self::Pause => EventKind::Pause,
+            Self::Resume => EventKind::Resume,
+            Self::Partition(groups) => EventKind::Partition { groups },
+            Self::Heal(groups) => EventKind::Heal { groups },
+            Self::Cut(cut) => EventKind::Cut(cut),
+            Self::Mend(cut) => EventKind::Mend(cut),
+            Self::Remark(event) => *event,
+        })
+    }
+
+    /// The same step about another message, or another piece of work.
+    pub(crate) fn renumbered(&self, number: u64) -> Self {
+        match *self {
+            Self::Invoke(operation) => Self::Invoke(operation.signature.with(number)),
+            Self::Message(_, fate) => Self::Message(number, fate),
+            _ => self.clone(),
         }
     }
-}
 
-impl Step {
-    /// The step that ends this one, if it lasts and only a run's schedule of faults can end it.
-    #[cfg(feature = "cli")]
+    /// The id of its message, the argument of its operation, or else 0.
+    pub(crate) fn number(&self) -> u64 {
+        match *self {
+            Self::Invoke(Operation { argument: number, .. }) | Self::Message(number, _) => number,
+            _ => 0,
+        }
+    }
+
+    pub(crate) fn is_timeout(&self) -> bool {
+        matches!(self, Self::Timeout(_))
+    }
+
+    pub(crate) fn is_of_message(&self) -> bool {
+        matches!(self, Self::Message(..))
+    }
+
+    /// Whether a partition or a cut begins or ends.
+    pub(crate) fn is_of_barrier(&self) -> bool {
+        matches!(self, Self::Partition(_) | Self::Heal(_) | Self::Cut(_) | Self::Mend(_))
+    }
+
+    /// The step that ends this one, if it is a fault that lasts.
     pub(crate) fn ending(&self) -> Option<Self> {
         match self {
+            Self::Crash => Some(Self::Restart),
             Self::Pause => Some(Self::Resume),
             Self::Partition(groups) => Some(Self::Heal(groups.clone())),
             Self::Cut(cut) => Some(Self::Mend(*cut)),
             _ => None,
         }
+    }
+}
+
+impl Fate {
+    /// Whether the message has come as far as its receiver, at which a trace then notes it.
+    pub(crate) fn is_arrival(self) -> bool {
+        matches!(self, Self::Deliver | Self::Lose(LossCause::ReceiverCrashed | LossCause::Overflow))
     }
 }
 

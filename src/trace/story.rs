@@ -28,6 +28,33 @@ impl Trace {
     }
 }
 
+impl EventKind {
+    /// An invocation as a user would type it for `process`, such as `request 1`.
+    pub(crate) fn command(&self, process: ProcessId) -> String {
+        match self {
+            Self::Request => format!("request {process}"),
+            Self::Abandon => format!("abandon {process}"),
+            Self::Exit => format!("exit {process}"),
+            Self::Begin => format!("begin {process}"),
+            Self::Vote { transaction, yes } => {
+                format!("vote {process} {} {transaction}", if *yes { "yes" } else { "no" })
+            }
+            Self::Tell { message, .. } => format!("tell {process} {message}"),
+            Self::Timer { name } => format!("timeout {process} {name}"),
+            Self::Crash => format!("crash {process}"),
+            Self::Restart => format!("restart {process}"),
+            other => other.clone().sentence(process),
+        }
+    }
+
+    /// In words, for an event that needs no earlier one to be understood.
+    pub(crate) fn sentence(self, process: ProcessId) -> String {
+        let subject =
+            if self.is_of_network() { String::new() } else { format!("process {process} ") };
+        subject + &Narrator::default().phrase(&[Event { process, time_ns: 0, kind: self }])
+    }
+}
+
 fn is_same_multicast(one: &Event, next: &Event) -> bool {
     match (&one.kind, &next.kind) {
         (EventKind::Send { message, .. }, EventKind::Send { message: next_message, .. }) => {

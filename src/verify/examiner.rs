@@ -9,8 +9,8 @@ use super::card::{Extent, ReportCard};
 use super::causal_order::CausalOrder;
 use super::effort::Effort;
 use super::findings::{Findings, Topic};
-use super::hazard::Hazard;
-use super::proofs::Stage;
+use super::hazard::{Hazard, Stage};
+
 use crate::actor::Verdict;
 use crate::catalogue::{AnyAlgorithm, Kind};
 use crate::drivers::bounds::Bounds;
@@ -83,7 +83,7 @@ impl<'a> Examiner<'a> {
         Ok(Self {
             algorithm,
             effort,
-            counts: effort.counts(&algorithm.spec)?,
+            counts: effort.counts(algorithm.spec)?,
             quota,
             findings: Findings::new(algorithm)?,
             passed: Vec::new(),
@@ -107,7 +107,7 @@ impl<'a> Examiner<'a> {
     }
 
     pub(super) fn spec(&self) -> &Spec {
-        &self.algorithm.spec
+        self.algorithm.spec
     }
 
     pub(super) fn is_lock(&self) -> bool {
@@ -161,7 +161,7 @@ impl<'a> Examiner<'a> {
 
     fn count_messages(&self) -> Option<(usize, f64)> {
         let algorithm = self.algorithm;
-        algorithm.lock().ok().filter(|_| !self.quota.is_spent())?;
+        algorithm.may_share().ok().filter(|_| !self.quota.is_spent())?;
         let processes = *self.counts.iter().min_by_key(|count| count.abs_diff(5))?;
         let setup =
             Setup::new().processes(processes).delay(Duration::ZERO..Duration::from_millis(1));

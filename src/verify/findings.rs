@@ -75,7 +75,7 @@ impl Failure {
 }
 
 pub(super) struct Findings {
-    spec: Spec,
+    spec: &'static Spec,
     lines: Vec<(Topic, Finding)>,
     properties: Properties,
     /// They go on the card at the end, unless a long run has shown them up.
@@ -93,7 +93,7 @@ pub(super) struct Lines {
 }
 
 impl Findings {
-    pub(super) fn new(AnyAlgorithm { spec, kind }: AnyAlgorithm) -> Result<Self> {
+    pub(super) fn new(AnyAlgorithm { spec, kind, .. }: AnyAlgorithm) -> Result<Self> {
         use Topic::{Always, Deadlock, Handlers, LeadsTo, Livelock, Safety, Sometimes, Starvation};
         let mut topics = match kind {
             Kind::Lock(_) => vec![
@@ -107,7 +107,7 @@ impl Findings {
             }
             Kind::Actor => Vec::new(),
         };
-        let properties = Properties::of(&spec)?;
+        let properties = spec.checked_properties()?;
         let (sometimes, leads_to) = (properties.sometimes(), properties.leads_to());
         for (topic, set) in
             [(Always, !(sometimes | leads_to)), (Sometimes, sometimes), (LeadsTo, leads_to)]
@@ -115,7 +115,7 @@ impl Findings {
             topics.extend(properties.names(set).map(|name| (topic, name)));
         }
         topics.extend([(Handlers, "handlers"), (Topic::Rebase, "rebase")]);
-        let hazards = Hazard::faults(&spec).into_iter().chain([Hazard::Reordering]);
+        let hazards = Hazard::faults(spec).into_iter().chain([Hazard::Reordering]);
         topics.extend(hazards.map(|hazard| (Topic::Under(hazard), hazard.name())));
         let line = |(topic, name)| match topic {
             Topic::Under(Hazard::Fault(fault)) => {
@@ -133,7 +133,7 @@ impl Findings {
 
     /// The lines that decide the verdict. The others only tell.
     fn binding(&self) -> impl Iterator<Item = &(Topic, Finding)> {
-        self.lines.iter().filter(|(topic, _)| topic.is_binding(&self.spec))
+        self.lines.iter().filter(|(topic, _)| topic.is_binding(self.spec))
     }
 
     pub(super) fn has_failed(&self, topics: &[Topic]) -> bool {
@@ -238,7 +238,7 @@ impl Findings {
     /// `other` is about the same algorithm.
     pub(super) fn adopt_failures(&mut self, other: Self) {
         for ((topic, line), (_, other)) in self.lines.iter_mut().zip(other.lines) {
-            if topic.is_binding(&self.spec) {
+            if topic.is_binding(self.spec) {
                 line.adopt_failure(other);
             }
         }

@@ -44,3 +44,18 @@ impl Hazard {
         }
     }
 }
+
+/// What a series of checks sets out to prove.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Stage {
+    Bounded,
+    /// Any number of entries.
+    Unbounded,
+    Under(Hazard),
+}
+
+impl Stage {
+    pub(super) fn hazard(self) -> Option<Hazard> {
+        if let Self::Under(hazard) = self { Some(hazard) } else { None }
+    }
+}

@@ -5,7 +5,7 @@ use super::command;
 use super::effort::MOST_ENTRIES;
 use super::examiner::Examiner;
 use super::findings::{Failure, PROGRESS, SAFETY, Topic};
-use super::hazard::Hazard;
+use super::hazard::{Hazard, Stage};
 use crate::actor::Verdict;
 use crate::drivers::checker::{self, Check};
 use crate::drivers::quota::Quota;
@@ -15,20 +15,6 @@ use crate::error::{Error, Result, require};
 const ONE_CHECK: f64 = 0.3;
 /// For an algorithm that sends again on a timer, and so has no end of states otherwise.
 const EARLY_TIMEOUTS: u8 = 1;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Stage {
-    Bounded,
-    /// Any number of entries.
-    Unbounded,
-    Under(Hazard),
-}
-
-impl Stage {
-    fn hazard(self) -> Option<Hazard> {
-        if let Self::Under(hazard) = self { Some(hazard) } else { None }
-    }
-}
 
 impl Examiner<'_> {
     /// Checks ever larger systems, but none that is larger than one which did not fit.
@@ -101,7 +87,8 @@ impl Examiner<'_> {
             let bounds = stage.hazard().into_iter().fold(bounds, |it, hazard| hazard.add_to(it, 1));
             let trusts_rebase =
                 stage == Stage::Unbounded && !self.findings.has_failed(&[Topic::Rebase]);
-            let spec = if trusts_rebase { *self.spec() } else { self.spec().without_rebase() };
+            let spec =
+                if trusts_rebase { self.spec().clone() } else { self.spec().without_rebase() };
             let failure = match checker::check(&spec, &bounds, &quota.part(ONE_CHECK)) {
                 // The bounded checks have met every other cause of this error.
                 Err(wrong @ Error::Invalid(_)) if trusts_rebase => {

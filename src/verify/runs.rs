@@ -92,7 +92,8 @@ impl Examiner<'_> {
     }
 
     fn make_long_run(&mut self, extent: Extent, quota: &Quota) -> Result<()> {
-        let (spec, bounds, mut rng) = (*self.spec(), self.bounds(extent), self.rng(u64::MAX));
+        let (spec, bounds, mut rng) =
+            (self.spec().clone(), self.bounds(extent), self.rng(u64::MAX));
         let effort = self.effort.clone().processes([extent.processes]);
         let repeat = command::verify(spec.name, &effort);
         let outcome = match watch(quota, move |quota| {
@@ -134,7 +135,7 @@ impl Examiner<'_> {
         };
         let extent =
             Extent { processes: self.counts[index], entries: Some(entries), early_timeouts: None };
-        let (spec, bounds) = (*self.spec(), self.bounds(extent));
+        let (spec, bounds) = (self.spec().clone(), self.bounds(extent));
         let bounds =
             hazard.into_iter().fold(bounds, |it, hazard| hazard.add_to(it, FAULTY_MESSAGES));
         let sample =
@@ -161,7 +162,7 @@ impl Examiner<'_> {
         let turn = self.counts.partition_point(|&count| count < 3) + (number / 5) as usize;
         let processes = self.counts[turn % self.counts.len()];
         let extent = Extent { processes, entries: Some(WAITS_PER_RUN), early_timeouts: None };
-        let (spec, bounds, mut rng) = (*self.spec(), self.bounds(extent), self.rng(number));
+        let (spec, bounds, mut rng) = (self.spec().clone(), self.bounds(extent), self.rng(number));
         match watch(quota, move |quota| sampler::try_to_starve(&spec, &bounds, &mut rng, quota)) {
             Ok((waits, passes)) => {
                 self.findings.sample(&[Topic::Starvation], waits, extent, &repeat);

@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use crate::actor::ProcessId;
-use crate::guard::sync::{self, Mutex};
+use crate::blocking::{self, Mutex};
 use crate::guard::{Call, EntryResult, FencingToken, Gate, Holder, Line, Offer, Pass};
 
 /// Grants the lock in order of arrival.
@@ -30,7 +30,7 @@ pub(super) struct Extension {
 impl Line for Extension {
     fn call(&self, call: Call) {
         // A failed schedule may have stopped a thread for good inside the arbiter.
-        if !sync::has_failed() {
+        if !blocking::has_failed() {
             self.arbiter.lock().serve(self.process, call);
         }
     }

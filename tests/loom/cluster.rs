@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use crate::actor::ProcessId;
 use crate::arbiter::{Arbiter, Extension};
+use crate::blocking::{self, Mutex};
 use crate::error::Result;
-use crate::guard::sync::{self, Mutex};
 use crate::guard::{Connection, Handle, Line, Occupancy, Resource};
 
 pub(crate) struct Cluster<T> {
@@ -76,7 +76,7 @@ impl<T> Cluster<T> {
 
 impl<T> Drop for Cluster<T> {
     fn drop(&mut self) {
-        if !sync::has_failed() {
+        if !blocking::has_failed() {
             _ = self.close();
         }
     }

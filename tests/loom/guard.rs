@@ -1,4 +1,4 @@
-//! The shipped guard, beside a `sync` that loom sees.
+//! The shipped guard, without its tests.
 
 #[path = "../../src/guard/access.rs"]
 mod access;
@@ -22,15 +22,13 @@ mod remarks;
 mod resource;
 #[path = "../../src/guard/stats.rs"]
 mod stats;
-#[path = "sync/mod.rs"]
-pub(crate) mod sync;
 
 pub use access::{Access, Guard};
 pub(crate) use connection::Connection;
-pub(crate) use endpoint::{Endpoint, EntryResult, Site, Usage, Wait};
+pub(crate) use endpoint::{Endpoint, EntryResult, Site, Wait};
 pub(crate) use grant::{Call, Line, Offer};
 pub use handle::Handle;
 pub use occupancy::FencingToken;
 pub(crate) use occupancy::{Holder, MayShare, Occupancy};
 pub(crate) use resource::{Gate, Resource};
-pub(crate) use stats::{Pass, ResourceStats};
+pub(crate) use stats::{Pass, ResourceStats, Usage};

@@ -143,7 +143,7 @@ fn measure(args: &Args) -> Result<Comparison> {
 fn choose(named: &[AnyAlgorithm]) -> Result<Vec<(AnyAlgorithm, Option<Claims>)>> {
     let is_hidden = |algorithm| known::listing(algorithm).is_none();
     let built_in = catalogue().iter().filter(|it| it.claims.is_some() && !is_hidden(it.algorithm));
-    let own = known::own().iter().filter(|own| own.lock().is_ok()).map(|&own| (own, None));
+    let own = known::own().iter().filter(|own| own.may_share().is_ok()).map(|&own| (own, None));
     let mut locks: Vec<_> = built_in.map(|it| (it.algorithm, it.claims)).chain(own).collect();
     for name in named.iter().map(AnyAlgorithm::name) {
         ensure!(

@@ -1,9 +1,9 @@
 //! The steps taken so far, and what can be done with them.
 
-use crate::drivers::choices::{Need, OwnStep};
+use crate::drivers::choices::{Move, Need};
 use crate::drivers::network::Time;
 use crate::drivers::properties::{Judge, Properties};
-use crate::drivers::stepper::{Action, Execution, Move, Position};
+use crate::drivers::stepper::{Execution, Position};
 use crate::trace::Step;
 use crate::{
     AnyAlgorithm, Bounds, Check, Choice, Error, ProcessId, Result, Stepper, Trace, Verdict,
@@ -24,13 +24,13 @@ pub(super) struct Exploration {
 
 impl Exploration {
     pub(super) fn new(algorithm: AnyAlgorithm, bounds: Bounds) -> Result<Self> {
-        let start = Position::start(&algorithm.spec, &bounds)?.execution;
+        let start = Position::start(algorithm.spec, &bounds)?.execution;
         Ok(Self { algorithm, bounds, now: start.clone(), start, taken: Vec::new(), source: None })
     }
 
     pub(super) fn of(algorithm: AnyAlgorithm, bounds: Bounds, trace: Trace) -> Result<Self> {
         algorithm.replay(&trace)?;
-        let start = Execution::new(&algorithm.spec, trace.header().clone(), trace.inputs.copy())?;
+        let start = Execution::new(algorithm.spec, trace.header().clone(), trace.inputs.copy())?;
         let mut this =
             Self { algorithm, bounds, now: start.clone(), start, taken: Vec::new(), source: None };
         this.follow(trace)?;
@@ -53,7 +53,7 @@ impl Exploration {
 
     pub(super) fn take(&mut self, choice: &Choice) -> Result<()> {
         self.end_outages()?;
-        self.take_move(choice.chosen)
+        self.take_move(choice.chosen.clone())
     }
 
     pub(super) fn undo(&mut self, steps: usize) -> Result<()> {
@@ -72,17 +72,16 @@ impl Exploration {
         loop {
             let mut round = self.position().moves();
             round.retain(|one| one.need == Need::Inevitable);
-            let is_timer = |one: &Move| matches!(one.action, Action::Own(OwnStep::Timeout(_)));
+            let is_timer = |one: &Move| one.step.is_timeout();
             let has_waiter = self.now.nodes.iter().any(|node| node.is_waiting());
             if !round.iter().all(is_timer) || !(has_waiter || fires_idle_timers) {
                 round.retain(|one| !is_timer(one));
             }
             let before = self.steps();
             for one in round {
-                let (process, step) = one.step();
                 let is_over =
                     self.steps() >= end || (!had_failed && self.now.violation().is_some());
-                if !is_over && self.now.obstacle(process, &step).is_none() {
+                if !is_over && self.now.obstacle(one.place(), &one.step).is_none() {
                     self.take_move(one)?;
                 }
             }
@@ -123,9 +122,8 @@ impl Exploration {
     }
 
     fn take_move(&mut self, chosen: Move) -> Result<()> {
-        let (process, step) = chosen.step();
         self.source = None;
-        self.take_step(process, None, step)
+        self.take_step(chosen.place(), None, chosen.step)
     }
 
     /// After a panic the state is as before it, and the trace is the one that ends in it.
@@ -146,7 +144,7 @@ impl Exploration {
     fn follow(&mut self, trace: Trace) -> Result<()> {
         self.retake(0)?;
         for event in trace.events() {
-            let Some(step) = self.now.step_of(event) else { continue };
+            let Ok(Some(step)) = self.now.step_of(event) else { continue };
             match self.take_step(event.process, Some(event.time_ns), step) {
                 Err(Error::Panicked { .. }) => break,
                 taken => taken?,
@@ -178,7 +176,9 @@ impl Exploration {
         for (process, _, step) in &self.taken {
             match open.iter().position(|end| *end == (*process, step.clone())) {
                 Some(ended) => _ = open.remove(ended),
-                None => open.extend(step.ending().map(|end| (*process, end))),
+                None => open.extend(
+                    step.ending().filter(|end| *end != Step::Restart).map(|end| (*process, end)),
+                ),
             }
         }
         for (process, end) in open {
@@ -202,6 +202,5 @@ fn take(
 }
 
 pub(super) fn is_fault(choice: &Choice) -> bool {
-    let is_timer = matches!(choice.chosen.action, Action::Own(OwnStep::Timeout(_)));
-    matches!(choice.chosen.need, Need::Spends(_)) && !is_timer
+    matches!(choice.chosen.need, Need::Spends(_)) && !choice.chosen.step.is_timeout()
 }

@@ -1,7 +1,7 @@
 //! What is shown between two choices, and at the end.
 
 use super::exploration::{Exploration, is_fault};
-use crate::actor::Standing;
+use crate::actor::Phase;
 use crate::cli::failure;
 use crate::cli::output::{count, table};
 use crate::render::{Diagram, printable};
@@ -12,11 +12,11 @@ const FAULTS_PER_ROW: usize = 3;
 pub(super) fn of(exploration: &Exploration) -> String {
     let now = &exploration.now;
     let processes = now.nodes.iter().zip(now.states()).enumerate().map(|(id, (node, state))| {
-        let doing = match node.standing() {
-            Standing::Idle => "",
-            Standing::Waiting => "waiting",
-            Standing::Inside => "inside",
-            Standing::Down => "down",
+        let doing = match node.phase() {
+            Phase::Idle => "",
+            Phase::Waiting => "waiting",
+            Phase::Served => "inside",
+            Phase::Down => "down",
         };
         [format!("P{id}"), doing.to_owned(), printable(&state)]
     });

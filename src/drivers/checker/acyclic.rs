@@ -8,14 +8,15 @@ use rustc_hash::FxHashSet;
 
 use super::components::components;
 use super::model::Model;
-use super::tables::{Cause, MessageId, Tables, TransitionId};
-use crate::actor::Standing;
+use super::tables::{MessageId, Tables, TransitionId};
+use crate::actor::Phase;
+use crate::trace::Step;
 
 /// With more, trying each process as the waiter would take longer than it saves.
 const MOST_WAITERS_TO_TRY: usize = 32;
 
 /// Whether the transitions that have been worked out so far may form a loop on which a wait goes on.
-pub(super) fn may_loop(model: &Model<'_>) -> bool {
+pub(super) fn may_loop(model: &Model) -> bool {
     let tables = model.tables();
     let mut all: Vec<TransitionId> = (0..tables.transitions.len() as TransitionId).collect();
     all.sort_by_key(|&transition| tables.details(transition).before);
@@ -28,7 +29,7 @@ pub(super) fn may_loop(model: &Model<'_>) -> bool {
         let fits = |&transition: &TransitionId| {
             let before = tables.details(transition).before;
             model.locals.local(before).process != waiter
-                || tables.facts(before).standing == Standing::Waiting
+                || tables.facts(before).phase == Phase::Waiting
         };
         !prune(tables, left.iter().copied().filter(fits).collect()).is_empty()
     })
@@ -39,9 +40,9 @@ fn prune(tables: &Tables, mut left: Vec<TransitionId>) -> Vec<TransitionId> {
     let before = |transition: TransitionId| tables.details(transition).before;
     let next = |transition: TransitionId| tables.transition(transition).next;
     let sends = |transition: TransitionId| tables.sends(tables.transition(transition));
-    let takes = |transition: TransitionId| match tables.details(transition).cause {
-        Cause::Delivery(message) => Some(message),
-        Cause::Own(_) => None,
+    let takes = |transition: TransitionId| match tables.details(transition).step {
+        Step::Message(id, _) => Some(id as MessageId),
+        _ => None,
     };
     let mut count = 0;
     while !left.is_empty() && left.len() != count {

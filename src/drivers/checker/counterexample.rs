@@ -2,61 +2,70 @@
 
 use super::edges::Edge;
 use super::model::Model;
-use super::search::Failure;
-use super::tables::{Cause, State};
-use crate::actor::{ProcessId, Verdict};
-use crate::drivers::choices::{Fate, Need, OwnStep};
-use crate::drivers::stepper::{Action, Move, Position, Shape, replay};
+use super::tables::State;
+use crate::actor::Verdict;
+use crate::drivers::choices::Move;
+use crate::drivers::properties::PropertySet;
+use crate::drivers::stepper::{Position, Shape, replay};
 use crate::error::{Error, Result};
-use crate::trace::Trace;
+use crate::trace::{Fate, Step, Trace};
 
 /// How often a loop that only `rebase` closes is really gone round, to see that nothing ends it.
 const ROUNDS_TO_CONFIRM: usize = 1000;
 
-/// One step of a way, in terms that the stepper has too.
-#[derive(Clone, Copy, Debug)]
+pub(super) struct Counterexample {
+    pub(super) verdict: Verdict,
+    pub(super) way_in: Vec<Hop>,
+    /// Once round the loop, if there is one.
+    pub(super) round: Vec<Hop>,
+    /// The leads-to that has no response on that loop.
+    pub(super) response: Option<PropertySet>,
+}
+
+impl Counterexample {
+    pub(super) fn new(verdict: Verdict) -> Self {
+        Self { verdict, way_in: Vec::new(), round: Vec::new(), response: None }
+    }
+}
+
+/// One step of a way.
 pub(super) struct Hop {
-    process: ProcessId,
-    kind: Kind,
+    /// The stepper has another id for its message.
+    like: Move,
     /// The fingerprint of the state that it leads to.
     after: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Kind {
-    Own(OwnStep, Need),
-    Message { from: ProcessId, fate: Fate },
-}
-
 impl Hop {
-    pub(super) fn new(model: &Model<'_>, state: &State, edge: &Edge) -> Self {
-        let cause = edge.transition.map(|transition| model.tables().details(transition).cause);
-        let kind = match (cause, edge.message) {
-            (Some(Cause::Own(step)), _) => Kind::Own(step, edge.need),
-            (_, Some((place, fate))) => {
-                Kind::Message { from: model.tables().link(state[place as usize]).from.into(), fate }
+    pub(super) fn new(model: &Model, state: &State, edge: &Edge) -> Self {
+        let (from, step) = match (edge.message, edge.transition) {
+            (Some((place, fate)), _) => {
+                (model.tables().link(state[place as usize]).from, Step::Message(0, fate))
             }
+            (_, Some(own)) => (edge.process, model.tables().details(own).step.clone()),
             _ => unreachable!("an edge is about a message, or is a process's own"),
         };
-        Self { process: edge.process.into(), kind, after: edge.after }
+        Self {
+            like: Move { process: edge.process.into(), from: from.into(), step, need: edge.need },
+            after: edge.after,
+        }
     }
 
     /// The moves that it may stand for.
     fn candidates(&self, position: &Position) -> Vec<Move> {
-        let process = self.process;
-        let fits = |one: &Move| {
-            matches!(one.action, Action::Message { from, fate, .. }
-                if (one.process, Kind::Message { from, fate }) == (process, self.kind))
-        };
-        match self.kind {
-            Kind::Own(step, need) => vec![Move { process, action: Action::Own(step), need }],
-            Kind::Message { .. } => position.moves().into_iter().filter(fits).collect(),
+        if !self.like.step.is_of_message() {
+            return vec![self.like.clone()];
         }
+        position.moves().into_iter().filter(|one| one.is_like(&self.like)).collect()
     }
 }
 
 /// A failure that is a panic comes as the error, with its trace.
-pub(super) fn trace(model: &mut Model<'_>, start: &Position, failure: &Failure) -> Result<Trace> {
+pub(super) fn trace(
+    model: &mut Model,
+    start: &Position,
+    failure: &Counterexample,
+) -> Result<Trace> {
     let mut position = walk(model, start.clone(), &failure.way_in)?;
     if failure.verdict == Verdict::Panicked {
         return Err(panic_at(&position).unwrap_or_else(|| does_not_replay(model, &position)));
@@ -79,10 +88,10 @@ pub(super) fn trace(model: &mut Model<'_>, start: &Position, failure: &Failure) 
     Ok(trace)
 }
 
-fn walk(model: &mut Model<'_>, mut position: Position, hops: &[Hop]) -> Result<Position> {
+fn walk(model: &mut Model, mut position: Position, hops: &[Hop]) -> Result<Position> {
     let deliveries = |position: &Position| {
         let mut moves = position.moves();
-        moves.retain(|one| matches!(one.action, Action::Message { fate: Fate::Deliver, .. }));
+        moves.retain(|one| matches!(one.step, Step::Message(_, Fate::Deliver)));
         moves
     };
     for hop in hops {
@@ -102,14 +111,16 @@ fn walk(model: &mut Model<'_>, mut position: Position, hops: &[Hop]) -> Result<P
 
 /// Takes the first of the candidates that leads to that fingerprint.
 fn take(
-    model: &mut Model<'_>,
+    model: &mut Model,
     position: &Position,
     candidates: Vec<Move>,
     fingerprint: u64,
 ) -> Result<Option<Position>> {
     for candidate in candidates {
-        let (mut next, (process, step)) = (position.clone(), candidate.step());
-        if next.execution.obstacle(process, &step).is_none() && next.take(candidate).is_ok() {
+        let mut next = position.clone();
+        if next.execution.obstacle(candidate.place(), &candidate.step).is_none()
+            && next.take(&candidate).is_ok()
+        {
             let state = model.state_of(&next)?;
             if model.tables().fingerprint(&state) == fingerprint {
                 return Ok(Some(next));
@@ -125,11 +136,11 @@ fn panic_at(position: &Position) -> Option<Error> {
         let error = next.take(candidate).err()?;
         Some(error.with_trace(Some(next.execution.into_trace(Verdict::Panicked, None))))
     };
-    position.moves().into_iter().find_map(panic)
+    position.moves().iter().find_map(panic)
 }
 
 /// The real steps have parted from the model's at `position`.
-fn does_not_replay(model: &Model<'_>, position: &Position) -> Error {
+fn does_not_replay(model: &Model, position: &Position) -> Error {
     if model.rebased.has_shifted() {
         return Shape::of(&position.execution).wrong_rebase(&model.spec);
     }

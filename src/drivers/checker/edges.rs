@@ -1,9 +1,10 @@
 //! The steps that lead from one state to the next, worked out from the [`Tables`] alone.
 
 use super::fingerprint::{local_key, message_key, shared_key};
-use super::tables::{Cause, Link, MessageId, Miss, State, Tables, TransitionId};
-use crate::actor::Standing;
-use crate::drivers::choices::{Fate, Need};
+use super::tables::{Link, MessageId, Miss, State, Tables, TransitionId};
+use crate::actor::Phase;
+use crate::drivers::choices::Need;
+use crate::trace::Fate;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Edge {
@@ -61,9 +62,7 @@ impl Tables {
     ) -> Result<bool, Miss> {
         edges.clear();
         let (first_place, shared) = (self.processes + 1, self.shared(state));
-        let is_down = |id: u16| {
-            self.has_down && self.facts(state[usize::from(id)]).standing == Standing::Down
-        };
+        let is_down = |id: usize| self.has_down && self.facts(state[id]).phase == Phase::Down;
         let mut add = |process, need, message, transition| {
             if let Need::Spends(budget) = need {
                 self.shared.get(&shared.after(budget)).ok_or(Miss::Shared(shared.after(budget)))?;
@@ -79,12 +78,18 @@ impl Tables {
                 continue;
             }
             let local = state[usize::from(to)];
-            shared.budgets.for_each_fate(is_down(from), is_down(to), is_next, |fate, need| {
-                let delivery =
-                    || self.deliveries.get(&(local, message)).ok_or(Miss::Delivery(local, message));
-                let transition = (fate == Fate::Deliver).then(delivery).transpose()?.copied();
-                add(to, need, Some((place, fate)), transition)
-            })?;
+            shared.budgets.for_each_fate(
+                (from.into(), to.into()),
+                is_down,
+                is_next,
+                |fate, need| {
+                    let delivery = || {
+                        self.deliveries.get(&(local, message)).ok_or(Miss::Delivery(local, message))
+                    };
+                    let transition = (fate == Fate::Deliver).then(delivery).transpose()?.copied();
+                    add(to, need, Some((place, fate)), transition)
+                },
+            )?;
         }
         let mut must_go_on = state.len() > first_place;
         for (process, &local) in (0..).zip(self.locals(state)) {
@@ -93,7 +98,7 @@ impl Tables {
                 continue;
             }
             for own in self.own_transitions(local)? {
-                let Cause::Own(step) = self.details(own).cause else { continue };
+                let step = &self.details(own).step;
                 let Some(need) = shared.budgets.need(step, || self.is_quiet(state)) else {
                     continue;
                 };

@@ -7,16 +7,16 @@
 
 use super::edges::Edge;
 use super::model::Model;
-use super::tables::{Cause, Link, MessageId, State};
-use crate::actor::{ProcessId, Standing, Verdict};
-use crate::drivers::choices::{Duty, Need, OwnStep};
+use super::tables::{Link, MessageId, State};
+use crate::actor::{Phase, ProcessId, Verdict};
+use crate::drivers::choices::{Need, Obligation};
 use crate::drivers::properties::PropertySet;
 use crate::error::Result;
 
 /// What must not go on for ever.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Wait {
-    /// Somebody waits, and nobody asks, enters or leaves.
+pub(super) enum Eventuality {
+    /// Somebody waits, and no process changes its phase.
     Anyone,
     /// This process waits, whatever the others do.
     Process(ProcessId),
@@ -24,15 +24,12 @@ pub(super) enum Wait {
     Response(PropertySet),
 }
 
-impl Wait {
+impl Eventuality {
     /// Those that go on in `state`.
-    pub(super) fn all_in(model: &Model<'_>, state: &State) -> Vec<Self> {
-        let waiters = model
-            .tables()
-            .standings(state)
-            .enumerate()
-            .filter(|(_, one)| *one == Standing::Waiting);
-        // With bounded entries, nobody can enter on a loop.
+    pub(super) fn all_in(model: &Model, state: &State) -> Vec<Self> {
+        let waiters =
+            model.tables().phases(state).enumerate().filter(|(_, one)| *one == Phase::Waiting);
+        // With bounded work, nobody can be served on a loop.
         let waiters = waiters.filter(|_| model.bounds.starvation).map(|(id, _)| Self::Process(id));
         let pending = model.tables().shared(state).pending;
         let responses = (0..PropertySet::BITS - pending.leading_zeros()).map(|bit| 1 << bit);
@@ -57,57 +54,61 @@ impl Wait {
     }
 
     /// Whether a loop may take `edge`, as far as can be told before it is taken.
-    pub(super) fn admits(self, model: &Model<'_>, state: &State, edge: &Edge) -> bool {
-        let standing = |local| model.tables().facts(local).standing;
-        let own = edge.transition.map(|one| standing(model.tables().transition(one).next));
-        let keeps_standing =
-            own.is_none_or(|own| own == standing(state[usize::from(edge.process)]));
+    pub(super) fn admits(self, model: &Model, state: &State, edge: &Edge) -> bool {
+        let phase = |local| model.tables().facts(local).phase;
+        let own = edge.transition.map(|one| phase(model.tables().transition(one).next));
+        let keeps_phase = own.is_none_or(|own| own == phase(state[usize::from(edge.process)]));
         match (edge.need, self) {
             (Need::Spends(_), _) | (Need::Optional, Self::Anyone) => false,
-            (_, Self::Anyone) => keeps_standing,
-            (_, Self::Process(waiter)) => keeps_standing || waiter != usize::from(edge.process),
+            (_, Self::Anyone) => keeps_phase,
+            (_, Self::Process(waiter)) => keeps_phase || waiter != usize::from(edge.process),
             (_, Self::Response(_)) => true,
         }
     }
 }
 
-pub(super) fn is_timeout(model: &Model<'_>, edge: &Edge) -> bool {
-    let cause = edge.transition.map(|one| model.tables().details(one).cause);
-    matches!(cause, Some(Cause::Own(OwnStep::Timeout(_))))
+pub(super) fn is_timeout(model: &Model, edge: &Edge) -> bool {
+    edge.transition.is_some_and(|one| model.tables().details(one).step.is_timeout())
 }
 
 /// Whether a timer runs although a message or a reply is due.
-pub(super) fn has_early_timer(model: &Model<'_>, state: &State) -> bool {
+pub(super) fn has_early_timer(model: &Model, state: &State) -> bool {
     let has_timer = |&local: &u32| !model.locals.local(local).node.timers().is_empty();
     !model.tables().is_quiet(state) && model.tables().locals(state).iter().any(has_timer)
 }
 
 /// What is due in a state.
-pub(super) fn duties(model: &mut Model<'_>, state: &State) -> Result<Vec<Duty<MessageId>>> {
-    let mut duties: Vec<_> =
+pub(super) fn obligations(model: &mut Model, state: &State) -> Result<Vec<Obligation<MessageId>>> {
+    let mut obligations: Vec<_> =
         model.tables().messages(state).iter().map(|&one| arrival(model, one)).collect();
     for (process, &local) in model.tables().locals(state).iter().enumerate() {
         for transition in model.locals.ask(|tables| tables.own_transitions(local))? {
-            if let Cause::Own(step) = model.tables().details(transition).cause {
-                duties.extend(step.duty(process));
-            }
+            obligations.extend(Obligation::of(&model.tables().details(transition).step, process));
         }
     }
-    Ok(duties)
+    Ok(obligations)
 }
 
-fn arrival(model: &Model<'_>, message: MessageId) -> Duty<MessageId> {
+fn arrival(model: &Model, message: MessageId) -> Obligation<MessageId> {
     let Link { from, to } = model.tables().link(message);
-    if model.bounds.reorder { Duty::Message(message) } else { Duty::Link(from.into(), to.into()) }
+    Obligation::arrival(from.into(), to.into(), message, model.bounds.reorder)
 }
 
-pub(super) fn does(model: &Model<'_>, state: &State, edge: &Edge, duty: &Duty<MessageId>) -> bool {
+pub(super) fn does(
+    model: &Model,
+    state: &State,
+    edge: &Edge,
+    obligation: &Obligation<MessageId>,
+) -> bool {
     let process = edge.process.into();
     let arrives =
-        edge.message.is_some_and(|(place, _)| arrival(model, state[place as usize]) == *duty);
+        edge.message.is_some_and(|(place, _)| arrival(model, state[place as usize]) == *obligation);
     arrives
         || edge.transition.map(|one| model.tables().details(one)).is_some_and(|details| {
-            matches!(details.cause, Cause::Own(step) if step.duty(process).as_ref() == Some(duty))
-                || details.timers.iter().any(|&timer| Duty::Timer(process, timer) == *duty)
+            Obligation::of(&details.step, process).as_ref() == Some(obligation)
+                || details
+                    .timers
+                    .iter()
+                    .any(|&timer| Obligation::Timer(process, timer) == *obligation)
         })
 }

@@ -23,11 +23,11 @@ pub(super) struct Frontier {
 #[derive(Default)]
 pub(super) struct Block {
     words: Vec<u32>,
-    entries: Vec<Entry>,
+    slots: Vec<Slot>,
 }
 
 #[derive(Clone, Copy)]
-struct Entry {
+struct Slot {
     fingerprint: u64,
     /// Where its words end.
     end: u32,
@@ -89,30 +89,29 @@ impl Block {
         }
         let block = blocks.last_mut().expect("there is one now");
         write(&mut block.words);
-        block.entries.push(Entry { fingerprint, end: block.words.len() as u32, asleep });
+        block.slots.push(Slot { fingerprint, end: block.words.len() as u32, asleep });
     }
 
     pub(super) fn len(&self) -> usize {
-        self.entries.len()
+        self.slots.len()
     }
 
     #[inline]
     pub(super) fn get(&self, place: u32) -> (&State, u64, SleepSet) {
-        let Entry { fingerprint, end, asleep } = self.entries[place as usize];
-        let start = place.checked_sub(1).map_or(0, |before| self.entries[before as usize].end);
+        let Slot { fingerprint, end, asleep } = self.slots[place as usize];
+        let start = place.checked_sub(1).map_or(0, |before| self.slots[before as usize].end);
         (&self.words[start as usize..end as usize], fingerprint, asleep)
     }
 
     /// A vector that has grown may be up to twice its length.
     fn bytes(&self) -> usize {
-        (size_of_val(&self.words[..]) + size_of_val(&self.entries[..])) * 2
+        (size_of_val(&self.words[..]) + size_of_val(&self.slots[..])) * 2
     }
 
     fn append(&mut self, other: &Self) {
         let offset = self.words.len() as u32;
         self.words.extend(&other.words);
-        self.entries
-            .extend(other.entries.iter().map(|&entry| Entry { end: entry.end + offset, ..entry }));
+        self.slots.extend(other.slots.iter().map(|&slot| Slot { end: slot.end + offset, ..slot }));
     }
 }
 

@@ -8,16 +8,16 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::fairness::Wait;
+use super::counterexample::Counterexample;
+use super::fairness::Eventuality;
 use super::fingerprint::scramble;
 use super::limits::Limits;
 use super::model::Model;
 use super::region::{Region, Scope};
-use super::search::Failure;
 use super::stuck::ProgressSearch;
 use super::tables::State;
 use crate::actor::Verdict;
-use crate::drivers::choices::Duty;
+use crate::drivers::choices::Obligation;
 use crate::error::{Error, Result};
 
 /// A region may have no end, and must not keep the search from a failure that is near. So on a
@@ -62,14 +62,14 @@ impl Liveness {
     /// The failure, if `state` is on a bad loop. The search itself uses `other_bytes`.
     pub(super) fn judge(
         &mut self,
-        model: &mut Model<'_>,
+        model: &mut Model,
         state: &State,
         fingerprint: u64,
         limits: &Limits,
         other_bytes: usize,
-    ) -> Result<Option<Failure>> {
+    ) -> Result<Option<Counterexample>> {
         self.states_met += 1;
-        for wait in Wait::all_in(model, state) {
+        for wait in Eventuality::all_in(model, state) {
             let scope = Scope { wait, is_never_quiet: false };
             if !model.counts(wait.gravest_failure())
                 || self.bad.contains_key(&fingerprint)
@@ -92,14 +92,17 @@ impl Liveness {
         // Where there is no way out at all, any loop would do, and the way in says enough.
         let round =
             if verdict == Verdict::Stuck { Vec::new() } else { region.fair_loop(model, node)? };
-        let response =
-            if let Wait::Response(property) = region.scope.wait { Some(property) } else { None };
-        Ok(Some(Failure { round, response, ..Failure::new(verdict) }))
+        let response = if let Eventuality::Response(property) = region.scope.wait {
+            Some(property)
+        } else {
+            None
+        };
+        Ok(Some(Counterexample { round, response, ..Counterexample::new(verdict) }))
     }
 
     fn explore(
         &mut self,
-        model: &mut Model<'_>,
+        model: &mut Model,
         mut region: Region,
         limits: &Limits,
         other_bytes: usize,
@@ -120,7 +123,8 @@ impl Liveness {
         let (known, mut never_quiet) = (self.bad.len(), Vec::new());
         for members in region.loops() {
             let neglected = region.neglected(model, &members)?;
-            let is_for_timers = neglected.iter().all(|duty| matches!(duty, Duty::Timer(..)));
+            let is_for_timers =
+                neglected.iter().all(|obligation| matches!(obligation, Obligation::Timer(..)));
             let is_quiet = |&node: &u32| model.tables().is_quiet(region.state(node));
             if !neglected.is_empty() && is_for_timers && !members.iter().any(is_quiet) {
                 never_quiet
@@ -150,22 +154,22 @@ impl Liveness {
 
     fn verdict_on(
         &mut self,
-        model: &mut Model<'_>,
+        model: &mut Model,
         region: &Region,
         members: &[u32],
         is_fair: bool,
     ) -> Result<Option<Verdict>> {
         let if_fair = match region.scope.wait {
-            Wait::Anyone => match self.progress.is_stuck(model, region.state(members[0]))? {
+            Eventuality::Anyone => match self.progress.is_stuck(model, region.state(members[0]))? {
                 Some(true) => return Ok(Some(Verdict::Stuck)),
                 is_stuck => {
                     self.is_cut_short |= is_stuck.is_none();
                     Verdict::Livelock
                 }
             },
-            Wait::Process(_) if region.has_new_work(members) => Verdict::Starvation,
-            Wait::Process(_) => return Ok(None),
-            Wait::Response(_) => Verdict::Violated,
+            Eventuality::Process(_) if region.has_new_work(members) => Verdict::Starvation,
+            Eventuality::Process(_) => return Ok(None),
+            Eventuality::Response(_) => Verdict::Violated,
         };
         Ok((is_fair && model.counts(if_fair)).then_some(if_fair))
     }

@@ -9,20 +9,20 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::fingerprint::{local_key, message_key, scramble};
-use super::in_step::TimerLengths;
 use super::tables::{
-    Cause, Details, Facts, Link, LocalId, MessageId, Miss, Tables, Transition, TransitionId,
+    Details, Facts, Link, LocalId, MessageId, Miss, Tables, Transition, TransitionId,
 };
-use crate::actor::{BoxedMessage, Message, ProcessId, Standing};
+use super::timer_lengths::TimerLengths;
+use crate::actor::{BoxedMessage, Message, Phase, ProcessId};
 use crate::drivers::boxed::Boxed;
-use crate::drivers::choices::{Allowance, Budgets, OwnStep};
+use crate::drivers::choices::{Allowance, Budgets};
 use crate::drivers::handler::{self, Call, Effects};
+use crate::drivers::machine::{Input, StateMachine};
 use crate::drivers::node::Node;
-use crate::drivers::protocol::{Input, Observable};
 use crate::drivers::quota::Quota;
 use crate::drivers::spec::Addressed;
 use crate::error::{Error, Result};
-use crate::trace::{Inputs, Role};
+use crate::trace::{Fate, Inputs, Role, Step};
 
 /// A guess at the bookkeeping around one interned value, for the memory limit.
 const OVERHEAD_BYTES: usize = 256;
@@ -49,12 +49,24 @@ pub(super) struct Locals {
     pub(super) timer_lengths: TimerLengths,
     pub(super) bytes: usize,
     pub(super) quota: Quota,
+    /// Whether someone else invokes the operations, so that none is a step of the search.
+    pub(super) has_outside_clients: bool,
 }
 
 impl Locals {
     pub(super) fn new(tables: Tables, budgets: Budgets, inputs: Inputs, quota: Quota) -> Self {
         let (states, messages, timer_lengths) = Default::default();
-        Self { tables, budgets, inputs, states, messages, timer_lengths, bytes: 0, quota }
+        Self {
+            tables,
+            budgets,
+            inputs,
+            states,
+            messages,
+            timer_lengths,
+            bytes: 0,
+            quota,
+            has_outside_clients: false,
+        }
     }
 
     pub(super) fn has_timers(&self) -> bool {
@@ -78,7 +90,8 @@ impl Locals {
             match question(&self.tables) {
                 Ok(answer) => return Ok(answer),
                 Err(Miss::Delivery(local, message)) => {
-                    let transition = self.work_out(local, Cause::Delivery(message))?;
+                    let transition =
+                        self.work_out(local, Step::Message(message.into(), Fate::Deliver))?;
                     self.tables.deliveries.insert((local, message), transition);
                 }
                 Err(Miss::Own(local)) => self.work_out_own(local)?,
@@ -91,8 +104,9 @@ impl Locals {
         let first = self.tables.transitions.len() as TransitionId;
         let Local { node, allowance, .. } = self.local(local);
         for step in allowance.steps_of(node) {
-            if self.budgets.need(step, || true).is_some() {
-                self.work_out(local, Cause::Own(step))?;
+            let is_barred = self.has_outside_clients && matches!(step, Step::Invoke(_));
+            if !is_barred && self.budgets.need(&step, || true).is_some() {
+                self.work_out(local, step)?;
             }
         }
         self.tables.facts[local as usize].own =
@@ -100,17 +114,17 @@ impl Locals {
         Ok(())
     }
 
-    fn work_out(&mut self, before: LocalId, cause: Cause) -> Result<TransitionId> {
+    pub(super) fn work_out(&mut self, before: LocalId, step: Step) -> Result<TransitionId> {
         let sender = self.local(before).process;
-        let (local, Effects { out, .. }) = self.run_pure(before, cause)?;
+        let (local, Effects { out, .. }) = self.run_pure(before, &step)?;
         let next = self.intern(local);
         self.timer_lengths.note_set(sender, &out.timers);
         for &timer in self.states[next as usize].node.timers() {
             self.timer_lengths.note_running((before, next), timer, &out.timers);
         }
         let mut difference = local_key(next).wrapping_sub(local_key(before));
-        if let Cause::Delivery(message) = cause {
-            difference = difference.wrapping_sub(message_key(message, 0));
+        if let Step::Message(message, _) = step {
+            difference = difference.wrapping_sub(message_key(message as MessageId, 0));
         }
         let first = self.tables.sends.len();
         for (to, payload) in out.sends {
@@ -126,14 +140,14 @@ impl Locals {
         self.bytes += 2 * own_bytes;
         self.tables.transitions.push(Transition { next, difference, sends });
         let timers = out.timers.iter().map(|&(timer, _)| timer).collect();
-        self.tables.details.push(Details { before, cause, timers });
+        self.tables.details.push(Details { before, step, timers });
         Ok(self.tables.transitions.len() as TransitionId - 1)
     }
 
     /// Runs the handler more than once, and fails if it does not do the same each time.
-    fn run_pure(&self, before: LocalId, cause: Cause) -> Result<(Local, Effects)> {
+    fn run_pure(&self, before: LocalId, step: &Step) -> Result<(Local, Effects)> {
         let before = self.local(before);
-        let input = self.input(before.process, cause);
+        let input = self.input(before.process, step);
         let run = || {
             let mut node = before.node.clone();
             let effects =
@@ -155,25 +169,22 @@ impl Locals {
             }
         }
         let mut allowance = before.allowance.clone();
-        if let Cause::Own(step) = cause {
-            allowance.spend(step);
-        }
+        allowance.spend(step);
         Ok((Local { process: before.process, node, allowance }, effects))
     }
 
-    fn input(&self, process: ProcessId, cause: Cause) -> Input<BoxedMessage> {
-        match cause {
-            Cause::Delivery(message) => {
-                let (from, _, payload) = self.message(message).clone();
+    fn input(&self, process: ProcessId, step: &Step) -> Input<BoxedMessage> {
+        match *step {
+            Step::Message(message, _) => {
+                let (from, _, payload) = self.message(message as MessageId).clone();
                 Input::Message(from, payload)
             }
-            Cause::Own(OwnStep::Tell(number)) => {
-                Input::Message(process, self.inputs.get(process, number).expect("it is listed"))
+            Step::Invoke(operation) => {
+                Input::Invoke(operation, self.inputs.message(process, operation))
             }
-            Cause::Own(OwnStep::Command(command)) => Input::Command(command),
-            Cause::Own(OwnStep::Timeout(timer)) => Input::Timeout(timer),
-            Cause::Own(OwnStep::Crash) => Input::Crash,
-            Cause::Own(OwnStep::Restart) => Input::Start,
+            Step::Timeout(timer) => Input::Timeout(timer),
+            Step::Crash => Input::Crash,
+            _ => Input::Start,
         }
     }
 
@@ -182,13 +193,13 @@ impl Locals {
         if is_new {
             let Local { process, node, .. } = &self.states[index];
             self.bytes += estimate_bytes(node);
-            self.tables.has_down |= node.standing() == Standing::Down;
-            let notices = node.protocol.notices_in_force();
-            let key = || scramble(FxBuildHasher.hash_one((process, &notices)));
+            self.tables.has_down |= node.phase() == Phase::Down;
+            let outputs = node.machine.events_in_force();
+            let key = || scramble(FxBuildHasher.hash_one((process, &outputs)));
             self.tables.facts.push(Facts {
-                standing: node.standing(),
-                owes_reply: node.command_in(Role::Reply).is_some(),
-                notices_key: if notices.is_empty() { 0 } else { key() },
+                phase: node.phase(),
+                owes_reply: node.operation_in(Role::Reply).is_some(),
+                events_key: if outputs.is_empty() { 0 } else { key() },
                 own: None,
             });
         }
@@ -208,13 +219,15 @@ impl Locals {
 
 fn impure(local: &Local, input: &Input<BoxedMessage>) -> Error {
     let message = match input {
-        Input::Message(_, message) => format!(" and the message {}", message.label()),
+        Input::Message(_, message) | Input::Invoke(_, Some(message)) => {
+            format!(" and the message {}", message.label())
+        }
         _ => String::new(),
     };
     Error::Impure(format!(
         "{} does not always do the same with the state {:?}{message}",
         Call::of(local.process, input),
-        local.node.protocol
+        local.node.machine
     ))
 }
 

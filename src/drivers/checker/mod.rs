@@ -7,7 +7,7 @@ mod locals;
 mod model;
 mod rebase;
 mod tables;
-mod view;
+mod timer_lengths;
 
 // Loops.
 mod acyclic;
@@ -23,17 +23,22 @@ mod cores;
 mod counterexample;
 mod frontier;
 mod limits;
+mod safety;
 mod search;
 mod seen;
+#[cfg(feature = "loom")]
+mod state_sets;
 
 use limits::Limits;
 use liveness::Liveness;
 use model::Model;
+use safety::Safety;
 use search::{End, Goal, Search};
-use view::Safety;
+#[cfg(feature = "loom")]
+pub(crate) use state_sets::StateSets;
 
 use super::bounds::Bounds;
-use super::properties::{Properties, PropertySet};
+use super::properties::PropertySet;
 use super::quota::Quota;
 use super::spec::{Options, Spec};
 use super::stepper::{Position, Stepper};
@@ -73,12 +78,30 @@ pub struct Check {
 }
 
 impl Check {
+    fn new(
+        verdict: Verdict,
+        states: u64,
+        counterexample: Option<Trace>,
+        property: Option<&'static str>,
+    ) -> Self {
+        Self {
+            verdict,
+            states,
+            counterexample,
+            property,
+            is_shortest: true,
+            is_safe: false,
+            caveats: Vec::new(),
+            witnessed: 0,
+            rests_on_rebase: false,
+        }
+    }
+
     /// Turns a pass into a failure that was found in another way, and so may not be a shortest one.
     pub(crate) fn fail_with(self, spec: &Spec, trace: Trace) -> Result<Self> {
-        let properties = Properties::of(spec)?;
         Ok(Self {
             verdict: trace.verdict(),
-            property: trace.property().and_then(|name| properties.first(properties.named(name))),
+            property: spec.checked_properties()?.find(trace.property()),
             counterexample: Some(trace),
             is_safe: false,
             is_shortest: false,
@@ -91,7 +114,7 @@ impl Check {
 }
 
 pub(crate) fn check(spec: &Spec, bounds: &Bounds, quota: &Quota) -> Result<Check> {
-    let spec = if bounds.starvation { *spec } else { spec.without_rebase() };
+    let spec = if bounds.starvation { spec.clone() } else { spec.without_rebase() };
     let (bounds, own_quota) = (bounds.clone(), quota.clone());
     quota.watch(move || {
         let start = Position::start(&spec, &bounds)?;
@@ -120,19 +143,12 @@ impl Stepper {
     pub fn check(&self) -> Result<Check> {
         let (start, bounds, quota) = (self.now.clone(), self.bounds.clone(), self.bounds.quota());
         if let Some(verdict) = start.execution.violation() {
-            let (counterexample, property) =
-                (Some(self.trace()), start.execution.property(verdict));
-            return Ok(Check {
+            return Ok(Check::new(
                 verdict,
-                states: 1,
-                counterexample,
-                is_safe: false,
-                property,
-                caveats: Vec::new(),
-                witnessed: 0,
-                rests_on_rebase: false,
-                is_shortest: true,
-            });
+                1,
+                Some(self.trace()),
+                start.execution.property(verdict),
+            ));
         }
         let mut check = quota.clone().watch(move || check_from(&start, &bounds, &quota))?;
         if check.verdict == Verdict::Ok && check.rests_on_rebase {
@@ -144,15 +160,15 @@ impl Stepper {
     }
 }
 
-struct Checker<'a> {
-    model: Model<'a>,
+struct Checker {
+    model: Model,
     safety: Safety,
     limits: Limits,
 }
 
-impl<'a> Checker<'a> {
-    fn new(start: &Position, bounds: &'a Bounds, quota: &Quota) -> Result<Self> {
-        let monitor = (start.execution.spec.monitor)(&Options::of(&start.execution.header));
+impl Checker {
+    fn new(start: &Position, bounds: &Bounds, quota: &Quota) -> Result<Self> {
+        let monitor = start.execution.spec.monitor(&Options::of(&start.execution.header));
         let (safety, limits) = (Safety::new(monitor), Limits::new(bounds, quota));
         Ok(Self { model: Model::new(start, bounds, quota)?, safety, limits })
     }
@@ -170,8 +186,7 @@ impl<'a> Checker<'a> {
             End::Limit | End::MayLoop => (Verdict::Inconclusive, None, None),
             End::Failure(failure) => {
                 let trace = counterexample::trace(&mut self.model, start, &failure)?;
-                let property =
-                    trace.property().and_then(|name| properties.first(properties.named(name)));
+                let property = properties.find(trace.property());
                 (failure.verdict, Some(trace), property)
             }
         };
@@ -184,27 +199,23 @@ impl<'a> Checker<'a> {
             _ => Vec::new(),
         };
         Ok(Check {
-            verdict,
-            states,
-            counterexample,
             is_safe: is_exhausted && !self.safety.has_broken,
-            property,
             caveats,
             witnessed: self.safety.witnessed,
             rests_on_rebase: self.model.rebased.has_shifted(),
-            is_shortest: true,
+            ..Check::new(verdict, states, counterexample, property)
         })
     }
 
     fn caveats(&self, states: u64) -> Vec<String> {
-        let Model { bounds, has_left_out_timers, .. } = self.model;
+        let Model { bounds, has_left_out_timers, .. } = &self.model;
         let all = [
             (
                 states == 1,
                 "nothing can happen at all; an actor lists its messages from outside in `inputs`",
             ),
             (
-                has_left_out_timers,
+                *has_left_out_timers,
                 "a loop counts only if its timers outlast the messages, or fire together with one \
                  of their length",
             ),

@@ -1,22 +1,26 @@
 //! The system under check: the tables, and all that takes users' own values to work out.
 
+use std::any::Any;
+
+use rustc_hash::FxHashMap;
+
 use super::edges::{Edge, Scratch, SleepSet};
 use super::locals::{Local, Locals};
-use super::rebase::Rebased;
+
 use super::tables::{Shared, State, Tables};
-use super::view::View;
-use crate::actor::Verdict;
+use crate::actor::{Phase, ProcessId, Snapshot, Verdict};
 use crate::drivers::bounds::Bounds;
+use crate::drivers::machine::StateMachine;
 use crate::drivers::node::Node;
 use crate::drivers::properties::Properties;
 use crate::drivers::quota::Quota;
 use crate::drivers::spec::{Addressed, Spec};
-use crate::drivers::stepper::Position;
+use crate::drivers::stepper::{Position, Shape};
 use crate::error::Result;
 
-pub(super) struct Model<'a> {
+pub(super) struct Model {
     pub(super) spec: Spec,
-    pub(super) bounds: &'a Bounds,
+    pub(super) bounds: Bounds,
     pub(super) properties: Properties,
     pub(super) locals: Locals,
     pub(super) first: Vec<u32>,
@@ -29,8 +33,8 @@ pub(super) struct Model<'a> {
     scratch: Scratch,
 }
 
-impl<'a> Model<'a> {
-    pub(super) fn new(start: &Position, bounds: &'a Bounds, quota: &Quota) -> Result<Self> {
+impl Model {
+    pub(super) fn new(start: &Position, bounds: &Bounds, quota: &Quota) -> Result<Self> {
         let execution = &start.execution;
         let properties = execution.judge.properties.clone();
         let has_leads_to = properties.leads_to() & !bounds.ignored != 0 && !bounds.safety;
@@ -40,8 +44,8 @@ impl<'a> Model<'a> {
         let Bounds { processes, reorder, .. } = *bounds;
         let tables = Tables { processes, reorder, steps_commute, ..Tables::default() };
         let mut model = Self {
-            spec: execution.spec,
-            bounds,
+            spec: execution.spec.clone(),
+            bounds: bounds.clone(),
             properties,
             scratch: tables.scratch(),
             locals: Locals::new(tables, start.budgets, execution.inputs.clone(), quota.clone()),
@@ -86,13 +90,12 @@ impl<'a> Model<'a> {
         let processes = execution.nodes.iter().cloned().zip(allowances.iter().cloned()).enumerate();
         let locals =
             processes.map(|(process, (node, allowance))| Local { process, node, allowance });
-        let messages =
-            execution.in_flight.copies().map(|one| (one.from, one.to, one.message.clone()));
+
         let pending = if self.has_leads_to { execution.judge.pending() } else { 0 };
         let state = self.assemble(
             locals.collect(),
             Shared { budgets: *budgets, pending },
-            messages.collect(),
+            Shape::messages_of(execution),
         );
         if self.bounds.starvation { self.rebase(&state) } else { Ok(state) }
     }
@@ -150,11 +153,49 @@ impl<'a> Model<'a> {
         self.locals.quota.charge(1);
         if self.has_leads_to {
             let shared = self.tables().shared(&after);
-            let assessment =
-                self.properties.assess(&View { model: self, state: &after }, shared.pending)?;
+            let assessment = self.properties.assess(0, &(&*self, &after[..]), shared.pending)?;
             let shared = Shared { pending: assessment.pending & !self.bounds.ignored, ..shared };
             after[self.bounds.processes] = self.locals.tables.shared.insert_full(shared).0 as u32;
         }
         Ok(after)
+    }
+}
+
+/// What became of each state that was shifted and tested, by its fingerprint.
+#[derive(Default)]
+pub(super) struct Rebased {
+    /// `None` if it stayed as it was.
+    pub(super) known: FxHashMap<u64, Option<Box<State>>>,
+    pub(super) words: usize,
+}
+
+impl Rebased {
+    pub(super) fn has_shifted(&self) -> bool {
+        self.words > 0
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.known.capacity() * 2 * size_of::<(u64, Box<State>)>() + self.words * size_of::<u32>()
+    }
+}
+
+/// A state as a property sees it.
+impl Snapshot for (&Model, &State) {
+    fn processes(&self) -> usize {
+        self.0.bounds.processes
+    }
+
+    fn state(&self, process: ProcessId) -> &dyn Any {
+        self.0.locals.local(self.0.tables().locals(self.1)[process]).node.machine.state()
+    }
+
+    fn phase(&self, process: ProcessId) -> Phase {
+        self.0.tables().facts(self.0.tables().locals(self.1)[process]).phase
+    }
+
+    fn messages(&self) -> Box<dyn Iterator<Item = (ProcessId, ProcessId, &dyn Any)> + '_> {
+        let messages =
+            self.0.tables().messages(self.1).iter().map(|&one| self.0.locals.message(one));
+        Box::new(messages.map(|(from, to, message)| (*from, *to, message.as_any())))
     }
 }

@@ -1,7 +1,5 @@
 //! Shifts a state's clocks and counters down with the algorithm's own hook, and tests that hook.
 
-use rustc_hash::FxHashMap;
-
 use super::edges::SleepSet;
 use super::model::Model;
 use super::tables::State;
@@ -9,25 +7,7 @@ use crate::drivers::choices::Need;
 use crate::drivers::stepper::Shape;
 use crate::error::{Error, Result, require};
 
-/// What became of each state that was shifted and tested, by its fingerprint.
-#[derive(Default)]
-pub(super) struct Rebased {
-    /// `None` if it stayed as it was.
-    known: FxHashMap<u64, Option<Box<State>>>,
-    words: usize,
-}
-
-impl Rebased {
-    pub(super) fn has_shifted(&self) -> bool {
-        self.words > 0
-    }
-
-    pub(super) fn bytes(&self) -> usize {
-        self.known.capacity() * 2 * size_of::<(u64, Box<State>)>() + self.words * size_of::<u32>()
-    }
-}
-
-impl Model<'_> {
+impl Model {
     pub(super) fn rebase(&mut self, state: &State) -> Result<Vec<u32>> {
         let locals =
             self.tables().locals(state).iter().map(|&local| self.locals.local(local).clone());

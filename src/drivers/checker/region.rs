@@ -9,19 +9,19 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::components::components;
 use super::counterexample::Hop;
 use super::edges::Edge;
-use super::fairness::{Wait, does, duties, has_early_timer, is_timeout};
+use super::fairness::{Eventuality, does, has_early_timer, is_timeout, obligations};
 use super::fingerprint::scramble;
 use super::in_step::InStep;
 use super::model::Model;
 use super::tables::{MessageId, State};
-use crate::drivers::choices::{Duty, Need};
+use crate::drivers::choices::{Need, Obligation};
 use crate::drivers::handler;
 use crate::error::Result;
 
 /// Which states and steps a region has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Scope {
-    pub(super) wait: Wait,
+    pub(super) wait: Eventuality,
     /// Only states in which some message is due, where timers may then fire all the same.
     pub(super) is_never_quiet: bool,
 }
@@ -83,11 +83,7 @@ impl Region {
     }
 
     /// Gives the next node its arcs, but none to a state that `is_done`.
-    pub(super) fn grow(
-        &mut self,
-        model: &mut Model<'_>,
-        is_done: impl Fn(u64) -> bool,
-    ) -> Result<()> {
+    pub(super) fn grow(&mut self, model: &mut Model, is_done: impl Fn(u64) -> bool) -> Result<()> {
         let (state, mut arcs) = (self.nodes[self.expanded].state.clone(), Vec::new());
         let Scope { wait, is_never_quiet } = self.scope;
         let bars_timers = !is_never_quiet && has_early_timer(model, &state);
@@ -108,7 +104,7 @@ impl Region {
             if !self.nodes.contains_key(&key) {
                 let next = model.state_after(&state, &edge)?;
                 let pending = model.tables().shared(&next).pending;
-                let is_answered = matches!(wait, Wait::Response(one) if pending & one == 0);
+                let is_answered = matches!(wait, Eventuality::Response(one) if pending & one == 0);
                 if is_answered || (is_never_quiet && model.tables().is_quiet(&next)) {
                     continue;
                 }
@@ -140,16 +136,17 @@ impl Region {
     /// What even a loop through all of a component puts off for ever. With nothing, it is fair.
     pub(super) fn neglected(
         &self,
-        model: &mut Model<'_>,
+        model: &mut Model,
         members: &[u32],
-    ) -> Result<Vec<Duty<MessageId>>> {
-        let mut neglected = duties(model, self.state(members[0]))?;
+    ) -> Result<Vec<Obligation<MessageId>>> {
+        let mut neglected = obligations(model, self.state(members[0]))?;
         for &node in members {
             handler::show_progress();
-            let (state, due) = (self.state(node), duties(model, self.state(node))?);
-            let is_done =
-                |duty: &_| self.inner_arcs(node).any(|(edge, _)| does(model, state, edge, duty));
-            neglected.retain(|duty| due.contains(duty) && !is_done(duty));
+            let (state, due) = (self.state(node), obligations(model, self.state(node))?);
+            let is_done = |obligation: &_| {
+                self.inner_arcs(node).any(|(edge, _)| does(model, state, edge, obligation))
+            };
+            neglected.retain(|obligation| due.contains(obligation) && !is_done(obligation));
             if neglected.is_empty() {
                 break;
             }
@@ -157,7 +154,7 @@ impl Region {
         Ok(neglected)
     }
 
-    /// Whether new work begins within the component, which then also has entries.
+    /// Whether new work begins within the component.
     pub(super) fn has_new_work(&self, members: &[u32]) -> bool {
         members
             .iter()
@@ -169,9 +166,9 @@ impl Region {
     ///
     /// Only what is due at `start` can be due all the way round. So the loop goes to the nearest
     /// step that settles one of those, and so on, and then back.
-    pub(super) fn fair_loop(&self, model: &mut Model<'_>, start: u32) -> Result<Vec<Hop>> {
-        let mut neglected = duties(model, self.state(start))?;
-        let mut needs_work = matches!(self.scope.wait, Wait::Process(_));
+    pub(super) fn fair_loop(&self, model: &mut Model, start: u32) -> Result<Vec<Hop>> {
+        let mut neglected = obligations(model, self.state(start))?;
+        let mut needs_work = matches!(self.scope.wait, Eventuality::Process(_));
         let (mut at, mut hops) = (start, Vec::new());
         while hops.is_empty() || at != start || needs_work || !neglected.is_empty() {
             let is_homeward = !needs_work && neglected.is_empty();
@@ -194,14 +191,16 @@ impl Region {
     /// Those of `neglected` that an arc leaves so.
     fn left_of(
         &self,
-        neglected: &[Duty<MessageId>],
-        model: &mut Model<'_>,
+        neglected: &[Obligation<MessageId>],
+        model: &mut Model,
         from: u32,
         edge: &Edge,
         to: u32,
-    ) -> Result<Vec<Duty<MessageId>>> {
-        let due = duties(model, self.state(to))?;
-        let is_left = |duty: &&_| due.contains(duty) && !does(model, self.state(from), edge, duty);
+    ) -> Result<Vec<Obligation<MessageId>>> {
+        let due = obligations(model, self.state(to))?;
+        let is_left = |obligation: &&_| {
+            due.contains(obligation) && !does(model, self.state(from), edge, obligation)
+        };
         Ok(neglected.iter().filter(is_left).cloned().collect())
     }
 

@@ -10,16 +10,16 @@
 use std::mem;
 
 use super::acyclic::may_loop;
-use super::counterexample::Hop;
+use super::counterexample::{Counterexample, Hop};
 use super::edges::{Edge, SleepSet};
 use super::frontier::{Block, Expansion, Frontier, for_each_block};
 use super::limits::Limits;
 use super::liveness::Liveness;
 use super::model::Model;
+use super::safety::Safety;
 use super::seen::Seen;
-use super::view::Safety;
 use crate::actor::Verdict;
-use crate::drivers::properties::PropertySet;
+use crate::drivers::choices::verdict_at_rest;
 use crate::error::{Error, Result};
 
 /// How often this thread looks at the limits while it runs users' code.
@@ -41,25 +41,10 @@ pub(super) enum Goal {
 /// Why a search ended.
 pub(super) enum End {
     Exhausted,
-    Failure(Failure),
+    Failure(Counterexample),
     Limit,
     /// It has not looked at all the loops that there may be.
     MayLoop,
-}
-
-pub(super) struct Failure {
-    pub(super) verdict: Verdict,
-    pub(super) way_in: Vec<Hop>,
-    /// Once round the loop, if there is one.
-    pub(super) round: Vec<Hop>,
-    /// The leads-to that has no response on that loop.
-    pub(super) response: Option<PropertySet>,
-}
-
-impl Failure {
-    pub(super) fn new(verdict: Verdict) -> Self {
-        Self { verdict, way_in: Vec::new(), round: Vec::new(), response: None }
-    }
 }
 
 /// How a state was first reached.
@@ -69,8 +54,8 @@ struct Origin {
     edge: u32,
 }
 
-pub(super) struct Search<'s, 'b> {
-    model: &'s mut Model<'b>,
+pub(super) struct Search<'s> {
+    model: &'s mut Model,
     safety: &'s mut Safety,
     limits: &'s Limits,
     goal: Goal,
@@ -82,9 +67,9 @@ pub(super) struct Search<'s, 'b> {
     origins: Vec<Origin>,
 }
 
-impl<'s, 'b> Search<'s, 'b> {
+impl<'s> Search<'s> {
     pub(super) fn new(
-        model: &'s mut Model<'b>,
+        model: &'s mut Model,
         safety: &'s mut Safety,
         limits: &'s Limits,
         goal: Goal,
@@ -145,7 +130,7 @@ impl<'s, 'b> Search<'s, 'b> {
             for place in 0..block.len() as u32 {
                 let (state, fingerprint, asleep) = block.get(place);
                 if is_tabular
-                    && passed.contains(&tables.notices_key(state))
+                    && passed.contains(&tables.events_key(state))
                     && let Ok(must_go_on) = tables.list_edges(state, asleep, &mut edges)
                     && (must_go_on || !tables.has_wait(state))
                 {
@@ -170,7 +155,7 @@ impl<'s, 'b> Search<'s, 'b> {
             for place in places {
                 let is_left_over = left_over.binary_search(&place).is_ok();
                 let end = match self.visit(block, place, is_left_over.then_some(&mut edges))? {
-                    Some(failure) => Some(End::Failure(Failure {
+                    Some(failure) => Some(End::Failure(Counterexample {
                         way_in: self.way_to(first + place)?,
                         ..failure
                     })),
@@ -200,23 +185,25 @@ impl<'s, 'b> Search<'s, 'b> {
         block: &Block,
         place: u32,
         edges: Option<&mut Vec<Edge>>,
-    ) -> Result<Option<Failure>> {
+    ) -> Result<Option<Counterexample>> {
         let (state, fingerprint, asleep) = block.get(place);
         if let Some(verdict) = self.safety.judge(self.model, state)? {
-            return Ok(Some(Failure::new(verdict)));
+            return Ok(Some(Counterexample::new(verdict)));
         }
         let is_final = match edges.map(|edges| self.model.expand(state, fingerprint, asleep, edges))
         {
-            Some(Err(Error::Panicked { .. })) => return Ok(Some(Failure::new(Verdict::Panicked))),
+            Some(Err(Error::Panicked { .. })) => {
+                return Ok(Some(Counterexample::new(Verdict::Panicked)));
+            }
             must_go_on => must_go_on.transpose()? == Some(false),
         };
         let (tables, bytes) = (self.model.tables(), self.bytes());
-        let is_unanswered = is_final && tables.shared(state).pending != 0;
-        let is_stuck = is_final && tables.has_waiter(state) && self.model.counts(Verdict::Stuck);
+        let at_rest = is_final
+            .then(|| verdict_at_rest(tables.has_waiter(state), tables.shared(state).pending != 0));
+        let failure = at_rest.filter(|&verdict| self.model.counts(verdict));
         Ok(match &mut self.goal {
             Goal::Safety => None,
-            _ if is_unanswered => Some(Failure::new(Verdict::Violated)),
-            _ if is_stuck => Some(Failure::new(Verdict::Stuck)),
+            _ if failure.is_some() => failure.map(Counterexample::new),
             Goal::FinalStates => None,
             Goal::Loops(loops) => {
                 loops.judge(self.model, state, fingerprint, self.limits, bytes)?

@@ -31,13 +31,9 @@ impl ProgressSearch {
         self.hopeful.capacity() * 2 * size_of::<u64>()
     }
 
-    /// Whether no inevitable steps ever let a process in or out. `None` if there are too many,
+    /// Whether no inevitable steps ever change the phase of a process. `None` if there are too many,
     /// or if the bound on early timeouts keeps a timer from ever firing.
-    pub(super) fn is_stuck(
-        &mut self,
-        model: &mut Model<'_>,
-        start: &State,
-    ) -> Result<Option<bool>> {
+    pub(super) fn is_stuck(&mut self, model: &mut Model, start: &State) -> Result<Option<bool>> {
         let origin = model.tables().fingerprint(start);
         let mut path = vec![Frame::new(model, start.to_vec(), origin)?];
         let (mut seen, mut words) = (FxHashSet::from_iter([origin]), 0);
@@ -54,7 +50,7 @@ impl ProgressSearch {
             }
             let next = model.state_after(&frame.state, &edge)?;
             if self.hopeful.contains(&edge.after)
-                || !model.tables().standings(start).eq(model.tables().standings(&next))
+                || !model.tables().phases(start).eq(model.tables().phases(&next))
             {
                 self.hopeful.extend(path.iter().map(|frame| frame.fingerprint));
                 return Ok(Some(false));
@@ -71,7 +67,7 @@ impl ProgressSearch {
 }
 
 impl Frame {
-    fn new(model: &mut Model<'_>, state: Vec<u32>, fingerprint: u64) -> Result<Self> {
+    fn new(model: &mut Model, state: Vec<u32>, fingerprint: u64) -> Result<Self> {
         let mut edges = model.edges(&state)?;
         edges.retain(|edge| edge.need == Need::Inevitable);
         edges.reverse();

@@ -12,9 +12,10 @@ use std::ops::Range;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::actor::{Standing, Timer};
-use crate::drivers::choices::{Budget, Budgets, OwnStep};
+use crate::actor::{Phase, Timer};
+use crate::drivers::choices::{Budget, Budgets};
 use crate::drivers::properties::PropertySet;
+use crate::trace::Step;
 
 pub(super) type LocalId = u32;
 pub(super) type MessageId = u32;
@@ -39,10 +40,10 @@ impl Shared {
 /// What the search asks about a local state again and again.
 #[derive(Clone, Debug)]
 pub(super) struct Facts {
-    pub(super) standing: Standing,
+    pub(super) phase: Phase,
     pub(super) owes_reply: bool,
-    /// A hash of its notices in force, or 0 if it has none.
-    pub(super) notices_key: u64,
+    /// A hash of its events in force, or 0 if it has none.
+    pub(super) events_key: u64,
     /// The transitions that need no message, once they have been worked out.
     pub(super) own: Option<Range<TransitionId>>,
 }
@@ -65,15 +66,10 @@ pub(super) struct Transition {
 #[derive(Clone, Debug)]
 pub(super) struct Details {
     pub(super) before: LocalId,
-    pub(super) cause: Cause,
+    /// A delivery has the [`MessageId`] for an id.
+    pub(super) step: Step,
     /// The timers that it sets or cancels.
     pub(super) timers: Box<[Timer]>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Cause {
-    Delivery(MessageId),
-    Own(OwnStep),
 }
 
 /// What the tables do not have yet.
@@ -139,12 +135,12 @@ impl Tables {
         &state[self.processes + 1..]
     }
 
-    pub(super) fn standings(&self, state: &State) -> impl Iterator<Item = Standing> {
-        self.locals(state).iter().map(|&local| self.facts(local).standing)
+    pub(super) fn phases(&self, state: &State) -> impl Iterator<Item = Phase> {
+        self.locals(state).iter().map(|&local| self.facts(local).phase)
     }
 
     pub(super) fn has_waiter(&self, state: &State) -> bool {
-        self.standings(state).any(|standing| standing == Standing::Waiting)
+        self.phases(state).any(|phase| phase == Phase::Waiting)
     }
 
     /// Whether no message and no reply is due.
@@ -158,11 +154,11 @@ impl Tables {
         self.has_waiter(state) || self.shared(state).pending != 0
     }
 
-    /// Stands for the notices in force at all processes.
-    pub(super) fn notices_key(&self, state: &State) -> u64 {
+    /// Stands for the events in force at all processes.
+    pub(super) fn events_key(&self, state: &State) -> u64 {
         self.locals(state)
             .iter()
-            .map(|&local| self.facts(local).notices_key)
+            .map(|&local| self.facts(local).events_key)
             .fold(0, u64::wrapping_add)
     }
 }

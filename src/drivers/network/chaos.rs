@@ -12,7 +12,7 @@ use crate::actor::ProcessId;
 type Faults = Vec<(When, Fault)>;
 
 /// Faults begin within about `horizon`, or at `trigger`, and all end. Their lengths lie around the
-/// failure detector's `timeout`, so that it notices some and misses others.
+/// failure detector's `timeout`, so that it outputs some and misses others.
 pub(crate) struct Chaos {
     pub(crate) seed: u64,
     pub(crate) processes: usize,

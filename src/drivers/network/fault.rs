@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use super::{check_duration, check_probability, check_process};
-use crate::actor::{Cut, ProcessId, ProcessSet, name_groups};
+use crate::actor::{Cut, ProcessId, ProcessSet};
 use crate::error::{Result, require};
-use crate::trace::Groups;
+use crate::trace::{Groups, Step};
 
 /// Something that goes wrong, or comes right again.
 ///
@@ -40,15 +40,9 @@ pub enum When {
 /// A fault, or the end of one, as a single process meets it.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Change {
-    Crash,
-    Restart,
-    Pause,
-    Resume,
-    Partition(Groups),
-    /// Ends that partition, or every partition and cut.
-    Heal(Option<Groups>),
-    Cut(Cut),
-    Mend(Cut),
+    Step(Step),
+    /// Ends every partition and cut.
+    HealAll,
     /// `None` returns to the setup's probability.
     Loss(Option<f64>),
     Duplication(Option<f64>),
@@ -57,45 +51,27 @@ pub(crate) enum Change {
 impl Change {
     pub(crate) fn undo(&self) -> Option<Self> {
         match self {
-            Self::Crash => Some(Self::Restart),
-            Self::Pause => Some(Self::Resume),
-            Self::Partition(groups) => Some(Self::Heal(Some(groups.clone()))),
-            Self::Cut(cut) => Some(Self::Mend(*cut)),
+            Self::Step(step) => step.ending().map(Self::Step),
             Self::Loss(_) => Some(Self::Loss(None)),
             Self::Duplication(_) => Some(Self::Duplication(None)),
-            Self::Restart | Self::Resume | Self::Heal(_) | Self::Mend(_) => None,
+            Self::HealAll => None,
         }
     }
 
     /// Whether it makes trouble, as opposed to ending some.
     pub(crate) fn is_onset(&self) -> bool {
-        !matches!(
-            self,
-            Self::Restart
-                | Self::Resume
-                | Self::Heal(_)
-                | Self::Mend(_)
-                | Self::Loss(None)
-                | Self::Duplication(None)
-        )
+        self.undo().is_some_and(|undone| undone != *self)
     }
 
     pub(crate) fn is_of_network(&self) -> bool {
-        !matches!(self, Self::Crash | Self::Restart | Self::Pause | Self::Resume)
+        !matches!(self, Self::Step(step) if !step.is_of_barrier())
     }
 
     /// In words, as `process` meets it.
     pub(crate) fn describe(&self, process: ProcessId) -> String {
         match self {
-            Self::Crash => format!("process {process} crashes"),
-            Self::Restart => format!("process {process} restarts"),
-            Self::Pause => format!("process {process} is paused"),
-            Self::Resume => format!("process {process} resumes"),
-            Self::Partition(groups) => format!("the network splits into {}", name_groups(groups)),
-            Self::Heal(Some(groups)) => format!("the partition {} heals", name_groups(groups)),
-            Self::Heal(None) => "every partition heals".to_owned(),
-            Self::Cut(cut) => format!("the link {cut} is cut"),
-            Self::Mend(cut) => format!("the link {cut} is mended"),
+            Self::Step(step) => step.event(1).expect("it is a fault").sentence(process),
+            Self::HealAll => "every partition heals".to_owned(),
             Self::Loss(Some(share)) => format!("links lose {:.1}%", share * 100.0),
             Self::Loss(None) => "the spell of loss ends".to_owned(),
             Self::Duplication(Some(share)) => format!("links duplicate {:.1}%", share * 100.0),
@@ -105,48 +81,50 @@ impl Change {
 
     /// Whether a run that waits for this may yet go on.
     pub(crate) fn is_relief(&self) -> bool {
-        matches!(self, Self::Restart | Self::Resume | Self::Heal(_) | Self::Mend(_) | Self::Loss(_))
+        self.undo().is_none() || matches!(self, Self::Loss(_))
     }
 }
 
 impl Fault {
     /// The process stops, and forgets all that it has not persisted. Messages to it are lost.
     pub fn crash(process: ProcessId) -> Self {
-        Self::of_process(Change::Crash, process)
+        Self::of_process(Change::Step(Step::Crash), process)
     }
 
     /// The process starts again, if it is down.
     pub fn restart(process: ProcessId) -> Self {
-        Self::of_process(Change::Restart, process)
+        Self::of_process(Change::Step(Step::Restart), process)
     }
 
     /// The process takes no step for a while, and does not notice. Its messages wait for it.
     ///
     /// Under recovery and in two-phase commit, which send again, those beyond 4,096 are lost.
     pub fn pause(process: ProcessId, length: Duration) -> Self {
-        Self::of_process(Change::Pause, process).lasting(length)
+        Self::of_process(Change::Step(Step::Pause), process).lasting(length)
     }
 
     /// Messages sent from one group to another are lost. The processes left out form one more group.
     pub fn partition<Group: IntoIterator<Item = ProcessId>>(
         groups: impl IntoIterator<Item = Group>,
     ) -> Self {
-        Self::of_network(Change::Partition(groups.into_iter().map(Vec::from_iter).collect()))
+        Self::of_network(Change::Step(Step::Partition(
+            groups.into_iter().map(Vec::from_iter).collect(),
+        )))
     }
 
     /// Messages between the two processes are lost, both ways. Their other links stay up.
     pub fn cut(one: ProcessId, other: ProcessId) -> Self {
-        Self::of_network(Change::Cut(Cut { from: one, to: other, one_way: false }))
+        Self::of_network(Change::Step(Step::Cut(Cut { from: one, to: other, one_way: false })))
     }
 
     /// Messages from `from` to `to` are lost, and those that go back still arrive.
     pub fn cut_one_way(from: ProcessId, to: ProcessId) -> Self {
-        Self::of_network(Change::Cut(Cut { from, to, one_way: true }))
+        Self::of_network(Change::Step(Step::Cut(Cut { from, to, one_way: true })))
     }
 
     /// Ends every partition and every cut.
     pub fn heal() -> Self {
-        Self::of_network(Change::Heal(None))
+        Self::of_network(Change::HealAll)
     }
 
     /// Each message is lost with this probability.
@@ -179,15 +157,15 @@ impl Fault {
     /// The process whose progress sets the fault off.
     pub(crate) fn trigger_process(&self) -> ProcessId {
         match &self.change {
-            Change::Partition(groups) => groups.iter().flatten().next().copied(),
-            Change::Cut(cut) => Some(cut.from),
+            Change::Step(Step::Partition(groups)) => groups.iter().flatten().next().copied(),
+            Change::Step(Step::Cut(cut)) => Some(cut.from),
             _ => self.process,
         }
         .unwrap_or(0)
     }
 
     pub(crate) fn crashes(&self, process: ProcessId) -> bool {
-        self.change == Change::Crash && self.concerns(process)
+        self.change == Change::Step(Step::Crash) && self.concerns(process)
     }
 
     pub(crate) fn concerns(&self, process: ProcessId) -> bool {
@@ -208,8 +186,8 @@ impl Fault {
             Change::Duplication(Some(probability)) => {
                 check_probability("duplication", *probability)
             }
-            Change::Partition(groups) => check_groups(groups, processes),
-            Change::Cut(cut) => {
+            Change::Step(Step::Partition(groups)) => check_groups(groups, processes),
+            Change::Step(Step::Cut(cut)) => {
                 require!(cut.from != cut.to, "the cut {cut} has one end; name two, such as 0-1");
                 check_process(cut.from.max(cut.to), processes)
             }

@@ -7,9 +7,8 @@ use rand::RngExt;
 use rand_pcg::Pcg64Mcg;
 use rustc_hash::FxHashMap;
 
-use super::{Stream, Time};
-use crate::actor::{Cut, LossCause, ProcessId};
-use crate::trace::Groups;
+use super::{Barriers, Stream, Time};
+use crate::actor::{LossCause, ProcessId};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct LinkPolicy {
@@ -24,7 +23,7 @@ pub(crate) struct LinkPolicy {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Fate {
+pub(crate) enum Outcome {
     Lost(LossCause),
     Arrives(Time),
     ArrivesTwice(Time, Time),
@@ -36,8 +35,7 @@ pub(crate) struct Links {
     /// The probabilities in force, which a spell takes away from the policy's.
     loss: f64,
     duplication: f64,
-    pub(crate) partitions: Vec<Groups>,
-    pub(crate) cuts: Vec<Cut>,
+    pub(crate) barriers: Barriers,
     links: FxHashMap<ProcessId, Link>,
 }
 
@@ -56,8 +54,7 @@ impl Links {
             policy,
             loss,
             duplication,
-            partitions: Vec::new(),
-            cuts: Vec::new(),
+            barriers: Barriers::default(),
             links: FxHashMap::default(),
         }
     }
@@ -73,18 +70,13 @@ impl Links {
     /// Whether every message arrives once and at once, so that there is no fate to ask for.
     pub(crate) fn are_perfect(&self) -> bool {
         let is_instant = self.policy.longest == 0 && self.policy.slow.is_empty();
-        let is_whole = self.partitions.is_empty() && self.cuts.is_empty();
-        is_instant && is_whole && self.loss == 0.0 && self.duplication == 0.0
+        is_instant && self.barriers.is_empty() && self.loss == 0.0 && self.duplication == 0.0
     }
 
-    pub(crate) fn fate(&mut self, to: ProcessId, now: Time) -> Fate {
+    pub(crate) fn fate(&mut self, to: ProcessId, now: Time) -> Outcome {
         let (me, policy) = (self.me, &self.policy);
-        let separates = |group: &Vec<ProcessId>| group.contains(&me) != group.contains(&to);
-        if self.partitions.iter().flatten().any(separates) {
-            return Fate::Lost(LossCause::Partition);
-        }
-        if self.cuts.iter().any(|cut| cut.blocks(me, to)) {
-            return Fate::Lost(LossCause::Cut);
+        if let Some(cause) = self.barriers.between(me, to) {
+            return Outcome::Lost(cause);
         }
         let new_link = || Link {
             rng: Stream::Link(me, to).rng(policy.seed),
@@ -93,11 +85,11 @@ impl Links {
         };
         let link = self.links.entry(to).or_insert_with(new_link);
         if link.rng.random_bool(self.loss) {
-            Fate::Lost(LossCause::Link)
+            Outcome::Lost(LossCause::Link)
         } else if link.rng.random_bool(self.duplication) {
-            Fate::ArrivesTwice(link.arrival(policy, now), link.arrival(policy, now))
+            Outcome::ArrivesTwice(link.arrival(policy, now), link.arrival(policy, now))
         } else {
-            Fate::Arrives(link.arrival(policy, now))
+            Outcome::Arrives(link.arrival(policy, now))
         }
     }
 }
@@ -125,7 +117,7 @@ mod tests {
             if with_other_traffic {
                 links.fate(2, now);
             }
-            let Fate::Arrives(at) = links.fate(1, now) else { panic!("nothing is lost") };
+            let Outcome::Arrives(at) = links.fate(1, now) else { panic!("nothing is lost") };
             assert!(at >= now + 10);
             at
         };

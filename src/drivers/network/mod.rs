@@ -1,15 +1,17 @@
 //! Seeded policy: what happens to each message, and which faults strike when.
 
+mod barriers;
 mod chaos;
 mod fault;
 mod links;
 
 use std::time::Duration;
 
+pub(crate) use barriers::Barriers;
 pub(crate) use chaos::Chaos;
 pub(crate) use fault::Change;
 pub use fault::{Fault, When};
-pub(crate) use links::{Fate, LinkPolicy, Links};
+pub(crate) use links::{LinkPolicy, Links, Outcome};
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
 

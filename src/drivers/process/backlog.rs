@@ -7,16 +7,10 @@ use std::time::Duration;
 
 use crossbeam_utils::CachePadded;
 
-use super::{Driver, Envelope, Process};
-use crate::actor::LossCause;
-use crate::drivers::protocol::Protocol;
 use crate::error::{Error, Result};
-use crate::trace::Step;
 
 /// A process adds up so many messages by itself, to keep off the shared counter.
 const BATCH: isize = 64;
-/// What a paused process keeps, if its peers send again whatever is lost.
-const PAUSED_MAILBOX: usize = 4096;
 const LOOK_FOR_ROOM_EVERY: Duration = Duration::from_millis(1);
 
 /// The count for a whole run. Once it has passed its limit, no process acts again.
@@ -28,11 +22,11 @@ pub(crate) struct Backlog {
 }
 
 /// One process's part in the count.
-pub(super) struct Tally {
+pub(super) struct Account {
     pub(super) backlog: Arc<Backlog>,
     /// What it has sent, less what it has taken, since it last told the backlog.
     balance: isize,
-    peers_resend: bool,
+    pub(super) peers_resend: bool,
 }
 
 impl Backlog {
@@ -72,7 +66,7 @@ impl Backlog {
     }
 }
 
-impl Tally {
+impl Account {
     pub(super) fn new(backlog: Arc<Backlog>, peers_resend: bool) -> Self {
         Self { backlog, balance: 0, peers_resend }
     }
@@ -88,24 +82,5 @@ impl Tally {
     #[inline]
     pub(super) fn is_storm(&self) -> bool {
         self.backlog.is_storm.load(Ordering::Relaxed)
-    }
-}
-
-impl<P: Protocol> Process<P> {
-    /// Keeps a message for a process that takes no steps. Heartbeats would pile up for as long as
-    /// a pause lasts, so a full mailbox drops them, as a socket's buffer does.
-    pub(super) fn set_aside(
-        &mut self,
-        envelope: Envelope<P::Message>,
-        driver: &mut impl Driver<P::Message>,
-    ) {
-        let may_drop = self.tally.peers_resend && self.schedule.is_paused();
-        if !may_drop || self.queue.len() < PAUSED_MAILBOX {
-            return self.queue.hold(envelope);
-        }
-        let Envelope { from, id, message, .. } = envelope;
-        self.tally.add(-1);
-        self.stats.lost(&message, from, self.me, LossCause::Overflow, driver.now());
-        self.note(Step::Lose(id, LossCause::Overflow), driver);
     }
 }

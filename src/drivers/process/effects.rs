@@ -1,16 +1,14 @@
 //! Carries out what a node wrote to its outbox.
 
-use std::any::Any;
-
 use log::debug;
 
 use super::{Context, Driver, Envelope, Feed, Process, Record};
 use crate::actor::BoxedMessage;
-use crate::drivers::network::{Fate, When, nanos};
-use crate::drivers::protocol::{Input, Protocol};
-use crate::trace::Step;
+use crate::drivers::machine::{Input, StateMachine};
+use crate::drivers::network::{Outcome, When, nanos};
+use crate::trace::{Fate, Step};
 
-impl<P: Protocol> Process<P> {
+impl<P: StateMachine> Process<P> {
     /// Steps the node, and carries out its effects. `step` names the step for its record.
     #[inline]
     pub(super) fn step(
@@ -22,9 +20,9 @@ impl<P: Protocol> Process<P> {
         if self.makes_records {
             self.begin_record(&input, step(), driver);
         }
-        let Self { gauge, node, out, notices, .. } = self;
-        gauge.during_step(input, |input| node.step(input, out, notices));
-        if self.unfinished.is_some() || !self.notices.is_empty() || !self.out.is_empty() {
+        let Self { gauge, node, out, outputs, .. } = self;
+        gauge.during_step(input, |input| node.step(input, out, outputs));
+        if self.unfinished.is_some() || !self.outputs.is_empty() || !self.out.is_empty() {
             self.carry_out(driver);
         }
     }
@@ -36,23 +34,22 @@ impl<P: Protocol> Process<P> {
         driver: &mut impl Driver<P::Message>,
     ) {
         let mut record = Record::new(driver.now(), step);
-        // Only boxed processes get messages from outside.
-        if let (Some(Step::Tell(_)), Input::Message(_, told)) = (&record.step, input) {
-            record.told = (told as &dyn Any).downcast_ref::<BoxedMessage>().cloned();
+        if let Input::Invoke(_, Some(message)) = input {
+            record.input = Some(BoxedMessage::new(message.clone()));
         }
         self.unfinished = Some(record);
     }
 
     fn carry_out(&mut self, driver: &mut impl Driver<P::Message>) {
-        let lines = || self.notices.iter().filter(|notice| notice.event().is_some()).count();
+        let lines = || self.outputs.iter().filter(|output| output.has_event()).count();
         let events = self.unfinished.as_ref().map(|_| 1 + lines() + self.out.sends.len());
-        // The client hears first: a message of this step may let another process in.
-        let (passage, milestone) = self.notify_client(driver);
+        // The client hears first: a message of this step may let another process return.
+        let (serial, milestone) = self.notify_client(driver);
         if !self.out.timers.is_empty() {
             self.set_timers(driver);
         }
         match events {
-            Some(events) => self.send_and_record(events, passage, driver),
+            Some(events) => self.send_and_record(events, serial, driver),
             None if self.out.sends.is_empty() => {}
             None => _ = self.send_all(driver),
         }
@@ -65,7 +62,7 @@ impl<P: Protocol> Process<P> {
     fn send_and_record(
         &mut self,
         events: usize,
-        passage: Option<u64>,
+        serial: Option<u64>,
         driver: &mut impl Driver<P::Message>,
     ) {
         let feed = self.feed.take();
@@ -74,29 +71,25 @@ impl<P: Protocol> Process<P> {
         let mishaps = if self.out.sends.is_empty() { Vec::new() } else { self.send_all(driver) };
         let events = events + mishaps.len();
         let begun = self.unfinished.take().expect("the step has a record");
-        let mut record = Record { passage, mishaps, ..begun };
+        let mut record = Record { serial, mishaps, ..begun };
         place.into_iter().for_each(|place| place.fill(self.me, &mut record));
         self.feed = feed;
         self.write(record, events);
     }
 
-    /// Returns the [`Context::passage`] and the [`Context::milestone`] that the client has set.
+    /// Returns the [`Context::serial`] and the [`Context::milestone`] that the client has set.
     #[inline]
     fn notify_client(
         &mut self,
         driver: &mut impl Driver<P::Message>,
     ) -> (Option<u64>, Option<When>) {
-        if self.notices.is_empty() {
+        if self.outputs.is_empty() {
             return (None, None);
         }
         let now = driver.about_now(0);
-        let mut context =
-            Context::new(self.me, now, &mut self.stats, &mut self.carried, &self.gauge);
-        for notice in &self.notices {
-            self.client.noticed(notice, &mut context);
-        }
-        self.notices.clear();
-        (context.passage, context.milestone)
+        let mut context = Context::new(self.me, now, &mut self.stats, &mut self.clock, &self.gauge);
+        self.outputs.drain(..).for_each(|output| self.client.take(output, &mut context));
+        (context.serial, context.milestone)
     }
 
     fn set_timers<D: Driver<P::Message>>(&mut self, driver: &mut D) {
@@ -117,22 +110,22 @@ impl<P: Protocol> Process<P> {
             self.stats.sent(&message);
             let id = self.ids.take();
             let envelope =
-                |due, message| Envelope { from: self.me, id, due, carried: self.carried, message };
-            match now.map_or(Fate::Arrives(0), |now| self.links.fate(to, now)) {
-                Fate::Arrives(due) => {
-                    self.tally.add(1);
+                |due, message| Envelope { from: self.me, id, due, clock: self.clock, message };
+            match now.map_or(Outcome::Arrives(0), |now| self.links.fate(to, now)) {
+                Outcome::Arrives(due) => {
+                    self.account.add(1);
                     driver.send(to, envelope(due, message));
                 }
-                Fate::ArrivesTwice(first, second) => {
-                    self.tally.add(2);
+                Outcome::ArrivesTwice(first, second) => {
+                    self.account.add(2);
                     self.stats.duplicated += 1;
-                    mishaps.push(Step::Duplicate(id));
+                    mishaps.push(Step::Message(id, Fate::Duplicate));
                     driver.send(to, envelope(first, message.clone()));
                     driver.send(to, envelope(second, message));
                 }
-                Fate::Lost(cause) => {
+                Outcome::Lost(cause) => {
                     self.stats.lost(&message, self.me, to, cause, driver.now());
-                    mishaps.push(Step::Lose(id, cause));
+                    mishaps.push(Step::Message(id, Fate::Lose(cause)));
                 }
             }
         }

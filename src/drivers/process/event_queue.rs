@@ -7,11 +7,12 @@ use super::Envelope;
 use crate::actor::Timer;
 use crate::drivers::network::Time;
 
-/// What is due, in the order that breaks ties. The client comes last, or a process that can enter
+/// What is due, in the order that breaks ties. The client comes last, or a process that can return
 /// again without a message would starve the rest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Due {
     Fault,
+    Invocation,
     Message,
     Timer(Timer),
     Client,

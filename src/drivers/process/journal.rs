@@ -9,13 +9,13 @@ use std::io::{self, BufRead, Cursor, Read, Seek, SeekFrom, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicIsize, Ordering};
 
-use crate::actor::BoxedMessage;
 use indexmap::IndexSet;
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
+use rustc_hash::FxBuildHasher;
 
+use crate::actor::BoxedMessage;
 use crate::drivers::network::Time;
-use crate::trace::{Step, Trace};
+use crate::trace::{Signature, Step, Trace};
 
 /// About so much of all journals together stays in memory, however long the run is.
 const BYTES_IN_MEMORY: usize = 1 << 20;
@@ -23,25 +23,27 @@ const SMALLEST_CHUNK: usize = 4 << 10;
 /// A journal claims room for up to this many events at a time, to keep off the shared counter.
 const LARGEST_CLAIM: usize = 64;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Record {
     /// Its place in the order in which properties were judged, from 1. If they were not, 0.
     pub(crate) rank: u64,
     pub(crate) time: Time,
     /// `None` is the process's first start.
     pub(crate) step: Option<Step>,
-    /// The resource's number for the entry or exit in this step.
-    pub(crate) passage: Option<u64>,
+    /// Its place in an order of the clients' own.
+    pub(crate) serial: Option<u64>,
     /// The losses and duplications among this step's messages.
     pub(crate) mishaps: Vec<Step>,
-    /// The message of a [`Step::Tell`], which has no number until a journal gives it one.
-    #[serde(skip)]
-    pub(crate) told: Option<BoxedMessage>,
+    /// The message that an operation came with. It has no number until a journal gives it one.
+    pub(crate) input: Option<BoxedMessage>,
 }
+
+/// A record as it is stored. A step is its place among the journal's `kinds`, and its number.
+type Stored = (u64, Time, Option<u64>, Option<(usize, u64)>, Vec<(usize, u64)>);
 
 impl Record {
     pub(crate) fn new(time: Time, step: Option<Step>) -> Self {
-        Self { rank: 0, time, step, passage: None, mishaps: Vec::new(), told: None }
+        Self { rank: 0, time, step, serial: None, mishaps: Vec::new(), input: None }
     }
 }
 
@@ -67,8 +69,10 @@ pub(crate) struct Journal {
     claim: usize,
     is_full: bool,
     failure: Option<io::Error>,
-    /// The messages from outside, which [`Step::Tell`] names by their place here.
-    pub(crate) inputs: IndexSet<BoxedMessage>,
+    /// Each different step, with 0 for its number. There are few.
+    kinds: IndexSet<Step, FxBuildHasher>,
+    /// The messages from outside, which operations name by their place here.
+    pub(crate) inputs: IndexSet<(&'static Signature, BoxedMessage), FxBuildHasher>,
 }
 
 pub(crate) struct Reader<'a> {
@@ -98,7 +102,8 @@ impl Journal {
             own_room: 0,
             is_full: false,
             failure: None,
-            inputs: IndexSet::new(),
+            kinds: IndexSet::default(),
+            inputs: IndexSet::default(),
         })
     }
 
@@ -108,9 +113,11 @@ impl Journal {
 
     /// Notes a step that comes to at most `events` events.
     pub(crate) fn write(&mut self, mut record: Record, events: usize) {
-        if let Some(told) = record.told.take().filter(|_| !self.is_full) {
-            let (number, is_new) = self.inputs.insert_full(told);
-            record.step = Some(Step::Tell(number));
+        if let (Some(Step::Invoke(operation)), Some(message), false) =
+            (&mut record.step, record.input, self.is_full)
+        {
+            let (number, is_new) = self.inputs.insert_full((operation.signature, message));
+            operation.argument = number as u64;
             self.is_full = is_new && self.shared.input_room.fetch_sub(1, Ordering::Relaxed) <= 0;
         }
         if self.is_full {
@@ -126,7 +133,11 @@ impl Journal {
             return;
         }
         self.own_room -= events;
-        postcard::to_io(&record, &mut self.unwritten).expect("writing to a `Vec` cannot fail");
+        let mut store = |step: &Step| (self.kinds.insert_full(step.renumbered(0)).0, step.number());
+        let (step, mishaps) =
+            (record.step.as_ref().map(&mut store), record.mishaps.iter().map(store).collect());
+        let stored: Stored = (record.rank, record.time, record.serial, step, mishaps);
+        postcard::to_io(&stored, &mut self.unwritten).expect("writing to a `Vec` cannot fail");
         if self.unwritten.len() >= self.chunk_bytes
             && let Err(failure) = self.spill()
         {
@@ -177,7 +188,7 @@ impl Journal {
 }
 
 impl Reader<'_> {
-    pub(crate) fn next(&mut self, scratch: &mut [u8]) -> io::Result<Option<Record>> {
+    pub(crate) fn next(&mut self) -> io::Result<Option<Record>> {
         if self.bytes.fill_buf()?.is_empty() {
             self.bytes = Cursor::new(self.journal.chunk(self.next_chunk)?);
             self.next_chunk += 1;
@@ -185,8 +196,10 @@ impl Reader<'_> {
         if self.bytes.get_ref().is_empty() {
             return Ok(None);
         }
-        let (record, _) =
-            postcard::from_io((&mut self.bytes, scratch)).map_err(io::Error::other)?;
-        Ok(Some(record))
+        let ((rank, time, serial, step, mishaps), _): (Stored, _) =
+            postcard::from_io((&mut self.bytes, &mut [])).map_err(io::Error::other)?;
+        let load = |(kind, number): (usize, u64)| self.journal.kinds[kind].renumbered(number);
+        let mishaps = mishaps.into_iter().map(load).collect();
+        Ok(Some(Record { rank, time, step: step.map(load), serial, mishaps, input: None }))
     }
 }

@@ -5,84 +5,60 @@
 mod backlog;
 mod client;
 mod effects;
+mod envelope;
 mod event_queue;
 mod faults;
 mod feed;
 mod journal;
 mod plan;
+mod schedule;
 mod stall;
 mod stats;
 mod waits;
 
+use std::any::Any;
+use std::collections::VecDeque;
 use std::sync::Arc;
 
+use backlog::Account;
 pub(crate) use backlog::Backlog;
-use backlog::Tally;
 pub(crate) use client::{Activity, Client, Context};
+pub(crate) use envelope::{Driver, Envelope, Invocation};
 use event_queue::{Due, EventQueue, earlier};
-use faults::Schedule;
 pub(crate) use feed::Feed;
 pub(crate) use journal::{Journal, Record};
 use log::debug;
 pub(crate) use plan::Plan;
+use schedule::Schedule;
 pub(crate) use stall::{StallDetector, Status};
 pub(crate) use stats::{Stats, Times};
 pub use waits::LongestWait;
 
-use super::boxed::Boxed;
-use super::network::{Fault, Links, Time};
+use super::machine::{Input, StateMachine};
+use super::network::{Barriers, Links, Time};
 use super::node::Node;
-use super::protocol::{Input, Observable, Protocol};
 use super::watch::Gauge;
-use crate::actor::{BoxedMessage, Cut, LossCause, Message, Outbox, ProcessId, Waiter};
+use crate::actor::{LossCause, Message, Outbox, ProcessId, Waiter};
 use crate::error::{Error, catch_message};
-use crate::guard::Call;
-use crate::trace::{Groups, MessageIds, Notice, Step};
+use crate::trace::{Fate, MessageIds, Output, Step};
 
-/// The world around a process.
-pub(crate) trait Driver<M> {
-    const SHORTEST_TIMER: Time = 0;
-    fn now(&mut self) -> Time;
-    /// As `now`, but a reading since the latest mail will do, if it is at least `earliest`.
-    fn about_now(&mut self, _earliest: Time) -> Time {
-        self.now()
-    }
-    fn send(&mut self, to: ProcessId, envelope: Envelope<M>);
-    /// Hands a fault of the network to every other process.
-    fn spread(&mut self, from: ProcessId, fault: &Fault);
-}
+/// What a paused process keeps, if its peers send again whatever is lost.
+const PAUSED_MAILBOX: usize = 4096;
 
-/// A message on its way.
-#[derive(Clone, Debug)]
-pub(crate) struct Envelope<M> {
-    /// The receiver itself for a message from outside, which has no `id`.
-    from: ProcessId,
-    id: u64,
-    /// It waits at its receiver until then. 0 is at once.
-    due: Time,
-    /// The sender's [`Context::carried`].
-    carried: u64,
-    message: M,
-}
-
-impl<M> Envelope<M> {
-    pub(crate) fn is_delayed(&self) -> bool {
-        self.due > 0
-    }
-}
-
-pub(crate) struct Process<P: Protocol> {
+pub(crate) struct Process<P: StateMachine> {
     me: ProcessId,
     node: Node<P>,
     out: Outbox<P::Message>,
-    notices: Vec<Notice>,
+    outputs: Vec<Output>,
     client: Box<dyn Client>,
     queue: EventQueue<P::Message>,
+    /// Those from outside that wait for their turn, oldest first.
+    invocations: VecDeque<Invocation<P::Message>>,
     schedule: Schedule,
     links: Links,
-    tally: Tally,
+    account: Account,
     ids: MessageIds,
-    carried: u64,
+    clock: u64,
     stats: Stats,
     gauge: Arc<Gauge>,
     journal: Option<Journal>,
@@ -96,20 +72,19 @@ pub(crate) struct Process<P: Protocol> {
 
 /// What is left of a process when its run is over.
 pub(crate) struct ProcessEnd {
-    pub(crate) protocol: Box<dyn Observable>,
+    pub(crate) machine: Box<dyn StateMachine>,
     pub(crate) panic: Option<String>,
     pub(crate) stats: Stats,
     pub(crate) completed: u64,
     pub(crate) waiter: Option<Waiter>,
     pub(crate) is_down: bool,
     pub(crate) unstruck_faults: usize,
-    pub(crate) partitions: Vec<Groups>,
-    pub(crate) cuts: Vec<Cut>,
+    pub(crate) barriers: Barriers,
     pub(crate) backlog: Arc<Backlog>,
     pub(crate) journal: Option<Journal>,
 }
 
-impl<P: Protocol> Process<P> {
+impl<P: StateMachine> Process<P> {
     pub(crate) fn start(&mut self, driver: &mut impl Driver<P::Message>) {
         self.step(Input::Start, || None, driver);
         // A fault at time zero comes before any mail, however late this thread has started.
@@ -125,7 +100,7 @@ impl<P: Protocol> Process<P> {
         envelope: Envelope<P::Message>,
         driver: &mut impl Driver<P::Message>,
     ) {
-        if self.schedule.is_paused() || self.tally.is_storm() {
+        if self.schedule.is_paused() || self.account.is_storm() {
             self.set_aside(envelope, driver);
         } else if !envelope.is_delayed() && !self.queue.has_messages() {
             self.deliver(envelope, driver);
@@ -134,17 +109,49 @@ impl<P: Protocol> Process<P> {
         }
     }
 
-    /// Delivers the messages that have no delay to wait out, unless the process is paused.
-    pub(crate) fn take_undelayed(&mut self, driver: &mut impl Driver<P::Message>) {
-        while self.next() == Some((0, Due::Message)) {
+    /// Keeps a message for a process that takes no steps. Heartbeats would pile up for as long as
+    /// a pause lasts, so a full mailbox drops them, as a socket's buffer does.
+    fn set_aside(&mut self, envelope: Envelope<P::Message>, driver: &mut impl Driver<P::Message>) {
+        let may_drop = self.account.peers_resend && self.schedule.is_paused();
+        if !may_drop || self.queue.len() < PAUSED_MAILBOX {
+            return self.queue.hold(envelope);
+        }
+        let Envelope { from, id, message, .. } = envelope;
+        self.account.add(-1);
+        self.stats.lost(&message, from, self.me, LossCause::Overflow, driver.now());
+        self.note(Step::Message(id, Fate::Lose(LossCause::Overflow)), driver);
+    }
+
+    /// Takes an operation from outside, and invokes it at once if nothing is ahead of it.
+    #[inline]
+    pub(crate) fn invoke(
+        &mut self,
+        invocation: Invocation<P::Message>,
+        driver: &mut impl Driver<P::Message>,
+    ) {
+        if self.invocations.is_empty() && !self.schedule.is_paused() && !self.account.is_storm() {
+            return self.begin(invocation, driver);
+        }
+        self.invocations.push_back(invocation);
+        self.catch_up(driver);
+    }
+
+    /// Invokes the operations that have waited, unless the process is paused.
+    pub(crate) fn catch_up(&mut self, driver: &mut impl Driver<P::Message>) {
+        while self.next() == Some((0, Due::Invocation)) {
             self.act(driver);
         }
     }
 
+    /// `None` while it is down.
+    pub(crate) fn state(&self) -> Option<&dyn Any> {
+        (!self.is_down()).then(|| self.node.machine.state())
+    }
+
     /// Takes a call from a user's thread, and acts on it before any later mail.
-    pub(crate) fn call(&mut self, call: Call, driver: &mut impl Driver<P::Message>) {
+    pub(crate) fn call(&mut self, call: Box<dyn Any + Send>, driver: &mut impl Driver<P::Message>) {
         self.client.call(call);
-        if self.is_down() {
+        if self.is_down() || self.panic.is_some() {
             self.client.crashed();
         } else if self.client.due().is_some() && !self.schedule.is_paused() {
             self.serve_client(driver.now(), driver);
@@ -171,7 +178,7 @@ impl<P: Protocol> Process<P> {
         self.next().map(|(time, _)| time)
     }
 
-    /// Whether it waits for the lock, and only mail can make it act.
+    /// Whether it waits to return, and only mail can make it act.
     pub(crate) fn is_only_listening(&self) -> bool {
         self.node.is_waiting() && self.next().is_none()
     }
@@ -188,6 +195,10 @@ impl<P: Protocol> Process<P> {
                 let strike = self.schedule.take_next();
                 self.undergo(strike, driver);
             }
+            Due::Invocation => {
+                let invocation = self.invocations.pop_front().expect("one is due");
+                self.begin(invocation, driver);
+            }
             Due::Message => {
                 let envelope = self.queue.take_message();
                 self.stats.arrived(envelope.due, now);
@@ -196,7 +207,7 @@ impl<P: Protocol> Process<P> {
             Due::Timer(timer) => {
                 debug!("process {} times out ({timer})", self.me);
                 self.queue.set_timer(timer, None);
-                self.step(Input::Timeout(timer), || Some(Step::Timeout(timer.name.into())), driver);
+                self.step(Input::Timeout(timer), || Some(Step::Timeout(timer)), driver);
             }
             Due::Client => self.serve_client(now, driver),
         }
@@ -210,7 +221,7 @@ impl<P: Protocol> Process<P> {
             completed: self.client.completed(),
             is_down: self.is_down(),
             is_unfinished: activity != Activity::Finished,
-            is_excused: (self.schedule.has_relief() && !self.tally.is_storm())
+            is_excused: (self.schedule.has_relief() && !self.account.is_storm())
                 || (activity == Activity::Busy && !self.is_down()),
         }
     }
@@ -227,11 +238,10 @@ impl<P: Protocol> Process<P> {
             is_down,
             unstruck_faults: self.schedule.unstruck(self.me),
             stats: self.stats,
-            partitions: self.links.partitions,
-            cuts: self.links.cuts,
-            backlog: self.tally.backlog,
+            barriers: self.links.barriers,
+            backlog: self.account.backlog,
             journal: self.journal,
-            protocol: Box::new(self.node.protocol),
+            machine: Box::new(self.node.machine),
         }
     }
 
@@ -241,7 +251,7 @@ impl<P: Protocol> Process<P> {
 
     #[inline]
     fn next(&self) -> Option<(Time, Due)> {
-        if self.tally.is_storm() {
+        if self.account.is_storm() {
             return None;
         }
         let fault = self.schedule.next_due().map(|time| (time, Due::Fault));
@@ -249,7 +259,9 @@ impl<P: Protocol> Process<P> {
             return fault;
         }
         let turn = self.client.due().filter(|_| !self.is_down()).map(|time| (time, Due::Client));
-        if fault.is_none() && self.queue.is_empty() {
+        if !self.invocations.is_empty() {
+            return earlier(fault, Some((0, Due::Invocation)));
+        } else if fault.is_none() && self.queue.is_empty() {
             return turn;
         }
         earlier(earlier(fault, self.queue.next()), turn)
@@ -257,41 +269,46 @@ impl<P: Protocol> Process<P> {
 
     #[inline]
     fn deliver(&mut self, envelope: Envelope<P::Message>, driver: &mut impl Driver<P::Message>) {
-        let Envelope { from, id, carried, message, .. } = envelope;
-        let is_from_outside = from == self.me;
-        self.tally.add(-1);
+        let Envelope { from, id, clock, message, .. } = envelope;
+
+        self.account.add(-1);
         if self.is_down() {
             self.stats.lost(&message, from, self.me, LossCause::ReceiverCrashed, driver.now());
-            if !is_from_outside {
-                self.note(Step::Lose(id, LossCause::ReceiverCrashed), driver);
-            }
-            return;
+            return self.note(Step::Message(id, Fate::Lose(LossCause::ReceiverCrashed)), driver);
         }
         debug!("process {} receives {message:?} from process {from}", self.me);
-        self.carried = self.carried.max(carried);
-        self.stats.received += u64::from(!is_from_outside && !message.is_control());
-        let step = || Some(if is_from_outside { Step::Tell(0) } else { Step::Deliver(id) });
-        self.step(Input::Message(from, message), step, driver);
+        self.clock = self.clock.max(clock);
+        self.stats.received += u64::from(!message.is_control());
+        self.step(Input::Message(from, message), || Some(Step::Message(id, Fate::Deliver)), driver);
+    }
+
+    #[inline]
+    fn begin(&mut self, invocation: Invocation<P::Message>, driver: &mut impl Driver<P::Message>) {
+        let Invocation { operation, message } = invocation;
+        self.account.add(-1);
+        if self.is_down() {
+            return self.stats.lost(
+                &message,
+                self.me,
+                self.me,
+                LossCause::ReceiverCrashed,
+                driver.now(),
+            );
+        }
+        debug!("process {} receives {message:?} from outside", self.me);
+        self.step(
+            Input::Invoke(operation, Some(message)),
+            || Some(Step::Invoke(operation)),
+            driver,
+        );
     }
 
     fn serve_client(&mut self, now: Time, driver: &mut impl Driver<P::Message>) {
-        let mut context =
-            Context::new(self.me, now, &mut self.stats, &mut self.carried, &self.gauge);
-        let Some(command) = self.client.turn(&self.node.protocol, &mut context) else { return };
+        let mut context = Context::new(self.me, now, &mut self.stats, &mut self.clock, &self.gauge);
+        let Some(operation) = self.client.turn(&self.node.machine, &mut context) else { return };
         if let Some(note) = context.note {
             self.note(note, driver);
         }
-        self.step(Input::Command(command), || Some(Step::Command(command)), driver);
-    }
-}
-
-impl Process<Boxed> {
-    pub(crate) fn protocol(&self) -> &dyn Observable {
-        &self.node.protocol
-    }
-
-    /// Takes a message from outside, which is due at once.
-    pub(crate) fn tell(&mut self, message: BoxedMessage) {
-        self.queue.hold(Envelope { from: self.me, id: 0, due: 0, carried: 0, message });
+        self.step(Input::Invoke(operation, None), || Some(Step::Invoke(operation)), driver);
     }
 }

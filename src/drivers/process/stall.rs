@@ -9,7 +9,7 @@ use crate::drivers::network::Time;
 pub(crate) struct Status {
     pub(crate) completed: u64,
     pub(crate) is_unfinished: bool,
-    /// There is a reason to wait: a holder, a thinker, or a heal or restart still to come.
+    /// There is a reason to wait: a client that is busy, or a heal or restart still to come.
     pub(crate) is_excused: bool,
     pub(crate) is_down: bool,
 }

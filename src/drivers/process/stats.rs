@@ -1,4 +1,4 @@
-//! What one process counts. Its size does not grow with the entries.
+//! What one process counts. Its size does not grow with the length of the run.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use super::waits::Waits;
 use crate::actor::{LossCause, LostMessage, Message, Outbox, ProcessId, ProcessSet, Stuck};
 use crate::drivers::network::Time;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Stats {
     pub(crate) sent: Vec<KindCount>,
     pub(crate) multicast_savings: u64,
@@ -48,22 +48,7 @@ pub(crate) struct Times {
 
 impl Stats {
     pub(super) fn new(all_waits: Arc<Mutex<Waits>>) -> Self {
-        Self {
-            sent: Vec::new(),
-            multicast_savings: 0,
-            received: 0,
-            lost: 0,
-            latest_lost: VecDeque::new(),
-            duplicated: 0,
-            abandoned: 0,
-            waits: Times::new(),
-            all_waits,
-            lateness: Times::new(),
-            views: Vec::new(),
-            faults: Vec::new(),
-            ignored: Vec::new(),
-            latest_work: 0,
-        }
+        Self { all_waits, ..Self::default() }
     }
 
     #[inline]
@@ -108,18 +93,20 @@ impl Stats {
         }
     }
 
-    pub(crate) fn entered(&mut self, me: ProcessId, requested_at: Time, now: Time) {
+    pub(crate) fn served(&mut self, me: ProcessId, requested_at: Time, now: Time) {
         self.waits.record(now.saturating_sub(requested_at));
-        self.all_waits.lock().enter(me, now);
+        self.all_waits.lock().serve(me, now);
+    }
+}
+
+impl Default for Times {
+    fn default() -> Self {
+        let histogram = Histogram::new(2).expect("two significant digits are allowed");
+        Self { histogram, sum: 0, longest: 0 }
     }
 }
 
 impl Times {
-    pub(crate) fn new() -> Self {
-        let histogram = Histogram::new(2).expect("two significant digits are allowed");
-        Self { histogram, sum: 0, longest: 0 }
-    }
-
     fn record(&mut self, time: Time) {
         // `record` grows the histogram, and fails only for centuries.
         if self.histogram.record(time).is_err() {

@@ -20,14 +20,14 @@ pub struct LongestWait {
 
 #[derive(Debug, Default)]
 pub(crate) struct Waits {
-    /// Oldest first, so a fair lock only ever touches the two ends.
-    open: VecDeque<Wait>,
+    /// Oldest first, so a fair protocol only ever touches the two ends.
+    open: VecDeque<OpenWait>,
     longest: Option<LongestWait>,
-    latest_entry: Time,
+    latest_return: Time,
 }
 
 #[derive(Debug)]
-struct Wait {
+struct OpenWait {
     process: ProcessId,
     since: Time,
     passed: u64,
@@ -37,11 +37,11 @@ impl Waits {
     pub(crate) fn begin(&mut self, process: ProcessId, since: Time) {
         // A thread may have been held up since it read the clock.
         let place = self.open.iter().rposition(|wait| wait.since <= since).map_or(0, |at| at + 1);
-        self.open.insert(place, Wait { process, since, passed: 0 });
+        self.open.insert(place, OpenWait { process, since, passed: 0 });
     }
 
-    pub(crate) fn enter(&mut self, process: ProcessId, now: Time) {
-        self.latest_entry = self.latest_entry.max(now);
+    pub(crate) fn serve(&mut self, process: ProcessId, now: Time) {
+        self.latest_return = self.latest_return.max(now);
         let Some(since) = self.end(process, now) else { return };
         for earlier in self.open.iter_mut().take_while(|wait| wait.since < since) {
             earlier.passed += 1;
@@ -55,14 +55,14 @@ impl Waits {
         Some(wait.since)
     }
 
-    /// A process that starves may never enter, so a wait that is still open counts too.
+    /// A process that starves may never be served, so a wait that is still open counts too.
     pub(crate) fn longest(&self) -> Option<LongestWait> {
-        let oldest = self.open.front().filter(|wait| wait.since < self.latest_entry);
-        oldest.map(|wait| wait.or_longer(self.latest_entry, self.longest)).or(self.longest)
+        let oldest = self.open.front().filter(|wait| wait.since < self.latest_return);
+        oldest.map(|wait| wait.or_longer(self.latest_return, self.longest)).or(self.longest)
     }
 }
 
-impl Wait {
+impl OpenWait {
     fn or_longer(&self, until: Time, other: Option<LongestWait>) -> LongestWait {
         let time = Duration::from_nanos(until.saturating_sub(self.since));
         let own = LongestWait { process: self.process, time, passed: self.passed };

@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use crate::actor::{ProcessId, ProcessSet, Stuck};
 use crate::drivers::process::{ProcessEnd, Stats, Times};
-use crate::guard::ResourceStats;
 
 /// A distribution of times, to two significant digits. All are zero if nothing was measured.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +61,7 @@ pub struct View {
 
 impl Percentiles {
     pub(super) fn new<'a>(parts: impl Iterator<Item = &'a Times>) -> Self {
-        let all = parts.fold(Times::new(), Times::with);
+        let all = parts.fold(Times::default(), Times::with);
         let at = |quantile| Duration::from_nanos(all.at_quantile(quantile));
         Self { p50: at(0.5), p90: at(0.9), p99: at(0.99), max: at(1.0) }
     }
@@ -98,7 +97,7 @@ pub(super) fn faults(stats: &[&Stats]) -> Vec<Incident> {
     all
 }
 
-pub(super) fn views(stats: &[&Stats], seen: &ResourceStats) -> Vec<View> {
+pub(super) fn views(stats: &[&Stats]) -> Vec<View> {
     let mut starts: Vec<_> = stats.iter().flat_map(|stats| &stats.views).collect();
     starts.sort_by_key(|(epoch, time, _)| (epoch, time));
     starts.dedup_by_key(|(epoch, ..)| epoch);
@@ -106,7 +105,7 @@ pub(super) fn views(stats: &[&Stats], seen: &ResourceStats) -> Vec<View> {
         epoch: *epoch,
         members: members.iter().collect(),
         started: Duration::from_nanos(*time),
-        recovery_time: seen.outages.get(epoch).copied().map(Duration::from_nanos),
+        recovery_time: None,
     };
     starts.into_iter().map(view).collect()
 }
@@ -119,8 +118,8 @@ pub(super) fn diagnose(processes: &[ProcessEnd]) -> Stuck {
     Stuck {
         waiters: processes.iter().filter_map(|process| process.waiter.clone()).collect(),
         crashed: (0..processes.len()).filter(|&id| processes[id].is_down).collect(),
-        partitions: processes[0].partitions.clone(),
-        cuts: processes[0].cuts.clone(),
+        partitions: processes[0].barriers.partitions.clone(),
+        cuts: processes[0].barriers.cuts.clone(),
         lost: latest.iter().map(|(_, message)| message.clone()).collect(),
     }
 }

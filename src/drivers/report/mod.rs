@@ -11,14 +11,14 @@ use figures::{by_kind, diagnose, faults, views};
 use crate::actor::{Overlap, ProcessId, Stuck, Verdict, name_processes};
 use crate::drivers::live_judge::Finding;
 use crate::drivers::process::{LongestWait, ProcessEnd, Stats};
-use crate::drivers::properties::Properties;
+
 use crate::drivers::setup::Setup;
 use crate::drivers::spec::Spec;
 use crate::drivers::stepper::{Recording, ShrinkLimit, shrink};
 use crate::drivers::watch::Watch;
 use crate::error::{Error, Result};
-use crate::guard::ResourceStats;
-use crate::trace::{Coverage, Monitor, Source};
+
+use crate::trace::{Coverage, Source};
 
 /// What happened in a run, on real threads or in the simulator.
 #[derive(Debug)]
@@ -110,13 +110,13 @@ impl Report {
         self.messages.values().sum()
     }
 
-    /// `monitor` has followed the whole run.
+    /// `failure` is that of a [`Monitor`](crate::trace::Monitor) that has followed the whole run. The figures that
+    /// only the clients know are theirs to add.
     pub(crate) fn new(
         setup: &Setup,
-        spec: Spec,
+        spec: &Spec,
         ending: Ending,
-        seen: &ResourceStats,
-        monitor: &dyn Monitor,
+        failure: Option<Verdict>,
     ) -> Result<Self> {
         let mut ending = without_panic(setup, spec, ending)?;
         let finding = ending.finding.take().transpose()?;
@@ -125,7 +125,7 @@ impl Report {
             .then(|| diagnose(&ending.processes))
             .filter(|stuck| !stuck.waiters.is_empty());
         let interrupted = ending.stop == Stop::Interrupted;
-        let verdict = (monitor.failure().or(stuck.as_ref().map(|_| Verdict::Stuck))).unwrap_or(
+        let verdict = (failure.or(stuck.as_ref().map(|_| Verdict::Stuck))).unwrap_or(
             if ending.coverage().is_whole() { Verdict::Ok } else { Verdict::Inconclusive },
         );
         let stats: Vec<&Stats> = ending.processes.iter().map(|process| &process.stats).collect();
@@ -136,12 +136,12 @@ impl Report {
         let mut report = Self {
             verdict,
             entries: per_process.iter().map(|process| process.entries).sum(),
-            overlaps: seen.occupancy.overlaps,
-            first_overlap: seen.occupancy.first_overlap,
+            overlaps: 0,
+            first_overlap: None,
             stuck,
-            refused: seen.refused,
+            refused: 0,
             abandoned: sum(|stats| stats.abandoned),
-            poisoned_by: seen.poisoned_by,
+            poisoned_by: None,
             sends_with_multicast: messages
                 .values()
                 .sum::<u64>()
@@ -155,21 +155,21 @@ impl Report {
             ),
             wait: Percentiles::new(stats.iter().map(|stats| &stats.waits)),
             lateness: Percentiles::new(stats.iter().map(|stats| &stats.lateness)),
-            overtaken: seen.overtaken,
+            overtaken: 0,
             longest_wait: stats[0].all_waits.lock().longest(),
             per_process,
             faults: faults(&stats),
             unstruck_faults: ending.processes.iter().map(|process| process.unstruck_faults).sum(),
-            views: views(&stats, seen),
+            views: views(&stats),
             recording: None,
             property: None,
             caveats: ending.caveats(),
-            ignored: (setup.ignored(&spec).into_iter())
+            ignored: (setup.ignored(spec).into_iter())
                 .chain(stats.iter().flat_map(|stats| stats.ignored.clone()))
                 .collect(),
             interrupted,
         };
-        report.add_finding(finding, &spec)?;
+        report.add_finding(finding, spec)?;
         // Actors that never get quiet would bury their failure under all that follows.
         let is_endless = ending.stop == Stop::Stalled && report.stuck.is_none();
         let mut recording = recording(setup, spec, ending, report.verdict);
@@ -203,7 +203,7 @@ impl Report {
                 self.caveats
                     .push(format!("the run ended while `{name}` still waited for its response"));
             }
-            (None, _) if !Properties::of(spec)?.is_empty() => {
+            (None, _) if !spec.checked_properties()?.is_empty() => {
                 self.caveats.push("the judging of properties was turned off".to_owned());
             }
             _ => {}
@@ -233,7 +233,7 @@ impl Ending {
 }
 
 /// Fails if a process has panicked, with the few steps that lead to it.
-fn without_panic(setup: &Setup, spec: Spec, ending: Ending) -> Result<Ending> {
+fn without_panic(setup: &Setup, spec: &Spec, ending: Ending) -> Result<Ending> {
     let panic = |(id, process): (ProcessId, &ProcessEnd)| Some((id, process.panic.clone()?));
     let Some((process, message)) = ending.processes.iter().enumerate().find_map(panic) else {
         return Ok(ending);
@@ -243,16 +243,17 @@ fn without_panic(setup: &Setup, spec: Spec, ending: Ending) -> Result<Ending> {
     let limit = ShrinkLimit::until(setup.interrupt.clone());
     let shrunk = trace.map(|trace| {
         // Fewer steps lead to other states, in which a handler may hang.
-        let (watch, whole) = (Watch::new(0, setup.patience_with(&spec)), trace.clone());
+        let (watch, spec, whole) =
+            (Watch::new(0, setup.patience_with(spec)), spec.clone(), trace.clone());
         watch.run(move || shrink(&spec, &whole, limit)).flatten().unwrap_or(trace)
     });
     Err(Error::panicked(process, message).with_trace(shrunk))
 }
 
-fn recording(setup: &Setup, spec: Spec, ending: Ending, verdict: Verdict) -> Option<Recording> {
+fn recording(setup: &Setup, spec: &Spec, ending: Ending, verdict: Verdict) -> Option<Recording> {
     let coverage = ending.coverage();
     let journals =
         ending.processes.into_iter().map(|process| process.journal).collect::<Option<_>>()?;
-    let header = setup.header(&spec, ending.source);
-    Some(Recording::new(spec, header, journals, verdict, coverage))
+    let header = setup.header(spec, ending.source);
+    Some(Recording::new(spec.clone(), header, journals, verdict, coverage))
 }

@@ -13,16 +13,16 @@ use super::speeds::Speeds;
 use super::walk::{Mark, Walk};
 use super::{Stop, Waits};
 use crate::drivers::bounds::Bounds;
-use crate::drivers::choices::OwnStep;
-use crate::drivers::protocol::Input;
+use crate::drivers::choices::Move;
+use crate::drivers::machine::Input;
 use crate::drivers::quota::Quota;
 use crate::drivers::spec::Spec;
-use crate::drivers::stepper::{Action, Move, Shape};
+use crate::drivers::stepper::Shape;
 use crate::error::{Error, Result};
-use crate::trace::Trace;
+use crate::trace::{Step, Trace};
 
-/// For each process. That wraps a counter of 16 bits even if it counts only two entries in three.
-const ENTRIES: u64 = 100_000;
+/// For each process. That wraps a counter of 16 bits even if it counts only two operations in three.
+const OPERATIONS: u64 = 100_000;
 /// The steps from one look at the counters to the next.
 const STRETCH: usize = 64;
 const STRETCHES_PER_MARK: usize = 64;
@@ -75,7 +75,7 @@ pub(crate) fn long_run(
     rng: &mut Pcg64Mcg,
     quota: &Quota,
 ) -> Result<Outcome> {
-    let bounds = bounds.clone().entries(ENTRIES).starvation(false).reorder(false);
+    let bounds = bounds.clone().entries(OPERATIONS).starvation(false).reorder(false);
     let bounds = bounds.losses(0).duplicates(0).crashes(0).abandons(0);
     let mut walk = Walk::start(spec, &bounds, quota)?;
     walk.shrink_limit.events = EVENTS_TO_SHRINK;
@@ -128,7 +128,7 @@ impl Runner<'_> {
             let Some(place) = self.walk.choose(speeds, self.rng) else { return Ok(false) };
             let is_tested = step < tests && self.wrong_rebase.is_none();
             let before = is_tested.then(|| Shape::of(&self.walk.position.execution));
-            let chosen = self.walk.moves[place];
+            let chosen = self.walk.moves[place].clone();
             self.walk.take(place)?;
             if let Some(before) = before {
                 self.wrong_rebase = self.test_rebase(&before, chosen).err();
@@ -157,7 +157,7 @@ impl Runner<'_> {
     }
 
     /// Fails unless shifting before the step that was just taken comes to the same as after it.
-    fn test_rebase(&self, before: &Shape, Move { process, action, .. }: Move) -> Result<()> {
+    fn test_rebase(&self, before: &Shape, Move { process, from, step, .. }: Move) -> Result<()> {
         let execution = &self.walk.position.execution;
         let mut shifted = before.clone().shifted(self.spec)?;
         let after = Shape::of(execution).shifted(self.spec)?;
@@ -165,13 +165,15 @@ impl Runner<'_> {
         if shifted == *before || shifted == after {
             return Ok(());
         }
-        let input = match action {
-            Action::Message { from, .. } => {
+        let input = match step {
+            Step::Message(..) => {
                 shifted.receive(from, process).map(|message| Input::Message(from, message))
             }
-            Action::Own(OwnStep::Command(command)) => Some(Input::Command(command)),
-            Action::Own(OwnStep::Timeout(timer)) => Some(Input::Timeout(timer)),
-            Action::Own(OwnStep::Tell(_) | OwnStep::Crash | OwnStep::Restart) => return Ok(()),
+            Step::Invoke(operation) if operation.input().is_none() => {
+                Some(Input::Invoke(operation, None))
+            }
+            Step::Timeout(timer) => Some(Input::Timeout(timer)),
+            _ => return Ok(()),
         };
         let has_stepped = input.is_some_and(|input| shifted.step(process, input).is_ok());
         if has_stepped && shifted.shifted(self.spec)? == after {

@@ -16,38 +16,14 @@ use rand_pcg::Pcg64Mcg;
 use speeds::Speeds;
 pub(crate) use starver::{PASSES_THAT_STARVE, WAITS_PER_RUN, try_to_starve};
 use walk::Walk;
+pub(crate) use walk::{Stop, Waits};
 
 use super::bounds::Bounds;
 use super::properties::PropertySet;
 use super::quota::Quota;
 use super::spec::Spec;
-use crate::error::Error;
-use crate::trace::{Event, Trace};
 
-/// Why a run has not come to its own end.
-pub(crate) enum Stop {
-    Failed(Box<Trace>),
-    /// The quota is spent, or the user has had enough.
-    Limit,
-    /// A panic comes with its trace.
-    Error(Error),
-}
-
-impl From<Error> for Stop {
-    fn from(error: Error) -> Self {
-        Self::Error(error)
-    }
-}
-
-/// What became of the waits of a run in which nothing failed.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Waits {
-    Served,
-    /// Some went on for long under a fair schedule, but no state came round again to prove that
-    /// they would for ever.
-    Unserved,
-    Unknown,
-}
+use crate::trace::Event;
 
 /// A random run in which nothing failed.
 pub(crate) struct Sample {

@@ -6,8 +6,8 @@
 use rand::RngExt;
 use rand_pcg::Pcg64Mcg;
 
-use crate::drivers::choices::{Need, OwnStep};
-use crate::drivers::stepper::{Action, Move};
+use crate::drivers::choices::{Move, Need};
+use crate::trace::Step;
 
 /// The slowest link is at most about 2 to this power times as slow as the quickest.
 const WIDEST_SPREAD: f64 = 10.0;
@@ -50,15 +50,13 @@ impl Speeds {
 
     pub(super) fn of(&self, one: &Move, enabled: usize) -> f64 {
         let link = |from: usize| self.links[from * self.processes + one.process];
-        match (one.action, one.need) {
+        match (&one.step, one.need) {
             (_, Need::Spends(_)) => link(one.process) * self.faults / enabled as f64,
-            (Action::Message { from, .. }, _) => link(from),
+            (Step::Message(..), _) => link(one.from),
             // Or a process that sends again on a timer would flood its slowest link.
-            (Action::Own(OwnStep::Timeout(_)), _) => {
-                link(one.process) * self.timers / enabled as f64
-            }
-            (Action::Own(_), Need::Optional) => link(one.process) * self.new_work,
-            (Action::Own(_), Need::Inevitable) => link(one.process),
+            (Step::Timeout(_), _) => link(one.process) * self.timers / enabled as f64,
+            (_, Need::Optional) => link(one.process) * self.new_work,
+            (_, Need::Inevitable) => link(one.process),
         }
     }
 }

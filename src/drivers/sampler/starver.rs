@@ -1,7 +1,7 @@
 //! A run that tries to pass one waiter over and over, under a schedule that is fair.
 //!
 //! It goes in rounds. The waiter's rivals ask, the messages arrive, the timers fire, and only then
-//! do the holders leave. So the lock is always contended, and yet nothing that is due is put off
+//! do those who were served finish. So there is always contention, and yet nothing that is due is put off
 //! beyond its round. Messages arrive in one order of the links, which is drawn for each wait.
 
 use rand::RngExt;
@@ -11,13 +11,13 @@ use rand_pcg::Pcg64Mcg;
 use super::speeds::Speeds;
 use super::walk::{IDLE_STEPS_PER_PAIR, Walk};
 use super::{Stop, Waits};
-use crate::actor::{ProcessId, Standing, Verdict};
+use crate::actor::{Phase, ProcessId, Verdict};
 use crate::drivers::bounds::Bounds;
-use crate::drivers::choices::OwnStep;
+use crate::drivers::choices::Move;
 use crate::drivers::quota::Quota;
 use crate::drivers::spec::Spec;
-use crate::drivers::stepper::{Action, Move, PASSES_TO_SHOW};
-use crate::trace::Command;
+use crate::drivers::stepper::PASSES_TO_SHOW;
+use crate::trace::{Role, Step};
 
 /// For each rival. A wait that is passed so often has no bound that a 16-bit counter could keep,
 /// even for each place in a queue.
@@ -32,13 +32,13 @@ struct Starver<'w, 'a> {
     walk: &'w mut Walk<'a>,
     waiter: ProcessId,
     rivals: Vec<ProcessId>,
-    /// Whether a holder asks again before anyone has heard that it has left.
+    /// Whether a rival asks again before anyone has heard that it has finished.
     is_eager: bool,
     /// By sender and receiver. The link of the lowest goes first.
     ranks: Vec<usize>,
     /// How many messages may overtake one. It is small once they are known never to stop.
     overtakes: usize,
-    /// The number of the step at which each other process has entered.
+    /// The number of the step at which each other process was served.
     passes: Vec<usize>,
     is_served: bool,
 }
@@ -128,18 +128,18 @@ impl<'w, 'a> Starver<'w, 'a> {
     fn play_round(&mut self) -> Result<(), Stop> {
         self.walk.position.execution.events.clear();
         for rival in self.rivals.clone() {
-            self.take_own(rival, OwnStep::Command(Command::Request))?;
+            self.invoke(rival, Role::Opening)?;
         }
-        self.take_own(self.waiter, OwnStep::Command(Command::Request))?;
+        self.invoke(self.waiter, Role::Opening)?;
         self.deliver_all()?;
-        for (process, timer) in self.own_steps(|step| matches!(step, OwnStep::Timeout(_))) {
-            self.take_own(process, timer)?;
+        for timeout in self.enabled(Step::is_timeout) {
+            self.take_if(|one| one.is_like(&timeout))?;
             self.deliver_all()?;
         }
-        for (holder, exit) in self.own_steps(|step| step == OwnStep::Command(Command::Release)) {
-            self.take_own(holder, exit)?;
-            if self.is_eager && self.rivals.contains(&holder) {
-                self.take_own(holder, OwnStep::Command(Command::Request))?;
+        for Move { process, .. } in self.enabled(|step| has_role(step, Role::Closing)) {
+            self.invoke(process, Role::Closing)?;
+            if self.is_eager && self.rivals.contains(&process) {
+                self.invoke(process, Role::Opening)?;
             }
         }
         self.deliver_all()
@@ -149,11 +149,10 @@ impl<'w, 'a> Starver<'w, 'a> {
     fn deliver_all(&mut self) -> Result<(), Stop> {
         let processes = self.walk.position.execution.nodes.len();
         for _ in 0..self.overtakes {
-            let rank = |(place, one): (usize, &Move)| match one.action {
-                Action::Message { from, .. } => {
-                    Some((self.ranks[from * processes + one.process], place))
-                }
-                Action::Own(_) => None,
+            let rank = |(place, one): (usize, &Move)| {
+                one.step
+                    .is_of_message()
+                    .then(|| (self.ranks[one.from * processes + one.process], place))
             };
             match self.walk.moves.iter().enumerate().filter_map(rank).min() {
                 Some((_, place)) => self.take(place)?,
@@ -164,21 +163,17 @@ impl<'w, 'a> Starver<'w, 'a> {
         let overdue =
             Vec::from_iter(self.walk.position.execution.in_flight.all().map(|(id, _)| id));
         for overdue in overdue {
-            self.take_if(|one| matches!(one.action, Action::Message { id, .. } if id == overdue))?;
+            self.take_if(|one| matches!(one.step, Step::Message(id, _) if id == overdue))?;
         }
         Ok(())
     }
 
-    fn own_steps(&self, is_wanted: impl Fn(OwnStep) -> bool) -> Vec<(ProcessId, OwnStep)> {
-        let wanted = |one: &Move| match one.action {
-            Action::Own(step) if is_wanted(step) => Some((one.process, step)),
-            _ => None,
-        };
-        self.walk.moves.iter().filter_map(wanted).collect()
+    fn enabled(&self, is_wanted: impl Fn(&Step) -> bool) -> Vec<Move> {
+        self.walk.moves.iter().filter(|one| is_wanted(&one.step)).cloned().collect()
     }
 
-    fn take_own(&mut self, process: ProcessId, step: OwnStep) -> Result<(), Stop> {
-        self.take_if(|one| (one.process, one.action) == (process, Action::Own(step)))
+    fn invoke(&mut self, process: ProcessId, role: Role) -> Result<(), Stop> {
+        self.take_if(|one| one.process == process && has_role(&one.step, role))
     }
 
     /// Takes that move, if it is enabled.
@@ -188,16 +183,19 @@ impl<'w, 'a> Starver<'w, 'a> {
 
     fn take(&mut self, place: usize) -> Result<(), Stop> {
         let process = self.walk.moves[place].process;
-        let standing =
-            |walk: &Walk<'_>, id: ProcessId| walk.position.execution.nodes[id].standing();
-        let was_inside = standing(self.walk, process) == Standing::Inside;
+        let phase = |walk: &Walk<'_>, id: ProcessId| walk.position.execution.nodes[id].phase();
+        let was_served = phase(self.walk, process) == Phase::Served;
         self.walk.take(place)?;
-        if !was_inside && standing(self.walk, process) == Standing::Inside {
+        if !was_served && phase(self.walk, process) == Phase::Served {
             self.is_served |= process == self.waiter;
-            if standing(self.walk, self.waiter) == Standing::Waiting {
+            if phase(self.walk, self.waiter) == Phase::Waiting {
                 self.passes.push(self.walk.steps());
             }
         }
         Ok(())
     }
+}
+
+fn has_role(step: &Step, role: Role) -> bool {
+    matches!(step, Step::Invoke(operation) if operation.role() == role)
 }

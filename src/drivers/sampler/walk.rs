@@ -4,16 +4,16 @@ use rand::RngExt;
 use rand_pcg::Pcg64Mcg;
 
 use super::speeds::Speeds;
-use super::{Stop, Waits};
+
 use crate::actor::Verdict;
 use crate::drivers::bounds::Bounds;
 use crate::drivers::checker::check_from;
-use crate::drivers::choices::{Need, OwnStep};
+use crate::drivers::choices::{Move, Need};
 use crate::drivers::quota::Quota;
 use crate::drivers::spec::Spec;
-use crate::drivers::stepper::{Action, Look, Move, Position, Settled, ShrinkLimit, settle, shrink};
+use crate::drivers::stepper::{Look, Position, Settled, ShrinkLimit, settle, shrink};
 use crate::error::{Error, Result};
-use crate::trace::Trace;
+use crate::trace::{Step, Trace};
 
 /// A walk is idle once nobody has got on for so many steps, times N².
 pub(super) const IDLE_STEPS_PER_PAIR: usize = 50;
@@ -23,6 +23,31 @@ const STATES_AHEAD: u64 = 20_000;
 const MOVES_PER_STEP: usize = 8;
 /// A longer failure needs its length, to make a counter wrap.
 const LONGEST_TO_SHRINK: usize = 20_000;
+
+/// Why a run has not come to its own end.
+pub(crate) enum Stop {
+    Failed(Box<Trace>),
+    /// The quota is spent, or the user has had enough.
+    Limit,
+    /// A panic comes with its trace.
+    Error(Error),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+/// What became of the waits of a run in which nothing failed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Waits {
+    Served,
+    /// Some went on for long under a fair schedule, but no state came round again to prove that
+    /// they would for ever.
+    Unserved,
+    Unknown,
+}
 
 pub(super) struct Walk<'a> {
     pub(super) position: Position,
@@ -73,9 +98,12 @@ impl<'a> Walk<'a> {
     pub(super) fn choose(&self, speeds: &Speeds, rng: &mut Pcg64Mcg) -> Option<usize> {
         let in_flight = &self.position.execution.in_flight;
         let is_behind = speeds.backlog.is_some_and(|most| in_flight.len() > most);
-        let weight = |one: &Move| match one.action {
-            Action::Own(_) if is_behind => 0.0,
-            _ => speeds.of(one, self.moves.len()),
+        let weight = |one: &Move| {
+            if is_behind && !one.step.is_of_message() {
+                0.0
+            } else {
+                speeds.of(one, self.moves.len())
+            }
         };
         let mut left = rng.random::<f64>() * self.moves.iter().map(weight).sum::<f64>();
         let is_reached = |one: &Move| {
@@ -100,16 +128,16 @@ impl<'a> Walk<'a> {
             return Err(Stop::Limit);
         }
         self.quota.charge(1 + self.moves.len() / MOVES_PER_STEP);
-        let chosen = *self.moves.get(place).ok_or_else(does_not_replay)?;
-        let standing = |position: &Position| position.execution.nodes[chosen.process].standing();
-        let before = standing(&self.position);
+        let chosen = &self.moves.get(place).ok_or_else(does_not_replay)?.clone();
+        let phase = |position: &Position| position.execution.nodes[chosen.process].phase();
+        let before = phase(&self.position);
         self.choices.push(place as u32);
         if let Err(error) = self.position.take(chosen) {
             let mut position = self.retaken(self.steps() - 1)?;
             _ = position.take(chosen);
             return Err(self.with_steps(error, position)?.into());
         }
-        let has_got_on = chosen.need == Need::Optional || standing(&self.position) != before;
+        let has_got_on = chosen.need == Need::Optional || phase(&self.position) != before;
         self.idle_steps = if has_got_on { 0 } else { self.idle_steps + 1 };
         self.moves = self.position.moves();
         self.judge()
@@ -133,7 +161,8 @@ impl<'a> Walk<'a> {
     pub(super) fn retaken(&self, steps: usize) -> Result<Position> {
         let mut position = Position::start(&self.position.execution.spec, self.bounds)?;
         for &place in &self.choices[..steps] {
-            let chosen = *position.moves().get(place as usize).ok_or_else(does_not_replay)?;
+            let moves = position.moves();
+            let chosen = moves.get(place as usize).ok_or_else(does_not_replay)?;
             position.take(chosen).map_err(|_| does_not_replay())?;
         }
         Ok(position)
@@ -143,7 +172,7 @@ impl<'a> Walk<'a> {
     /// on, as in an idle ring, but that may also be a loop which serves nobody.
     pub(super) fn look_ahead(&mut self) -> Result<Waits, Stop> {
         self.judge()?;
-        let is_restart = |one: &Move| one.action == Action::Own(OwnStep::Restart);
+        let is_restart = |one: &Move| one.step == Step::Restart;
         while let Some(place) = self.moves.iter().position(is_restart) {
             self.take(place)?;
         }

@@ -7,6 +7,7 @@ use super::Setup;
 use crate::drivers::network::{Change, When, check_duration, check_probability, check_process};
 use crate::drivers::spec::Spec;
 use crate::error::{Result, require};
+use crate::trace::Step;
 
 /// Messages are counted in batches, so a lower limit would mean little.
 const LEAST_MESSAGE_LIMIT: usize = 1000;
@@ -51,7 +52,7 @@ impl Setup {
                 continue;
             }
             require!(
-                fault.change != Change::Restart,
+                fault.change != Change::Step(Step::Restart),
                 "a process that is down does nothing; give its restart a time"
             );
             require!(
@@ -89,7 +90,8 @@ impl Setup {
             (self.slow.values().any(Duration::is_zero), "slowing a process by 0 has no effect"),
             (
                 self.faults.iter().any(|(_, fault)| {
-                    fault.length == Some(Duration::ZERO) && fault.change != Change::Crash
+                    fault.length == Some(Duration::ZERO)
+                        && fault.change != Change::Step(Step::Crash)
                 }),
                 "a fault that lasts for 0 has no effect, unless it is a crash",
             ),

@@ -1,11 +1,10 @@
 //! What follows from the settings: timeouts, limits and faults.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use super::Setup;
 use crate::drivers::network::{Chaos, Fault, LinkPolicy, MAX_DURATION, When, nanos};
-use crate::drivers::process::Backlog;
+
 use crate::drivers::spec::{Options, Spec, Timeouts};
 use crate::trace::{Header, Source};
 
@@ -26,14 +25,12 @@ impl Setup {
 
     pub(crate) fn header(&self, spec: &Spec, source: Source) -> Header {
         Header {
-            algorithm: spec.name.to_owned(),
-            processes: self.processes,
-            source,
             reorder: self.reorder,
             recover: self.recover,
             fencing: self.fencing,
             seed: Some(self.seed),
             slow_ns: self.link_policy().slow,
+            ..spec.header(self.processes, source)
         }
     }
 
@@ -61,11 +58,11 @@ impl Setup {
         self.recover || spec.family.uses_timeouts
     }
 
-    /// The count for a run that starts with so many `inputs` from outside.
-    pub(crate) fn backlog(&self, inputs: usize) -> Arc<Backlog> {
+    /// That of a run that starts with so many `inputs` from outside.
+    pub(crate) fn message_limit_with(&self, inputs: usize) -> usize {
         // Everyone may write to everyone a few times over, and each input may be broadcast.
         let default = 1_000_000 + (8 * self.processes + inputs) * self.processes;
-        Arc::new(Backlog::new(inputs, self.message_limit.unwrap_or(default)))
+        self.message_limit.unwrap_or(default)
     }
 
     pub(crate) fn options(&self) -> Options {

@@ -54,14 +54,18 @@ impl Audit {
             }
             EventKind::Heal { ref groups } => {
                 self.crossing.retain(|_, sent| *sent != time_ns);
-                unless(execution.partitions.contains(groups), "no such partition is in force")
+                unless(
+                    execution.barriers.partitions.contains(groups),
+                    "no such partition is in force",
+                )
             }
             EventKind::Mend(_) => {
                 self.crossing.retain(|_, sent| *sent != time_ns);
                 None
             }
             EventKind::Send { to, id, .. } => {
-                if execution.barrier(process, to).is_some() && self.knows_partitions(event) {
+                if execution.barriers.between(process, to).is_some() && self.knows_partitions(event)
+                {
                     self.crossing.insert(id, time_ns);
                 }
                 None

@@ -2,13 +2,12 @@
 
 use std::fmt;
 
-use super::execution::label;
-use super::{Action, Move, Position};
+use super::Position;
 use crate::actor::{ProcessId, Verdict};
 use crate::drivers::bounds::Bounds;
-use crate::drivers::choices::{Fate, Need, OwnStep};
+use crate::drivers::choices::{Move, Need};
 use crate::error::{Result, require};
-use crate::trace::Trace;
+use crate::trace::{Fate, Step, Trace};
 
 /// A system that moves one step at a time, as you choose. It offers the steps that the checker
 /// would try within the same [`Bounds`].
@@ -59,11 +58,7 @@ impl Choice {
     /// Whether the two do the same to messages of one link.
     #[cfg(feature = "cli")]
     pub(crate) fn is_on_link_of(&self, other: &Self) -> bool {
-        let link = |Move { process, action, .. }| match action {
-            Action::Message { from, fate, .. } => Some((from, process, fate)),
-            Action::Own(_) => None,
-        };
-        link(self.chosen).is_some() && link(self.chosen) == link(other.chosen)
+        self.chosen.step.is_of_message() && self.chosen.is_like(&other.chosen)
     }
 }
 
@@ -94,12 +89,12 @@ impl Stepper {
             self.now.moves().contains(&choice.chosen),
             "`{choice}` is not possible now; take one of the steps that are enabled"
         );
-        if let Err(error) = self.now.take(choice.chosen) {
+        if let Err(error) = self.now.take(&choice.chosen) {
             let trace = self.now.execution.clone().into_trace(Verdict::Panicked, None);
             self.retake()?;
             return Err(error.with_trace(Some(trace)));
         }
-        self.taken.push(choice.chosen);
+        self.taken.push(choice.chosen.clone());
         Ok(())
     }
 
@@ -124,7 +119,7 @@ impl Stepper {
     /// link by link and oldest first.
     pub fn messages(&self) -> Vec<(ProcessId, ProcessId, String)> {
         let copies = self.now.execution.in_flight.copies();
-        copies.map(|flight| (flight.from, flight.to, label(&flight.message))).collect()
+        copies.map(|flight| (flight.from, flight.to, flight.message.short_label())).collect()
     }
 
     /// The steps so far, with their [verdict](Self::verdict). It replays and draws like any trace.
@@ -135,7 +130,7 @@ impl Stepper {
     /// Executing the steps again takes less memory than a copy of every state.
     fn retake(&mut self) -> Result<()> {
         self.now = self.start.clone();
-        self.taken.iter().try_for_each(|&chosen| self.now.take(chosen))
+        self.taken.iter().try_for_each(|chosen| self.now.take(chosen))
     }
 }
 
@@ -143,31 +138,21 @@ impl Position {
     pub(crate) fn choices(&self) -> Vec<Choice> {
         self.moves()
             .into_iter()
-            .map(|chosen| Choice { chosen, words: self.words(chosen) })
+            .map(|chosen| Choice { words: self.words(&chosen), chosen })
             .collect()
     }
 
-    fn words(&self, Move { process, action, .. }: Move) -> String {
-        let execution = &self.execution;
-        match action {
-            Action::Own(OwnStep::Command(command)) => command.words(process),
-            Action::Own(OwnStep::Tell(number)) => {
-                let message = execution.inputs.get(process, number).expect("it is enabled");
-                format!("tell {process} {}", label(&message))
-            }
-            Action::Own(OwnStep::Timeout(timer)) => format!("timeout {process} {timer}"),
-            Action::Own(OwnStep::Crash) => format!("crash {process}"),
-            Action::Own(OwnStep::Restart) => format!("restart {process}"),
-            Action::Message { id, from, fate } => {
-                let verb = match fate {
-                    Fate::Deliver => "deliver",
-                    Fate::Lose(_) => "lose",
-                    Fate::Duplicate => "duplicate",
-                };
-                let flight = execution.in_flight.get(id).expect("it is enabled");
-                format!("{verb} {from} {process} {}", label(&flight.message))
-            }
-        }
+    fn words(&self, &Move { process, from, ref step, .. }: &Move) -> String {
+        let Step::Message(id, fate) = *step else {
+            return self.execution.event_of(process, step).command(process);
+        };
+        let verb = match fate {
+            Fate::Deliver => "deliver",
+            Fate::Lose(_) => "lose",
+            Fate::Duplicate => "duplicate",
+        };
+        let flight = self.execution.in_flight.get(id).expect("it is enabled");
+        format!("{verb} {from} {process} {}", flight.message.short_label())
     }
 }
 

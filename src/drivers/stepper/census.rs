@@ -9,17 +9,17 @@ use crate::drivers::properties::{Properties, PropertySet};
 
 /// For each such property, the processes that have the thing.
 #[derive(Clone, Default)]
-pub(super) struct Census(Vec<ProcessSet>);
+pub(crate) struct Census(Vec<ProcessSet>);
 
 impl Census {
-    pub(super) fn new(properties: &Properties, world: &dyn Snapshot) -> Self {
+    pub(crate) fn new(properties: &Properties, world: &dyn Snapshot) -> Self {
         let counted = properties.all().filter_map(|(_, property)| property.unique.as_ref());
         let all = || 0..world.processes();
         Self(counted.map(|unique| all().filter(|&id| (unique.has)(world, id)).collect()).collect())
     }
 
     /// Takes the one process that has `changed`, and returns the properties that are sure to hold.
-    pub(super) fn follow(
+    pub(crate) fn follow(
         &mut self,
         changed: ProcessId,
         properties: &Properties,
@@ -28,12 +28,12 @@ impl Census {
     ) -> PropertySet {
         let counted = properties.all().filter_map(|(bit, it)| Some((bit, it.unique.as_ref()?)));
         let mut held = 0;
-        for ((bit, unique), holders) in counted.zip(&mut self.0) {
+        for ((bit, unique), owners) in counted.zip(&mut self.0) {
             match (unique.has)(world, changed) {
-                true => holders.insert(changed),
-                false => holders.remove(changed),
+                true => owners.insert(changed),
+                false => owners.remove(changed),
             };
-            let holds = in_flight.count(unique.kind).is_some_and(|sent| holders.len() + sent <= 1);
+            let holds = in_flight.count(unique.kind).is_some_and(|sent| owners.len() + sent <= 1);
             held |= PropertySet::from(holds) << bit;
         }
         held

@@ -10,24 +10,23 @@ use std::time::Duration;
 
 use super::census::Census;
 use super::in_flight::InFlight;
-use super::views::Views;
+
 use crate::actor::{
-    BoxedMessage, Cut, LossCause, LostMessage, Message, ProcessId, Snapshot, Standing, Stuck,
-    Timer, Verdict,
+    BoxedMessage, LostMessage, Message, Phase, ProcessId, Snapshot, Stuck, Timer, Verdict,
 };
 use crate::drivers::boxed::Boxed;
 use crate::drivers::handler::{self, Effects};
-use crate::drivers::network::Time;
+use crate::drivers::machine::{Input, StateMachine};
+use crate::drivers::network::{Barriers, Time};
 use crate::drivers::node::Node;
-use crate::drivers::properties::{Judge, Properties};
-use crate::drivers::protocol::{Input, Observable};
+use crate::drivers::properties::{Judge, Projection};
 use crate::drivers::spec::{Options, Spec};
 use crate::error::{Result, catch_panic};
 use crate::trace::{
-    Coverage, Event, EventKind, Groups, Header, Inputs, MessageIds, Monitor, Role, Step, Trace,
+    Coverage, Event, EventKind, Fate, Header, Inputs, MessageIds, Monitor, Output, Role, Step,
+    Trace,
 };
 
-const MAX_LABEL_CHARS: usize = 200;
 /// How long a step takes where only the order matters.
 pub(crate) const NOMINAL_STEP: Time = 1000;
 
@@ -42,10 +41,8 @@ pub(crate) struct Execution {
     pub(crate) monitor: Box<dyn Monitor>,
     pub(crate) judge: Judge,
     census: Census,
-    /// Under recovery, what the properties are asked about.
-    views: Option<Views>,
-    pub(crate) partitions: Vec<Groups>,
-    pub(crate) cuts: Vec<Cut>,
+    projection: Option<Box<dyn Projection>>,
+    pub(crate) barriers: Barriers,
     lost: VecDeque<LostMessage>,
     now: Time,
     pub(crate) steps: usize,
@@ -64,27 +61,26 @@ pub(crate) struct Execution {
 impl Execution {
     /// Starts every process. `inputs` are the messages from outside that are known already.
     pub(crate) fn new(spec: &Spec, header: Header, inputs: Inputs) -> Result<Self> {
-        let options @ Options { processes, recover, .. } = Options::of(&header);
-        let properties = Properties::of(spec)?;
+        let options @ Options { processes, .. } = Options::of(&header);
+        let properties = spec.checked_properties()?;
         for process in 0..processes {
-            for message in catch_panic(process, || (spec.inputs)(process, processes))? {
-                inputs.number(process, message);
+            for input in catch_panic(process, || spec.inputs(process, processes))? {
+                inputs.number(process, input);
             }
         }
-        let build = |me| handler::build(spec, me, &options);
+        let build = |me| spec.new_process(me, &options).map(Node::new);
         let mut execution = Self {
-            spec: *spec,
+            spec: spec.clone(),
             header,
             nodes: (0..processes).map(build).collect::<Result<_>>()?,
             ids: (0..processes).map(|me| MessageIds::new(me, processes)).collect(),
             in_flight: InFlight::counting_for(&properties),
             inputs,
-            monitor: (spec.monitor)(&options),
+            monitor: spec.monitor(&options),
             judge: Judge::new(properties),
             census: Census::default(),
-            views: recover.then(|| Views::new(processes)),
-            partitions: Vec::new(),
-            cuts: Vec::new(),
+            projection: spec.projection(&options),
+            barriers: Barriers::default(),
             lost: VecDeque::new(),
             now: 0,
             steps: 0,
@@ -95,7 +91,7 @@ impl Execution {
             events: VecDeque::new(),
         };
         (0..processes).try_for_each(|process| execution.step_node(process, Input::Start))?;
-        if recover {
+        if execution.projection.is_some() {
             (0..processes).try_for_each(|process| execution.assess(process))?;
         } else {
             execution.census = Census::new(&execution.judge.properties, &execution);
@@ -116,7 +112,7 @@ impl Execution {
     /// Takes a step that has no [`obstacle`](Self::obstacle). After a panic it can only be ended.
     pub(crate) fn take(&mut self, process: ProcessId, time: Time, step: &Step) -> Result<()> {
         self.now = self.now.max(time);
-        self.steps += usize::from(!step.is_remark());
+        self.steps += usize::from(!matches!(step, Step::Remark(_)));
         self.touched_timers.clear();
         self.write(process, self.event_of(process, step));
         if let Some(input) = self.input_of(process, step) {
@@ -125,12 +121,15 @@ impl Execution {
         self.assess(process)
     }
 
-    /// Gives a message from outside to a process that is up. Unlike a [`Step::Tell`] it is not kept,
-    /// and makes no event of its own.
-    pub(crate) fn take_unnumbered(&mut self, process: ProcessId, told: BoxedMessage) -> Result<()> {
+    /// Gives an input to a process that is up. Its message is not kept, and it makes no event of its own.
+    pub(crate) fn take_unnumbered(
+        &mut self,
+        process: ProcessId,
+        input: Input<BoxedMessage>,
+    ) -> Result<()> {
         self.steps += 1;
         self.touched_timers.clear();
-        self.step_node(process, Input::Message(process, told))?;
+        self.step_node(process, input)?;
         self.assess(process)
     }
 
@@ -147,7 +146,9 @@ impl Execution {
         let before = self.events.len();
         self.take_next(process, step)?;
         let crossing = self.events.range(before..).filter_map(|event| match event.kind {
-            EventKind::Send { to, id, .. } => Some(Step::Lose(id, self.barrier(process, to)?)),
+            EventKind::Send { to, id, .. } => {
+                Some(Step::Message(id, Fate::Lose(self.barriers.between(process, to)?)))
+            }
             _ => None,
         });
         let losses: Vec<_> = crossing.collect();
@@ -161,7 +162,7 @@ impl Execution {
 
     /// The same, or else a leads-to that is open although nothing more is bound to happen.
     pub(crate) fn failure(&self) -> Option<Verdict> {
-        let is_unmet = self.judge.open().is_some() && self.is_final();
+        let is_unmet = self.judge.open().is_some() && self.due().is_empty();
         self.violation().or(is_unmet.then_some(Verdict::Violated))
     }
 
@@ -174,37 +175,28 @@ impl Execution {
     /// Whether no message and no reply is due.
     pub(crate) fn is_quiet(&self) -> bool {
         self.in_flight.is_empty()
-            && self.nodes.iter().all(|node| node.command_in(Role::Reply).is_none())
+            && self.nodes.iter().all(|node| node.operation_in(Role::Reply).is_none())
     }
 
-    /// Whether no step is bound to come, short of a restart.
-    pub(crate) fn is_final(&self) -> bool {
-        let rests = |node: &Node<Boxed>| {
-            node.timers().is_empty() && node.command_in(Role::Closing).is_none()
-        };
-        self.is_quiet() && self.nodes.iter().all(rests)
-    }
-
-    pub(super) fn waiters(&self) -> Vec<ProcessId> {
+    pub(crate) fn waiters(&self) -> Vec<ProcessId> {
         (0..self.nodes.len()).filter(|&process| self.nodes[process].is_waiting()).collect()
     }
 
     /// Who waits now, and what has gone wrong so far.
     pub(crate) fn diagnosis(&self) -> Stuck {
         let nodes = || self.nodes.iter().enumerate();
-        let waiters = nodes().filter(|(_, node)| node.is_waiting());
         Stuck {
-            waiters: waiters.map(|(process, node)| node.waiter(process)).collect(),
+            waiters: self.waiters().into_iter().map(|id| self.nodes[id].waiter(id)).collect(),
             crashed: nodes().filter(|(_, node)| node.is_down()).map(|(id, _)| id).collect(),
-            partitions: self.partitions.clone(),
-            cuts: self.cuts.clone(),
+            partitions: self.barriers.partitions.clone(),
+            cuts: self.barriers.cuts.clone(),
             lost: self.lost.iter().cloned().collect(),
         }
     }
 
     /// Each process's state, as its `Debug` form.
     pub(crate) fn states(&self) -> Vec<String> {
-        self.nodes.iter().map(|node| format!("{:?}", node.protocol)).collect()
+        self.nodes.iter().map(|node| format!("{:?}", node.machine)).collect()
     }
 
     /// The last line of the trace so far.
@@ -229,65 +221,47 @@ impl Execution {
 
     /// Applies the network's part of a step, and returns the process's part.
     fn input_of(&mut self, process: ProcessId, step: &Step) -> Option<Input<BoxedMessage>> {
-        match step {
-            Step::Command(command) => return Some(Input::Command(*command)),
-            Step::Tell(number) => {
-                return Some(Input::Message(process, self.inputs.get(process, *number)?));
+        match *step {
+            Step::Invoke(operation) => {
+                return Some(Input::Invoke(operation, self.inputs.message(process, operation)));
             }
-            Step::Deliver(id) => {
-                let flight = self.in_flight.take(*id)?;
-                return Some(Input::Message(flight.from, flight.message));
-            }
-            Step::Timeout(name) => {
-                let mut timers = self.nodes[process].timers().iter();
-                return Some(Input::Timeout(*timers.find(|timer| timer.name == name)?));
-            }
+            Step::Timeout(timer) => return Some(Input::Timeout(timer)),
             Step::Crash => return Some(Input::Crash),
             Step::Restart => return Some(Input::Start),
-            Step::Lose(id, cause) => self.lose(*id, *cause),
-            Step::Duplicate(id) => self.in_flight.duplicate(*id)?,
-            Step::Partition(groups) => self.partitions.push(groups.clone()),
-            Step::Heal(groups) => {
-                self.partitions.remove(self.partitions.iter().position(|one| one == groups)?);
+            Step::Message(id, Fate::Deliver) => {
+                return self.in_flight.take(id).map(|it| Input::Message(it.from, it.message));
             }
-            Step::Cut(cut) => self.cuts.push(*cut),
-            Step::Mend(cut) => _ = self.cuts.remove(self.cuts.iter().position(|one| one == cut)?),
-            Step::Pause | Step::Resume | Step::Refused | Step::Access { .. } | Step::Note(_) => {}
+            Step::Message(id, Fate::Duplicate) => self.in_flight.duplicate(id)?,
+            Step::Message(id, Fate::Lose(cause)) => {
+                let lost = self.in_flight.take(id).filter(|lost| !lost.message.is_control())?;
+                self.lost.push_back(LostMessage {
+                    kind: lost.message.kind(),
+                    from: lost.from,
+                    to: lost.to,
+                    cause,
+                });
+                self.lost.drain(..self.lost.len().saturating_sub(Stuck::SHOWN));
+            }
+            _ => _ = self.barriers.apply(step),
         }
         None
     }
 
-    fn lose(&mut self, id: u64, cause: LossCause) {
-        let Some(flight) = self.in_flight.take(id).filter(|flight| !flight.message.is_control())
-        else {
-            return;
-        };
-        if self.lost.len() == Stuck::SHOWN {
-            self.lost.pop_front();
-        }
-        self.lost.push_back(LostMessage {
-            kind: flight.message.kind(),
-            from: flight.from,
-            to: flight.to,
-            cause,
-        });
-    }
-
     fn step_node(&mut self, process: ProcessId, input: Input<BoxedMessage>) -> Result<()> {
         let processes = self.nodes.len();
-        let Effects { out, notices } =
+        let Effects { out, outputs } =
             handler::step(&mut self.nodes[process], process, processes, input)?;
         self.touched_timers.extend(out.timers.iter().map(|(timer, _)| timer));
         for &(timer, length) in &out.timers {
             self.timers_set.extend(length.map(|length| ((process, timer), (self.steps, length))));
         }
-        for event in notices.iter().filter_map(|notice| notice.event()) {
+        for event in outputs.into_iter().filter_map(Output::into_event) {
             self.write(process, event);
         }
         for (to, sent) in out.sends {
             let id = self.ids[process].take();
             let (kind, control) = (sent.kind().to_owned(), sent.is_control());
-            let message = if self.writes_labels { label(&sent) } else { String::new() };
+            let message = if self.writes_labels { sent.short_label() } else { String::new() };
             self.write(process, EventKind::Send { to, id, kind, message, control });
             self.in_flight.add(id, process, to, sent);
         }
@@ -296,14 +270,16 @@ impl Execution {
 
     /// `process` has just taken a step.
     fn assess(&mut self, process: ProcessId) -> Result<()> {
-        let assessment = match &mut self.views {
+        let assessment = match &mut self.projection {
             _ if self.judge.focus == 0 => None,
-            Some(views) => views.follow(process, &self.nodes[process], &self.judge.properties)?,
+            Some(projection) => {
+                projection.follow(process, &self.nodes[process], &self.judge.properties)?
+            }
             None => {
                 let mut census = mem::take(&mut self.census);
                 let held = census.follow(process, &self.judge.properties, self, &self.in_flight);
                 self.census = census;
-                Some(self.judge.assess_but(held, self)?)
+                Some(self.judge.properties.assess(held, self, self.judge.pending)?)
             }
         };
         if let Some(assessment) = assessment {
@@ -319,21 +295,17 @@ impl Execution {
     }
 }
 
-pub(super) fn label(message: &BoxedMessage) -> String {
-    message.label().chars().take(MAX_LABEL_CHARS).collect()
-}
-
 impl Snapshot for Execution {
     fn processes(&self) -> usize {
         self.nodes.len()
     }
 
     fn state(&self, process: ProcessId) -> &dyn Any {
-        self.nodes[process].protocol.state()
+        self.nodes[process].machine.state()
     }
 
-    fn standing(&self, process: ProcessId) -> Standing {
-        self.nodes[process].standing()
+    fn phase(&self, process: ProcessId) -> Phase {
+        self.nodes[process].phase()
     }
 
     fn messages(&self) -> Box<dyn Iterator<Item = (ProcessId, ProcessId, &dyn Any)> + '_> {

@@ -27,13 +27,13 @@ pub(crate) struct InFlight {
 }
 
 impl InFlight {
-    pub(super) fn counting_for(properties: &Properties) -> Self {
+    pub(crate) fn counting_for(properties: &Properties) -> Self {
         let counted = properties.all().filter_map(|(_, property)| property.unique.as_ref());
         Self { counts: counted.map(|unique| (unique.kind, 0)).collect(), ..Self::default() }
     }
 
     /// `None` if that kind is not counted.
-    pub(super) fn count(&self, kind: &str) -> Option<usize> {
+    pub(crate) fn count(&self, kind: &str) -> Option<usize> {
         self.counts.iter().find(|(counted, _)| *counted == kind).map(|(_, count)| *count)
     }
 
@@ -52,7 +52,7 @@ impl InFlight {
     }
 
     /// The copies as a property sees them.
-    pub(super) fn contents(&self) -> impl Iterator<Item = (ProcessId, ProcessId, &dyn Any)> {
+    pub(crate) fn contents(&self) -> impl Iterator<Item = (ProcessId, ProcessId, &dyn Any)> {
         self.copies().map(|one| (one.from, one.to, one.message.as_any()))
     }
 
@@ -74,13 +74,13 @@ impl InFlight {
             .map(|(_, _, id)| (*id, &self.by_id[id]))
     }
 
-    pub(super) fn add(&mut self, id: u64, from: ProcessId, to: ProcessId, message: BoxedMessage) {
+    pub(crate) fn add(&mut self, id: u64, from: ProcessId, to: ProcessId, message: BoxedMessage) {
         counts_of(&mut self.counts, &message).for_each(|count| *count += 1);
         self.by_link.insert((from, to, id));
         self.by_id.insert(id, Flight { from, to, message, duplicates: 0 });
     }
 
-    pub(super) fn duplicate(&mut self, id: u64) -> Option<()> {
+    pub(crate) fn duplicate(&mut self, id: u64) -> Option<()> {
         let flight = self.by_id.get_mut(&id)?;
         counts_of(&mut self.counts, &flight.message).for_each(|count| *count += 1);
         flight.duplicates += 1;
@@ -88,7 +88,7 @@ impl InFlight {
     }
 
     /// Takes one copy of a message.
-    pub(super) fn take(&mut self, id: u64) -> Option<Flight> {
+    pub(crate) fn take(&mut self, id: u64) -> Option<Flight> {
         let flight = self.by_id.get_mut(&id)?;
         counts_of(&mut self.counts, &flight.message).for_each(|count| *count -= 1);
         if flight.duplicates > 0 {

@@ -7,7 +7,7 @@ use super::Execution;
 use super::waiting::retries;
 use crate::actor::{BoxedMessage, LossCause, Message, ProcessId, Verdict};
 use crate::error::{Error, Result};
-use crate::trace::{Step, Trace};
+use crate::trace::{Fate, Step, Trace};
 
 #[derive(Clone, Debug)]
 pub(super) struct Intention {
@@ -21,8 +21,8 @@ pub(super) struct Intention {
 pub(super) fn intentions(mut execution: Execution, trace: &Trace) -> Result<Vec<Intention>> {
     let mut all = Vec::new();
     for event in trace.events() {
-        let Some(mut step) = execution.step_of(event) else { continue };
-        let flight = message_id(&mut step).and_then(|id| execution.in_flight.get(*id));
+        let Ok(Some(step)) = execution.step_of(event) else { continue };
+        let flight = execution.in_flight.get(step.number()).filter(|_| step.is_of_message());
         let about = flight.map(|flight| (flight.from, flight.to, flight.message.clone()));
         panics(execution.take_next(event.process, &step))?;
         execution.events.clear();
@@ -45,13 +45,6 @@ pub(super) fn panics<T>(result: Result<T>) -> Result<bool> {
     }
 }
 
-fn message_id(step: &mut Step) -> Option<&mut u64> {
-    match step {
-        Step::Deliver(id) | Step::Lose(id, _) | Step::Duplicate(id) => Some(id),
-        _ => None,
-    }
-}
-
 impl Intention {
     /// Whether the process does this by itself, and not in answer to a message.
     pub(super) fn is_own_doing_of(&self, process: ProcessId) -> bool {
@@ -70,39 +63,43 @@ impl Intention {
 
     /// A cut counts as a partition here.
     pub(super) fn changes_partitions(&self) -> bool {
-        matches!(self.step, Step::Partition(_) | Step::Heal(_) | Step::Cut(_) | Step::Mend(_))
+        self.step.is_of_barrier()
     }
 
     pub(super) fn is_loss_to_partition(&self) -> bool {
-        matches!(self.step, Step::Lose(_, LossCause::Partition | LossCause::Cut))
+        matches!(self.step, Step::Message(_, Fate::Lose(LossCause::Partition | LossCause::Cut)))
     }
 
     /// The step that meets this intention now, if there is one.
     pub(super) fn step_in(&self, execution: &Execution) -> Option<Step> {
-        let mut step = self.step.clone();
-        let arrives = matches!(step, Step::Deliver(_) | Step::Lose(_, LossCause::ReceiverCrashed));
-        if let (Some(id), Some((from, to, message))) = (message_id(&mut step), &self.about) {
-            let mut on_link = execution.in_flight.on_link(*from, *to);
-            let likeness =
-                |other: &BoxedMessage| (other == message, other.kind() == message.kind());
-            (*id, _) = if arrives && !execution.header.reorder {
-                on_link.next()?
-            } else {
-                on_link.max_by_key(|(_, flight)| likeness(&flight.message))?
-            };
-        }
-        // Without some earlier work, the later has other numbers.
-        if let Step::Command(command) = &mut step {
-            let possible = execution.nodes[self.process].commands();
-            *command = possible.into_iter().find(|possible| possible.is_like(*command))?;
-        }
-        // The loss may matter, and the partition that caused it not.
-        if let Step::Lose(_, cause @ (LossCause::Partition | LossCause::Cut)) = &mut step {
-            *cause = LossCause::Link;
-        }
-        if matches!(&step, Step::Heal(groups) if !execution.partitions.contains(groups)) {
-            return None;
-        }
+        let step = match (&self.step, &self.about) {
+            (&Step::Message(_, fate), Some((from, to, message))) => {
+                let mut on_link = execution.in_flight.on_link(*from, *to);
+                let likeness =
+                    |other: &BoxedMessage| (other == message, other.kind() == message.kind());
+                let arrives =
+                    matches!(fate, Fate::Deliver | Fate::Lose(LossCause::ReceiverCrashed));
+                let (id, _) = if arrives && !execution.header.reorder {
+                    on_link.next()?
+                } else {
+                    on_link.max_by_key(|(_, flight)| likeness(&flight.message))?
+                };
+                // The loss may matter, and the partition that caused it not.
+                Step::Message(
+                    id,
+                    if self.is_loss_to_partition() { Fate::Lose(LossCause::Link) } else { fate },
+                )
+            }
+            // Without some earlier work, the later has other numbers.
+            (Step::Invoke(operation), _) if operation.input().is_none() => {
+                let mut offered = execution.nodes[self.process].operations().into_iter();
+                Step::Invoke(offered.find(|one| one.signature == operation.signature)?)
+            }
+            (Step::Heal(groups), _) if !execution.barriers.partitions.contains(groups) => {
+                return None;
+            }
+            (step, _) => step.clone(),
+        };
         execution.obstacle(self.process, &step).is_none().then_some(step)
     }
 }

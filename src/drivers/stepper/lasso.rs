@@ -1,20 +1,20 @@
 //! Confirms that the loop at the end of a trace is a real one, is fair, and shows its failure.
 //!
 //! Where counters grow, no state comes round again. A trace may then show starvation with no loop:
-//! all through its second half, which is fair, one process waits and others enter.
+//! all through its second half, which is fair, one process waits and others are served.
 
 use std::hash::RandomState;
 use std::mem;
 
 use super::{Execution, Shape};
-use crate::actor::{LossCause, ProcessId, ProcessSet, Standing, Verdict};
-use crate::drivers::choices::Duty;
+use crate::actor::{LossCause, Phase, ProcessId, ProcessSet, Verdict};
+use crate::drivers::choices::Obligation;
 use crate::drivers::properties::PropertySet;
 use crate::drivers::spec::Addressed;
 use crate::error::Result;
-use crate::trace::{Role, Step, Trace};
+use crate::trace::{Fate, Role, Step, Trace};
 
-/// How often others must enter in that second half.
+/// How often others must be served in that second half.
 pub(crate) const PASSES_TO_SHOW: usize = 100;
 
 /// Follows the steps of the loop.
@@ -23,14 +23,14 @@ pub(super) struct Lasso {
     /// The order in which messages that may overtake each other are compared.
     order: RandomState,
     /// Due at every point so far, and not done.
-    neglected: Vec<Duty<Addressed>>,
+    neglected: Vec<Obligation<Addressed>>,
     /// Who has waited at every point so far.
     pub(super) waiters: ProcessSet,
     pending: PropertySet,
     /// Whether it claims to be a loop.
     is_loop: bool,
-    entries: usize,
-    was_inside: bool,
+    served: usize,
+    was_served: bool,
     has_fault: bool,
     has_early_timeout: bool,
     /// The processes whose timers have just fired together. No message was due at the first.
@@ -50,14 +50,14 @@ impl Lasso {
         let order = RandomState::new();
         let start = Shape::canonical(execution, &order)?;
         Ok(Self {
-            neglected: start.duties(execution.header.reorder),
+            neglected: obligations(execution, &start),
             start,
             order,
-            waiters: waiters(execution),
+            waiters: execution.waiters().into_iter().collect(),
             pending: execution.judge.pending(),
             is_loop,
-            entries: 0,
-            was_inside: false,
+            served: 0,
+            was_served: false,
             has_fault: false,
             has_early_timeout: false,
             in_step: ProcessSet::new(),
@@ -67,17 +67,14 @@ impl Lasso {
     }
 
     pub(super) fn before(&mut self, execution: &Execution, process: ProcessId, step: &Step) {
-        self.was_inside = execution.nodes[process].standing() == Standing::Inside;
+        self.was_served = execution.nodes[process].phase() == Phase::Served;
         let mut in_step = mem::take(&mut self.in_step);
         let done = match *step {
-            Step::Deliver(id) | Step::Lose(id, LossCause::ReceiverCrashed) => {
+            Step::Message(id, Fate::Deliver | Fate::Lose(LossCause::ReceiverCrashed)) => {
                 let Some(flight) = execution.in_flight.get(id) else { return };
-                message_duty(
-                    (flight.from, flight.to, flight.message.clone()),
-                    execution.header.reorder,
-                )
+                arrival(execution, (flight.from, flight.to, flight.message.clone()))
             }
-            Step::Timeout(ref name) => {
+            Step::Timeout(timer) => {
                 if execution.is_quiet() {
                     self.in_step.insert(process);
                 } else if !in_step.is_empty() && in_step.insert(process) {
@@ -85,29 +82,32 @@ impl Lasso {
                 } else {
                     self.has_early_timeout = true;
                 }
-                let mut timers = execution.nodes[process].timers().iter();
-                let Some(&timer) = timers.find(|timer| timer.name == name) else { return };
-                Duty::Timer(process, timer)
+
+                Obligation::Timer(process, timer)
             }
-            Step::Command(command) if command.role() != Role::Withdrawal => Duty::Process(process),
-            Step::Tell(_) => return,
+            Step::Invoke(operation) if operation.role() != Role::Withdrawal => {
+                Obligation::Process(process)
+            }
             _ => return self.has_fault = true,
         };
-        self.neglected.retain(|duty| *duty != done);
+        self.neglected.retain(|obligation| *obligation != done);
     }
 
     pub(super) fn after(&mut self, execution: &Execution, process: ProcessId) -> Result<()> {
-        let due = Shape::canonical(execution, &self.order)?.duties(execution.header.reorder);
-        let is_touched = |duty: &Duty<Addressed>| {
-            execution.touched_timers.iter().any(|&timer| *duty == Duty::Timer(process, timer))
+        let due = obligations(execution, &Shape::canonical(execution, &self.order)?);
+        let is_touched = |obligation: &Obligation<Addressed>| {
+            execution
+                .touched_timers
+                .iter()
+                .any(|&timer| *obligation == Obligation::Timer(process, timer))
         };
-        self.neglected.retain(|duty| due.contains(duty) && !is_touched(duty));
+        self.neglected.retain(|obligation| due.contains(obligation) && !is_touched(obligation));
         self.gets_quiet |= execution.is_quiet();
-        let waiting = waiters(execution);
-        self.waiters = self.waiters.iter().filter(|&waiter| waiting.contains(waiter)).collect();
+        let waiting = execution.waiters();
+        self.waiters = self.waiters.iter().filter(|&waiter| waiting.contains(&waiter)).collect();
         self.pending &= execution.judge.pending();
-        let is_inside = execution.nodes[process].standing() == Standing::Inside;
-        self.entries += usize::from(is_inside && !self.was_inside);
+        let is_served = execution.nodes[process].phase() == Phase::Served;
+        self.served += usize::from(is_served && !self.was_served);
         Ok(())
     }
 
@@ -117,10 +117,10 @@ impl Lasso {
         execution: &Execution,
         claimed: Verdict,
     ) -> Result<Option<&'static str>> {
-        let fewest_entries = if self.is_loop { 1 } else { PASSES_TO_SHOW };
+        let fewest_served = if self.is_loop { 1 } else { PASSES_TO_SHOW };
         let shows_it = match claimed {
-            Verdict::Livelock => !self.waiters.is_empty() && self.entries == 0,
-            Verdict::Starvation => !self.waiters.is_empty() && self.entries >= fewest_entries,
+            Verdict::Livelock => !self.waiters.is_empty() && self.served == 0,
+            Verdict::Starvation => !self.waiters.is_empty() && self.served >= fewest_served,
             Verdict::Violated => self.pending != 0,
             _ => false,
         };
@@ -145,23 +145,12 @@ impl Lasso {
     }
 }
 
-impl Shape {
-    fn duties(&self, reorder: bool) -> Vec<Duty<Addressed>> {
-        let arrivals = self.messages.iter().map(|message| message_duty(message.clone(), reorder));
-        let mut duties: Vec<_> = arrivals.collect();
-        for (process, node) in self.nodes.iter().enumerate() {
-            duties.extend(node.timers().iter().map(|&timer| Duty::Timer(process, timer)));
-            let owed = node.command_in(Role::Reply).or(node.command_in(Role::Closing));
-            duties.extend(owed.map(|_| Duty::Process(process)));
-        }
-        duties
-    }
+/// What is due. The messages are those of `shape`, since `rebase` may drop some.
+fn obligations(execution: &Execution, shape: &Shape) -> Vec<Obligation<Addressed>> {
+    let own = execution.due().into_iter().filter_map(|one| Obligation::of(&one.step, one.process));
+    shape.messages.iter().map(|message| arrival(execution, message.clone())).chain(own).collect()
 }
 
-fn message_duty(message: Addressed, reorder: bool) -> Duty<Addressed> {
-    if reorder { Duty::Message(message) } else { Duty::Link(message.0, message.1) }
-}
-
-fn waiters(execution: &Execution) -> ProcessSet {
-    (0..execution.nodes.len()).filter(|&process| execution.nodes[process].is_waiting()).collect()
+fn arrival(execution: &Execution, message: Addressed) -> Obligation<Addressed> {
+    Obligation::arrival(message.0, message.1, message, execution.header.reorder)
 }

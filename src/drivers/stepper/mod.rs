@@ -14,15 +14,17 @@ mod settle;
 mod shape;
 mod shrink;
 mod steps;
-mod views;
+
 mod waiting;
 
 pub use by_hand::{Choice, Stepper};
+pub(crate) use census::Census;
 pub(crate) use execution::Execution;
 #[cfg(feature = "loom")]
 pub(crate) use execution::NOMINAL_STEP;
+pub(crate) use in_flight::InFlight;
 pub(crate) use lasso::PASSES_TO_SHOW;
-pub(crate) use position::{Action, Move, Position};
+pub(crate) use position::Position;
 pub use recording::Recording;
 pub use replay::Replay;
 pub(crate) use replay::replay;

@@ -8,15 +8,13 @@ use std::sync::OnceLock;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use crate::actor::{LossCause, ProcessId, Verdict};
+use crate::actor::{ProcessId, Verdict};
 use crate::drivers::process::{Journal, Record};
 use crate::drivers::spec::Spec;
 use crate::drivers::stepper::Execution;
 use crate::error::{Error, Result};
-use crate::trace::{Coverage, Event, EventKind, Header, Inputs, Remark, Step, Trace, file};
-
-/// Room for the longest timer name in a journal.
-const SCRATCH_BYTES: usize = 4096;
+use crate::trace::{Coverage, Event, EventKind, Header, Inputs, Remark, Step, Trace};
+use crate::trace_file;
 
 /// What the processes noted during a run. See [`Setup::record`](crate::Setup::record).
 #[derive(Debug)]
@@ -27,12 +25,12 @@ pub struct Recording {
     /// What the run came to.
     verdict: Verdict,
     coverage: Coverage,
-    /// Whether entries and exits must come in the order in which the resource saw them.
-    keeps_passages: bool,
+    /// Whether the steps must come in the order of their [serials](Record::serial).
+    keeps_serials: bool,
     /// The [rank](Record::rank) of the last step to show.
     last_rank: Option<u64>,
     judgement: OnceLock<Judgement>,
-    /// Holders' accesses and notes, in order.
+    /// The clients' own lines, in order.
     remarks: Vec<Remark>,
 }
 
@@ -50,7 +48,7 @@ pub(crate) struct Judgement {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Cause {
     Send(u64),
-    Passage(u64),
+    Serial(u64),
 }
 
 impl Recording {
@@ -68,7 +66,7 @@ impl Recording {
             journals,
             verdict,
             coverage,
-            keeps_passages: true,
+            keeps_serials: true,
             last_rank: None,
             judgement: OnceLock::new(),
             remarks: Vec::new(),
@@ -82,7 +80,7 @@ impl Recording {
     /// Keeps to the very order in which a property was seen to break, and ends with the step of
     /// `last_rank`, if that is given.
     pub(crate) fn show_violation(&mut self, last_rank: Option<u64>) {
-        (self.keeps_passages, self.last_rank) = (false, last_rank);
+        (self.keeps_serials, self.last_rank) = (false, last_rank);
     }
 
     /// The run's work was not done, although nothing failed.
@@ -110,8 +108,8 @@ impl Recording {
     /// Writes the trace file as it is merged, with no need to hold it in memory.
     pub fn write(&self, writer: impl Write) -> Result<()> {
         let mut writer = BufWriter::new(writer);
-        file::write_header(&mut writer, &self.header, self.judge()?.version)?;
-        self.emit_all(&mut |event| file::write_line(&mut writer, &event))?;
+        trace_file::write_header(&mut writer, &self.header, self.judge()?.version)?;
+        self.emit_all(&mut |event| trace_file::write_line(&mut writer, &event))?;
         Ok(writer.flush()?)
     }
 
@@ -166,20 +164,16 @@ impl Recording {
     ) -> Result<bool> {
         let is_complete = self.is_complete();
         let journals = self.journals.lock();
-        let renumber = |(process, journal): (ProcessId, &Journal)| -> Vec<usize> {
-            journal
-                .inputs
-                .iter()
-                .map(|told| execution.inputs.number(process, told.clone()))
-                .collect()
+        let renumber = |(process, journal): (ProcessId, &Journal)| {
+            Vec::from_iter(
+                journal.inputs.iter().map(|input| execution.inputs.number(process, input.clone())),
+            )
         };
         let inputs: Vec<_> = journals.iter().enumerate().map(renumber).collect();
         let mut readers = journals.iter().map(Journal::read).collect::<Result<Vec<_>, _>>()?;
-        let mut scratch = [0; SCRATCH_BYTES];
-        let mut heads = readers
-            .iter_mut()
-            .map(|reader| reader.next(&mut scratch))
-            .collect::<Result<Vec<_>, _>>()?;
+
+        let mut heads =
+            readers.iter_mut().map(|reader| reader.next()).collect::<Result<Vec<_>, _>>()?;
         let place = |process: ProcessId, head: &Option<Record>| {
             head.as_ref().map(|head| Reverse((head.rank, head.time, process)))
         };
@@ -187,26 +181,28 @@ impl Recording {
         let mut ready: BinaryHeap<_> =
             heads.iter().enumerate().filter_map(|(id, head)| place(id, head)).collect();
         let mut blocked: FxHashMap<Cause, ProcessId> = FxHashMap::default();
-        let mut passages = 0;
+        let mut serials = 0;
         let mut remarks = &self.remarks[..];
         while let Some(process) = ready
             .pop()
             .map(|Reverse((_, _, process))| process)
-            .or_else(|| is_complete.then(|| skip_passages(&mut blocked, &mut passages)).flatten())
+            .or_else(|| is_complete.then(|| skip_serials(&mut blocked, &mut serials)).flatten())
         {
             let Some(record) = &mut heads[process] else { continue };
             if self.last_rank.is_some_and(|last| record.rank > last) {
                 continue;
             }
-            let passages_so_far = if self.keeps_passages { passages } else { u64::MAX };
-            if let Some(cause) = missing_cause(record, execution, passages_so_far) {
+            let serials_so_far = if self.keeps_serials { serials } else { u64::MAX };
+            if let Some(cause) = missing_cause(record, execution, serials_so_far) {
                 blocked.insert(cause, process);
                 continue;
             }
-            let until = if record.passage.is_some() { u64::MAX } else { record.time };
-            take_remarks(&mut remarks, execution, passages, until)?;
-            if let Some(Step::Tell(number)) = &mut record.step {
-                *number = inputs[process][*number];
+            let until = if record.serial.is_some() { u64::MAX } else { record.time };
+            take_remarks(&mut remarks, execution, serials, until)?;
+            if let Some(Step::Invoke(operation)) = &mut record.step
+                && let Some(number) = operation.input()
+            {
+                *operation = inputs[process][number];
             }
             for step in record.step.iter().chain(&record.mishaps) {
                 if let Some(obstacle) = execution.obstacle(process, step) {
@@ -219,9 +215,9 @@ impl Recording {
                     taken => taken?,
                 }
             }
-            passages = passages.max(record.passage.unwrap_or(0));
-            heads[process] = readers[process].next(&mut scratch)?;
-            let mut unblocked = vec![Some(process), blocked.remove(&Cause::Passage(passages))];
+            serials = serials.max(record.serial.unwrap_or(0));
+            heads[process] = readers[process].next()?;
+            let mut unblocked = vec![Some(process), blocked.remove(&Cause::Serial(serials))];
             for event in execution.events.drain(..) {
                 if let EventKind::Send { id, .. } = event.kind {
                     unblocked.push(blocked.remove(&Cause::Send(id)));
@@ -233,19 +229,19 @@ impl Recording {
         if is_complete && self.verdict != Verdict::Panicked && !blocked.is_empty() {
             return Err(Error::impure(self.spec.name, "a message that was received is never sent"));
         }
-        take_remarks(&mut remarks, execution, passages, u64::MAX)?;
+        take_remarks(&mut remarks, execution, serials, u64::MAX)?;
         execution.events.drain(..).try_for_each(emit).map(|()| false)
     }
 }
 
-/// Takes the remarks that come after so many passages, and no later than `until`.
+/// Takes the remarks that come after so many serials, and no later than `until`.
 fn take_remarks(
     remarks: &mut &[Remark],
     execution: &mut Execution,
-    passages: u64,
+    serials: u64,
     until: u64,
 ) -> Result<()> {
-    let due = remarks.iter().take_while(|it| it.passages <= passages && it.time <= until).count();
+    let due = remarks.iter().take_while(|it| it.serials <= serials && it.time <= until).count();
     for Remark { process, time, step, .. } in remarks.split_off(..due).unwrap_or_default() {
         if execution.obstacle(*process, step).is_none() {
             execution.take(*process, *time, step)?;
@@ -254,26 +250,22 @@ fn take_remarks(
     Ok(())
 }
 
-/// An exit is numbered in advance if the guard is gone. A paused process takes it late, or never.
-fn skip_passages(
-    blocked: &mut FxHashMap<Cause, ProcessId>,
-    passages: &mut u64,
-) -> Option<ProcessId> {
+/// A client may get its serial in advance. A paused process takes that step late, or never.
+fn skip_serials(blocked: &mut FxHashMap<Cause, ProcessId>, serials: &mut u64) -> Option<ProcessId> {
     let awaited = blocked.keys().filter_map(|cause| match cause {
-        Cause::Passage(before) => Some(*before),
+        Cause::Serial(before) => Some(*before),
         Cause::Send(_) => None,
     });
-    *passages = awaited.min()?;
-    blocked.remove(&Cause::Passage(*passages))
+    *serials = awaited.min()?;
+    blocked.remove(&Cause::Serial(*serials))
 }
 
-fn missing_cause(record: &Record, execution: &Execution, passages: u64) -> Option<Cause> {
-    if let Some(
-        Step::Deliver(id) | Step::Lose(id, LossCause::ReceiverCrashed | LossCause::Overflow),
-    ) = record.step
+fn missing_cause(record: &Record, execution: &Execution, serials: u64) -> Option<Cause> {
+    if let Some(Step::Message(id, fate)) = record.step
+        && fate.is_arrival()
         && execution.in_flight.get(id).is_none()
     {
         return Some(Cause::Send(id));
     }
-    record.passage.map(|own| own - 1).filter(|&before| before > passages).map(Cause::Passage)
+    record.serial.map(|own| own - 1).filter(|&before| before > serials).map(Cause::Serial)
 }

@@ -7,8 +7,8 @@ use super::waiting::{Finding, retries, test_ok, test_stuck};
 use crate::actor::{Overlap, Stuck, Verdict};
 use crate::drivers::spec::Spec;
 use crate::error::{Error, Result, require};
-use crate::trace::file::{MAX_ECHOED_CHARS, abridge, echo};
-use crate::trace::{Event, EventKind, Source, Trace};
+
+use crate::trace::{Event, EventKind, MAX_ECHOED_CHARS, Source, Trace, abridge, echo};
 
 /// What the state machines did when they were given a trace's steps.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -94,16 +94,15 @@ impl Replayer<'_> {
     }
 
     fn take(&mut self, index: usize, event: &Event) -> Result<()> {
-        let Some(step) = self.execution.step_of(event) else {
-            return Err(
-                self.disagree(index, &format!("the algorithm does not do {}", quote(event)))
-            );
+        let cannot = |obstacle| format!("{} cannot happen, as {obstacle}", quote(event));
+        let step = match self.execution.step_of(event) {
+            Ok(Some(step)) => {
+                self.execution.obstacle(event.process, &step).map_or(Ok(step), |it| Err(cannot(it)))
+            }
+            Ok(None) => Err(format!("the algorithm does not do {}", quote(event))),
+            Err(obstacle) => Err(cannot(obstacle)),
         };
-        if let Some(obstacle) = self.execution.obstacle(event.process, &step) {
-            return Err(
-                self.disagree(index, &format!("{} cannot happen, as {obstacle}", quote(event)))
-            );
-        }
+        let step = step.map_err(|problem| self.disagree(index, &problem))?;
         if self.lasso.is_none() && self.lasso_start == Some(self.execution.steps) {
             self.lasso = Some(Lasso::begin(&self.execution, self.trace.loop_after().is_some())?);
         }

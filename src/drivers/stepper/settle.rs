@@ -1,22 +1,22 @@
-//! Lets an execution run on fairly, with no new request and no new fault, to see who never enters.
+//! Lets an execution run on fairly, with no new work and no new fault, to see who is never served.
 //! A partition or a cut that has not ended stays in force.
 
 use std::hash::RandomState;
 
 use super::{Execution, Shape};
-use crate::actor::{LossCause, ProcessId};
+use crate::drivers::choices::Move;
 use crate::error::Result;
-use crate::trace::{Role, Step};
+use crate::trace::Step;
 
 /// Timers fire once nothing else can happen, or else after so many rounds of messages.
 const ROUNDS_PER_TIMEOUT: usize = 16;
 /// The rounds that timeouts and changes of view may take, however few the processes are.
 const FEWEST_ROUNDS: usize = 4 * ROUNDS_PER_TIMEOUT;
 const THOROUGHNESS: usize = 16;
-/// The least and the most that the limit on steps without an entry can be.
+/// The least and the most that the limit on steps in which nobody is served can be.
 const IDLE_STEPS: (usize, usize) = (200_000, 4_000_000);
 
-/// How long to wait for an entry.
+/// How long to wait for somebody to be served.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Look {
     /// For the rounds that a correct algorithm may need.
@@ -59,7 +59,7 @@ pub(crate) fn settle(execution: &mut Execution, look: Look) -> Result<Settled> {
     let most_rounds =
         (8 * processes + FEWEST_ROUNDS) * if look == Look::Quick { 1 } else { THOROUGHNESS };
     let most_steps = (FEWEST_ROUNDS * processes.pow(2)).clamp(IDLE_STEPS.0, IDLE_STEPS.1);
-    'entries: while let waiting @ 1.. = waiters(execution) {
+    'served: while let waiting @ 1.. = waiters(execution) {
         let (mut finder, first_step) = (LoopFinder::default(), execution.steps);
         let mut last_timeout = 0;
         for rounds in 1..=most_rounds {
@@ -86,7 +86,7 @@ pub(crate) fn settle(execution: &mut Execution, look: Look) -> Result<Settled> {
                 return Ok(Settled::Deadlocked);
             }
             if waiters(execution) < waiting {
-                continue 'entries;
+                continue 'served;
             }
         }
         return Ok(Settled::Waiting);
@@ -113,7 +113,7 @@ impl LoopFinder {
 /// Returns whether anything was left to happen.
 fn play_round(execution: &mut Execution, must_time_out: bool, look: Look) -> Result<bool> {
     let round = next_round(execution, must_time_out, look);
-    for (process, step) in &round {
+    for Move { process, step, .. } in &round {
         if execution.obstacle(*process, step).is_none() {
             execution.take_within_partitions(*process, step)?;
         }
@@ -121,30 +121,23 @@ fn play_round(execution: &mut Execution, must_time_out: bool, look: Look) -> Res
     Ok(!round.is_empty())
 }
 
-fn next_round(execution: &Execution, must_time_out: bool, look: Look) -> Vec<(ProcessId, Step)> {
-    let nodes = || execution.nodes.iter().enumerate();
-    let owed = nodes().filter_map(|(id, node)| {
-        Some((id, node.command_in(Role::Closing).or(node.command_in(Role::Reply))?))
-    });
-    let mut round: Vec<_> = owed.map(|(id, command)| (id, Step::Command(command))).collect();
-    round.extend(execution.in_flight.all().map(|(id, flight)| {
-        let is_down = execution.nodes[flight.to].is_down();
-        (
-            flight.to,
-            if is_down { Step::Lose(id, LossCause::ReceiverCrashed) } else { Step::Deliver(id) },
-        )
-    }));
+/// What each client owes comes first, then the messages, and then perhaps the timers.
+fn next_round(execution: &Execution, must_time_out: bool, look: Look) -> Vec<Move> {
+    let (mut timeouts, mut round): (Vec<_>, Vec<_>) =
+        execution.due().into_iter().partition(|one| one.step.is_timeout());
+    round.sort_by_key(|one| one.step.is_of_message());
+    round.dedup_by(|one, other| one.process == other.process && !one.step.is_of_message());
+    let set = |one: &Move| match one.step {
+        Step::Timeout(timer) => execution.timers_set.get(&(one.process, timer)),
+        _ => None,
+    };
+    if let Some(&(_, length)) = timeouts.iter().filter_map(set).min()
+        && look == Look::Staggered
+    {
+        timeouts.retain(|one| set(one).is_some_and(|set| set.1 == length));
+    }
     if round.is_empty() || must_time_out {
-        let timers =
-            nodes().flat_map(|(id, node)| node.timers().iter().map(move |&timer| (id, timer)));
-        let set = |timer| execution.timers_set[&timer];
-        let oldest = timers.clone().map(set).min();
-        let is_due = |&timer: &_| {
-            look != Look::Staggered || oldest.is_some_and(|(_, length)| set(timer).1 == length)
-        };
-        round.extend(
-            timers.filter(is_due).map(|(id, timer)| (id, Step::Timeout(timer.name.into()))),
-        );
+        round.extend(timeouts);
     }
     round
 }

@@ -7,12 +7,12 @@ use super::Execution;
 use crate::actor::{BoxedMessage, Message, ProcessId};
 use crate::drivers::boxed::Boxed;
 use crate::drivers::handler;
+use crate::drivers::machine::Input;
 use crate::drivers::node::Node;
-use crate::drivers::protocol::Input;
 use crate::drivers::spec::{Addressed, Spec};
 use crate::error::{Error, Result};
 
-#[derive(Clone, PartialEq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Shape {
     pub(crate) nodes: Vec<Node<Boxed>>,
     /// Link by link, and oldest first on each.
@@ -21,9 +21,11 @@ pub(crate) struct Shape {
 
 impl Shape {
     pub(crate) fn of(execution: &Execution) -> Self {
-        let copies = execution.in_flight.copies();
-        let messages = copies.map(|one| (one.from, one.to, one.message.clone())).collect();
-        Self { nodes: execution.nodes.clone(), messages }
+        Self { nodes: execution.nodes.clone(), messages: Self::messages_of(execution) }
+    }
+
+    pub(crate) fn messages_of(execution: &Execution) -> Vec<Addressed> {
+        execution.in_flight.copies().map(|one| (one.from, one.to, one.message.clone())).collect()
     }
 
     /// Equal for two states that behave alike. Messages that may overtake each other get `order`.
@@ -75,7 +77,7 @@ impl Shape {
 impl fmt::Display for Shape {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (process, node) in self.nodes.iter().enumerate() {
-            writeln!(f, "  process {process}: {:?}", node.protocol)?;
+            writeln!(f, "  process {process}: {:?}", node.machine)?;
         }
         for (from, to, message) in &self.messages {
             writeln!(f, "  from {from} to {to}: {}", message.label())?;

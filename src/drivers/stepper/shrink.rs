@@ -105,7 +105,7 @@ pub(crate) fn with_fewer_processes(
         (replay(spec, &smaller, &mut |_, _| {}).ok()?.verdict == verdict).then_some(smaller)
     };
     by_need.sort_by_cached_key(|&process| (!is_active(process), process));
-    // Process 0 often has a part of its own, as an arbiter or the first holder of a token.
+    // Process 0 often has a part of its own, as an arbiter or the first to have a token.
     let mut from_0 = by_need.clone();
     from_0.sort_by_key(|&process| process != 0);
     let mut fewer = counts.iter().take_while(|&&count| count < processes);

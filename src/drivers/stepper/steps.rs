@@ -1,105 +1,137 @@
-//! The steps of an execution: which event stands for each, and whether it can be taken.
+//! The steps of an execution: which are enabled, and which event stands for each.
 
-use super::execution::{Execution, label};
-use crate::actor::{BoxedMessage, LossCause, Message, ProcessId, Standing};
-use crate::trace::{Event, EventKind, MessageIds, Step};
+use std::convert::Infallible;
+use std::mem::discriminant;
+
+use super::Execution;
+use crate::actor::{BoxedMessage, LossCause, Phase, ProcessId};
+use crate::drivers::choices::{Allowance, Budgets, Move, Need};
+use crate::drivers::machine::StateMachine;
+use crate::trace::{Event, EventKind, Fate, Operation, Step};
+
+/// Why a step cannot be taken.
+type Obstacle = &'static str;
+
+const IS_DOWN: Obstacle = "the process is down";
+const IS_UP: Obstacle = "the process is not down";
+const NO_TIMER: Obstacle = "no such timer is running";
+const NOT_OFFERED: Obstacle = "the process is in no phase for that";
+const NOT_LISTED: Obstacle = "the actor's `inputs` do not list that message";
 
 impl Execution {
+    /// What can become of each message, link by link, and then what each process can do. With
+    /// `any_order`, a message counts as next although an earlier one on its link has yet to arrive.
+    pub(crate) fn moves(
+        &self,
+        budgets: &Budgets,
+        allowances: &[Allowance],
+        any_order: bool,
+    ) -> Vec<Move> {
+        let (mut moves, mut previous_link) = (Vec::new(), None);
+        for (id, flight) in self.in_flight.all() {
+            let (from, process) = (flight.from, flight.to);
+            let is_next = previous_link.replace((from, process)) != Some((from, process));
+            let add = |fate, need| {
+                moves.push(Move { process, from, step: Step::Message(id, fate), need });
+                Ok::<_, Infallible>(())
+            };
+            let is_down = |id: ProcessId| self.nodes[id].is_down();
+            let Ok(()) = budgets.for_each_fate((from, process), is_down, is_next || any_order, add);
+        }
+        for (process, (node, allowance)) in
+            self.nodes.iter().zip(allowances.iter().cycle()).enumerate()
+        {
+            for step in allowance.steps_of(node) {
+                let need = budgets.need(&step, || self.is_quiet());
+                moves.extend(need.map(|need| Move { process, from: process, step, need }));
+            }
+        }
+        moves
+    }
+
+    /// The steps that are bound to come, short of a restart. Some have to wait for earlier ones.
+    pub(crate) fn due(&self) -> Vec<Move> {
+        let mut moves = self.moves(&Budgets::default(), &[Allowance::default()], true);
+        moves.retain(|one| one.need == Need::Inevitable);
+        moves
+    }
+
     /// The step that `event` begins, if it begins one.
-    pub(crate) fn step_of(&self, event: &Event) -> Option<Step> {
-        let EventKind::Tell { input, message, .. } = &event.kind else { return event.kind.step() };
-        let is_named = |one: &BoxedMessage| label(one) == *message;
-        let is_in_place = self.inputs.get(event.process, *input).is_some_and(|one| is_named(&one));
+    pub(crate) fn step_of(&self, event: &Event) -> Result<Option<Step>, Obstacle> {
+        let (node, kind) = (&self.nodes[event.process], &event.kind);
+        Ok(Some(match (Step::of(kind), kind) {
+            (Some(step), _) => step,
+            _ if kind.is_effect() => return Ok(None),
+            (_, EventKind::Timer { name }) => {
+                Step::Timeout(*node.timers().iter().find(|it| it.name == name).ok_or(NO_TIMER)?)
+            }
+            _ if node.is_down() => return Err(IS_DOWN),
+            _ => Step::Invoke(self.operation_of(event)?),
+        }))
+    }
+
+    fn operation_of(
+        &self,
+        &Event { process, ref kind, .. }: &Event,
+    ) -> Result<Operation, Obstacle> {
+        let machine = &self.nodes[process].machine;
+        let Some((number, label)) = kind.input() else {
+            let mut offered = machine.operations().into_iter();
+            return offered.find(|&one| machine.event_of(one, None) == *kind).ok_or(NOT_OFFERED);
+        };
+        let is_named = |(operation, message): &(Operation, BoxedMessage)| {
+            let own = machine.event_of(*operation, Some(message));
+            discriminant(&own) == discriminant(kind) && own.input().is_some_and(|it| it.1 == label)
+        };
+        let input = |number| self.inputs.get(process, number);
         // The list of inputs may have changed since, or else the wording.
-        let moved = if is_in_place { None } else { self.inputs.position(event.process, is_named) };
-        Some(Step::Tell(moved.unwrap_or(*input)))
+        let named = input(number).into_iter().chain((0..).map_while(input)).find(is_named);
+        named.or(input(number)).map(|(operation, _)| operation).ok_or(NOT_LISTED)
     }
 
     /// Why `process` cannot take `step` now, or `None` if it can.
-    pub(crate) fn obstacle(&self, process: ProcessId, step: &Step) -> Option<&'static str> {
+    pub(crate) fn obstacle(&self, process: ProcessId, step: &Step) -> Option<Obstacle> {
+        use LossCause::{ReceiverCrashed, SenderCrashed};
         let node = &self.nodes[process];
-        let is_down = node.is_down();
         let unless = |is_possible: bool, obstacle| (!is_possible).then_some(obstacle);
         match *step {
-            Step::Command(_) | Step::Tell(_) | Step::Deliver(_) | Step::Crash if is_down => {
-                Some("the process is down")
+            Step::Invoke(_) | Step::Message(_, Fate::Deliver) | Step::Crash if node.is_down() => {
+                Some(IS_DOWN)
             }
-            Step::Tell(number) => unless(
-                self.inputs.get(process, number).is_some(),
-                "the actor's `inputs` do not list that message",
-            ),
-            Step::Command(command) => {
-                unless(node.commands().contains(&command), "the process is in no phase for that")
-            }
-            Step::Deliver(id) => match self.in_flight.get(id).filter(|flight| flight.to == process)
+            Step::Restart | Step::Message(_, Fate::Lose(ReceiverCrashed | SenderCrashed))
+                if !node.is_down() =>
             {
-                None => Some("no such message is on its way to the process"),
-                Some(flight) => {
-                    let oldest = self.in_flight.on_link(flight.from, process).next();
-                    let is_next =
-                        self.header.reorder || oldest.is_some_and(|(oldest, _)| oldest == id);
-                    unless(is_next, "the link is FIFO, and an earlier message has not arrived")
-                }
-            },
-            Step::Lose(_, LossCause::ReceiverCrashed | LossCause::SenderCrashed) if !is_down => {
-                Some("the process is not down")
+                Some(IS_UP)
             }
-            Step::Lose(id, LossCause::ReceiverCrashed | LossCause::Overflow) => unless(
-                self.in_flight.get(id).is_some_and(|flight| flight.to == process),
-                "no such message is on its way to the process",
-            ),
-            Step::Lose(id, _) | Step::Duplicate(id) => unless(
+            Step::Invoke(operation) if operation.input().is_some() => {
+                unless(self.inputs.message(process, operation).is_some(), NOT_LISTED)
+            }
+            Step::Invoke(operation) => unless(node.operations().contains(&operation), NOT_OFFERED),
+            Step::Message(id, fate) if fate.is_arrival() => {
+                let Some(flight) = self.in_flight.get(id).filter(|it| it.to == process) else {
+                    return Some("no such message is on its way to the process");
+                };
+                let is_oldest =
+                    || self.in_flight.on_link(flight.from, process).next().unzip().0 == Some(id);
+                let is_next = fate != Fate::Deliver || self.header.reorder || is_oldest();
+                unless(is_next, "the link is FIFO, and an earlier message has not arrived")
+            }
+            Step::Message(id, _) => unless(
                 self.in_flight.get(id).is_some_and(|flight| flight.from == process),
                 "no such message is on its way from the process",
             ),
-            Step::Timeout(ref name) => unless(
-                node.timers().iter().any(|timer| timer.name == name),
-                "no such timer is running",
-            ),
-            Step::Restart => unless(is_down, "the process is not down"),
-            Step::Refused | Step::Access { .. } | Step::Note(_) => {
-                unless(node.standing() == Standing::Inside, "the process is not inside")
-            }
-            Step::Cut(_) => None,
-            Step::Mend(cut) => unless(self.cuts.contains(&cut), "the link is not cut"),
-            Step::Crash | Step::Pause | Step::Resume | Step::Partition(_) | Step::Heal(_) => None,
+            Step::Timeout(timer) => unless(node.timers().contains(&timer), NO_TIMER),
+            Step::Remark(_) => unless(node.phase() == Phase::Served, NOT_OFFERED),
+            Step::Mend(cut) => unless(self.barriers.cuts.contains(&cut), "the link is not cut"),
+            _ => None,
         }
     }
 
     /// The event with which a step that has no obstacle begins.
     pub(crate) fn event_of(&self, process: ProcessId, step: &Step) -> EventKind {
-        match step.clone() {
-            Step::Command(command) => command.event(),
-            Step::Tell(input) => {
-                let told = self.inputs.get(process, input).expect("the step has no obstacle");
-                EventKind::Tell { input, kind: told.kind().to_owned(), message: label(&told) }
-            }
-            Step::Deliver(id) => {
-                EventKind::Receive { from: MessageIds::sender(id, self.nodes.len()), id }
-            }
-            Step::Timeout(name) => EventKind::Timer { name: name.into_owned() },
-            Step::Lose(id, cause) => EventKind::Lose { id, cause },
-            Step::Duplicate(id) => EventKind::Duplicate { id },
-            Step::Crash => EventKind::Crash,
-            Step::Restart => EventKind::Restart,
-            Step::Pause => EventKind::Pause,
-            Step::Resume => EventKind::Resume,
-            Step::Partition(groups) => EventKind::Partition { groups },
-            Step::Heal(groups) => EventKind::Heal { groups },
-            Step::Cut(cut) => EventKind::Cut(cut),
-            Step::Mend(cut) => EventKind::Mend(cut),
-            remark @ (Step::Refused | Step::Access { .. } | Step::Note(_)) => {
-                remark.into_remark().expect("it is one")
-            }
-        }
-    }
-
-    /// The partition or the cut to which a message would be lost if it were sent now.
-    pub(crate) fn barrier(&self, from: ProcessId, to: ProcessId) -> Option<LossCause> {
-        let mut sides = self.partitions.iter().flatten();
-        if sides.any(|side| side.contains(&from) != side.contains(&to)) {
-            return Some(LossCause::Partition);
-        }
-        self.cuts.iter().any(|cut| cut.blocks(from, to)).then_some(LossCause::Cut)
+        step.event(self.nodes.len()).unwrap_or_else(|operation| {
+            let message = self.inputs.message(process, operation);
+            self.nodes[process].machine.event_of(operation, message.as_ref())
+        })
     }
 }

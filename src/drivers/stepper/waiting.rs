@@ -2,9 +2,9 @@
 
 use super::Execution;
 use super::settle::{Look, Settled, settle};
-use crate::actor::{LossCause, ProcessId, ProcessSet, Standing, Verdict, name_processes};
+use crate::actor::{LossCause, Phase, ProcessId, Verdict, name_processes};
 use crate::error::Result;
-use crate::trace::{Command, EventKind, Source, Step, Trace};
+use crate::trace::{EventKind, Role, Source, Step, Trace};
 
 /// For each process, how far below the limit a recording may be when it is full.
 const SLACK: usize = 256;
@@ -19,19 +19,19 @@ pub(super) fn test_stuck(execution: &mut Execution, trace: &Trace) -> Result<Fin
     // Such a run never falls quiet, so its patience is all that can have ended it.
     let is_restless = trace.header().recover
         || has(|kind| matches!(kind, EventKind::Abandon | EventKind::Lose { .. }));
-    let has_waiter = !execution.waiters().is_empty() || !retrying(trace).is_empty();
-    // A user's thread may keep its guard for ever, as one does that locks twice.
-    let has_guard = matches!(trace.header().source, Source::Threads | Source::Loom)
-        && execution.nodes.iter().any(|node| node.standing() == Standing::Inside);
+    let has_waiter = !execution.waiters().is_empty() || !trace.retrying().is_empty();
+    // A user's thread may never invoke the operation that it owes.
+    let may_keep = matches!(trace.header().source, Source::Threads | Source::Loom)
+        && execution.nodes.iter().any(|node| node.phase() == Phase::Served);
     let before = execution.steps;
     let settled = settle(execution, Look::Thorough)?;
     let in_vain = format!("nobody was served in {} more steps", execution.steps - before);
     let (verdict, caveat) = match settled {
         Settled::Deadlocked | Settled::Looping => return Ok((Verdict::Stuck, None)),
-        Settled::Served if has_waiter && has_guard => {
+        Settled::Served if has_waiter && may_keep => {
             (Verdict::Stuck, "they wait only for as long as the holder keeps its guard".into())
         }
-        Settled::Served if !(has_waiter && is_restless && is_run(trace)) => {
+        Settled::Served if !(has_waiter && is_restless && trace.is_of_run()) => {
             return Ok((Verdict::Ok, None));
         }
         Settled::Served if is_lossy => {
@@ -61,7 +61,7 @@ pub(super) fn test_ok(execution: &mut Execution, trace: &Trace) -> Finding {
     // A run's trace of version 1 does not say that the recording was full, perhaps just before a
     // restart, or that a cluster was shut down while callers waited.
     let is_full = trace.events().len() + SLACK * execution.nodes.len() > Trace::MAX_EVENTS;
-    let is_deadlocked = execution.is_final();
+    let is_deadlocked = execution.due().is_empty();
     let is_served = matches!(settle(execution, Look::Quick), Ok(Settled::Served));
     let is_refuted = match trace.header().source {
         Source::Threads | Source::Loom => false,
@@ -80,26 +80,10 @@ pub(super) fn test_ok(execution: &mut Execution, trace: &Trace) -> Finding {
     (Verdict::Inconclusive, Some(caveat))
 }
 
-/// The requests that a stuck run's callers were about to make again.
+/// The operations that a stuck run's callers were about to invoke again.
 pub(super) fn retries(execution: &Execution, trace: &Trace) -> Vec<(ProcessId, Step)> {
-    let retrying = retrying(trace);
-    let requests = retrying.iter().map(|process| (process, Step::Command(Command::Request)));
-    requests.filter(|(process, step)| execution.obstacle(*process, step).is_none()).collect()
-}
-
-/// Who has given up or been refused, and has not entered since.
-fn retrying(trace: &Trace) -> ProcessSet {
-    let mut retrying = ProcessSet::new();
-    for event in trace.events().iter().filter(|_| is_run(trace)) {
-        match event.kind {
-            EventKind::Abandon | EventKind::Refused => _ = retrying.insert(event.process),
-            EventKind::Enter { .. } => _ = retrying.remove(event.process),
-            _ => {}
-        }
-    }
-    retrying
-}
-
-fn is_run(trace: &Trace) -> bool {
-    matches!(trace.header().source, Source::Threads | Source::Simulator)
+    let opening = |process: ProcessId| {
+        Some((process, Step::Invoke(execution.nodes[process].operation_in(Role::Opening)?)))
+    };
+    trace.retrying().iter().filter_map(opening).collect()
 }

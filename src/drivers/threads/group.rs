@@ -15,15 +15,15 @@ use super::worker::{self, Scheduler};
 use super::{dedicated, pool};
 use crate::actor::ProcessId;
 use crate::drivers::interrupt::Interrupt;
+use crate::drivers::machine::StateMachine;
 use crate::drivers::network::{Fault, nanos};
-use crate::drivers::process::{Feed, Plan, Process, ProcessEnd, StallDetector, Status};
-use crate::drivers::protocol::Protocol;
+use crate::drivers::process::{Feed, Plan, ProcessEnd, StallDetector, Status};
 use crate::drivers::report::{Ending, Stop};
 use crate::drivers::setup::Progress;
 use crate::drivers::supervisor::Supervisor;
-use crate::drivers::watch::{LOOK_EVERY, Watch};
+use crate::drivers::watch::LOOK_EVERY;
 use crate::error::{Error, Result, catch_message};
-use crate::guard::{Call, Line};
+
 use crate::trace::Source;
 
 /// Starts the threads for a plan.
@@ -44,9 +44,13 @@ pub(crate) struct ThreadGroup {
     start: Arc<OnceLock<Option<Instant>>>,
 }
 
-pub(crate) fn launch_boxed(plan: Plan<'_>) -> Result<ThreadGroup> {
+/// `P` is the type of the plan's processes, or else [`Boxed`](crate::drivers::boxed::Boxed). A loop
+/// that is compiled for the type itself spares every message an allocation.
+pub(crate) fn launch<P: StateMachine>(plan: Plan<'_>) -> Result<ThreadGroup> {
     let (policy, threads) = (plan.setup.link_policy(), plan.setup.threads);
-    ThreadGroup::launch(Supervisor::start_boxed(plan, Source::Threads, &policy)?, threads)
+    let (supervisor, processes) = Supervisor::start::<P>(plan, Source::Threads, &policy)?;
+    let statuses = Arc::new(StatusTable::new(processes.len()));
+    ThreadGroup::spawn(task::tasks(processes, &statuses), statuses, supervisor, threads)
 }
 
 /// Runs a plan until its clients have finished, or never will.
@@ -77,14 +81,6 @@ fn work(scheduler: Box<dyn Scheduler>, start: Instant) -> Ends {
 
 impl ThreadGroup {
     /// Without a number of `threads` to share, each process gets its own.
-    pub(crate) fn launch<P: Protocol>(
-        (supervisor, processes): (Supervisor, Vec<Process<P>>),
-        threads: Option<usize>,
-    ) -> Result<Self> {
-        let statuses = Arc::new(StatusTable::new(processes.len()));
-        Self::spawn(task::tasks(processes, &statuses), statuses, supervisor, threads)
-    }
-
     fn spawn(
         (tasks, addresses): Tasks,
         statuses: Arc<StatusTable>,
@@ -156,12 +152,6 @@ impl ThreadGroup {
         self.supervisor.watch.wait_for(&struck).map(drop)
     }
 
-    /// The way of users' threads to one process.
-    pub(crate) fn line(&self, process: ProcessId) -> Arc<dyn Line> {
-        let watch = Arc::clone(&self.supervisor.watch);
-        Arc::new(WatchedLine { remote: Arc::clone(&self.remotes[process]), watch })
-    }
-
     pub(crate) fn finish(mut self, stop: Stop) -> Result<Ending> {
         let processes = self.join()?.into_iter().map(|(_, end)| end).collect::<Result<_>>()?;
         Ok(Ending { source: Source::Threads, processes, stop, finding: self.supervisor.finish() })
@@ -187,20 +177,5 @@ impl Drop for ThreadGroup {
         {
             error!("{hung}; its thread is left behind");
         }
-    }
-}
-
-struct WatchedLine {
-    remote: Arc<Remote>,
-    watch: Arc<Watch>,
-}
-
-impl Line for WatchedLine {
-    fn call(&self, call: Call) {
-        self.remote.call(call);
-    }
-
-    fn check(&self) -> Result<()> {
-        self.watch.look()
     }
 }

@@ -6,35 +6,36 @@ use std::sync::Arc;
 use super::sync::Sender;
 use crate::actor::ProcessId;
 use crate::drivers::network::Fault;
-use crate::drivers::process::Envelope;
-use crate::guard::{Call, Line};
+use crate::drivers::process::{Envelope, Invocation};
 
 pub(super) enum Mail<M> {
     Message(Envelope<M>),
+    Invoke(Invocation<M>),
     Order(Order),
 }
 
 /// Mail that is not from a peer's algorithm.
 pub(crate) enum Order {
-    Call(Call),
+    /// For the process's [client](crate::drivers::process::Client::call).
+    Call(Box<dyn Any + Send>),
     /// The sender is dropped once the fault has struck.
     Suffer(Box<Fault>, Option<crossbeam_channel::Sender<()>>),
-    /// Runs between two steps. It is given the [`Process`](crate::drivers::process::Process).
+    /// Runs between two steps. It is given the state, unless the process is down.
     Visit(Visit),
     ReportStuck,
     Stop,
 }
 
-type Visit = Box<dyn FnOnce(&mut dyn Any) + Send>;
+type Visit = Box<dyn FnOnce(Option<&dyn Any>) + Send>;
 
 /// The sending end of a mailbox, whatever its messages are.
-pub(super) trait Address: Send + Sync {
+pub(super) trait Address: Any + Send + Sync {
     /// Mail for a process that has stopped is dropped.
     fn post(&self, order: Order);
     fn has_mail(&self) -> bool;
 }
 
-impl<M: Send> Address for Sender<Mail<M>> {
+impl<M: Send + 'static> Address for Sender<Mail<M>> {
     fn post(&self, order: Order) {
         _ = self.send(Mail::Order(order));
     }
@@ -69,14 +70,16 @@ impl Remote {
         self.address.has_mail()
     }
 
+    /// `M` is the type of message that the process was launched with.
+    #[inline]
+    pub(crate) fn invoke<M: 'static>(&self, invocation: Invocation<M>) {
+        let sender = (&*self.address as &dyn Any).downcast_ref::<Sender<Mail<M>>>();
+        _ = sender.expect("it is the process's own type").send(Mail::Invoke(invocation));
+        self.waker.wake(self.process);
+    }
+
     pub(crate) fn order(&self, order: Order) {
         self.address.post(order);
         self.waker.wake(self.process);
-    }
-}
-
-impl Line for Remote {
-    fn call(&self, call: Call) {
-        self.order(Order::Call(call));
     }
 }

@@ -16,6 +16,6 @@ mod throttle;
 mod watchdog;
 mod worker;
 
-pub(crate) use group::{Launch, ThreadGroup, launch_boxed, run};
-pub(crate) use mail::Order;
+pub(crate) use group::{Launch, ThreadGroup, launch, run};
+pub(crate) use mail::{Order, Remote};
 pub(crate) use watchdog::Watchdog;

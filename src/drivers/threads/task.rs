@@ -9,16 +9,15 @@ use super::mail::{Address, Mail, Order};
 use super::status_table::StatusTable;
 use super::sync::{Receiver, Sender, unbounded};
 use crate::actor::{ProcessId, ProcessSet};
+use crate::drivers::machine::StateMachine;
 use crate::drivers::network::{Fault, Time, nanos};
 use crate::drivers::process::{Driver, Envelope, Process, ProcessEnd, Status};
-use crate::drivers::protocol::Protocol;
-use crate::error::{Error, catch_message};
-use crate::guard::Call;
+use crate::error::catch_message;
 
 /// The most mail that a process takes before it looks at its timers again.
 const MAIL_PER_ROUND: usize = 1024;
-/// It is odd, so that a process that only enters and leaves ends some of its turns inside.
-/// Otherwise those that share a thread would hide each other's overlaps.
+/// It is odd, so that a process that only opens and closes ends some of its turns between the two.
+/// Otherwise those that share a thread would hide each other's races.
 const ROUNDS_PER_TURN: usize = 3;
 
 pub(super) trait Task: Send {
@@ -29,7 +28,7 @@ pub(super) trait Task: Send {
 
     fn has_mail(&self) -> bool;
 
-    /// Whether it waits for the lock, and only mail can make it act.
+    /// Whether it waits to return, and only mail can make it act.
     fn is_only_listening(&self) -> bool;
 
     fn into_end(self: Box<Self>) -> ProcessEnd;
@@ -52,22 +51,27 @@ pub(super) enum Turn {
 /// A task for each process, and the address of its mailbox.
 pub(super) type Tasks = (Vec<Box<dyn Task>>, Vec<Box<dyn Address>>);
 
-pub(super) fn tasks<P: Protocol>(processes: Vec<Process<P>>, statuses: &Arc<StatusTable>) -> Tasks {
+pub(super) fn tasks<P: StateMachine>(
+    processes: Vec<Process<P>>,
+    statuses: &Arc<StatusTable>,
+) -> Tasks {
     let (senders, mailboxes): (Vec<_>, Vec<_>) = processes.iter().map(|_| unbounded()).unzip();
     let senders: Arc<[_]> = senders.into();
     let (mut tasks, mut addresses): Tasks = Tasks::default();
-    for (me, (process, mailbox)) in processes.into_iter().zip(mailboxes).enumerate() {
+    let mut mailboxes = mailboxes.into_iter();
+    for process in processes {
+        let (me, mailbox) = (tasks.len(), mailboxes.next().expect("each has one"));
         addresses.push(Box::new(senders[me].clone()));
         let (senders, statuses) = (Arc::clone(&senders), Arc::clone(statuses));
-        let stage = Stage::New;
-        tasks.push(Box::new(ProcessTask { me, stage, process, mailbox, senders, statuses }));
+        let state = RunState::New;
+        tasks.push(Box::new(ProcessTask { me, state, process, mailbox, senders, statuses }));
     }
     (tasks, addresses)
 }
 
-struct ProcessTask<P: Protocol> {
+struct ProcessTask<P: StateMachine> {
     me: ProcessId,
-    stage: Stage,
+    state: RunState,
     process: Process<P>,
     mailbox: Receiver<Mail<P::Message>>,
     senders: Arc<[Sender<Mail<P::Message>>]>,
@@ -75,7 +79,7 @@ struct ProcessTask<P: Protocol> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Stage {
+enum RunState {
     New,
     Running,
     Panicked,
@@ -122,16 +126,16 @@ impl<M> Driver<M> for RealTime<'_, M> {
     }
 }
 
-impl<P: Protocol> Task for ProcessTask<P> {
+impl<P: StateMachine> Task for ProcessTask<P> {
     fn id(&self) -> ProcessId {
         self.me
     }
 
     fn take_turn(&mut self, start: Instant, receivers: &mut ProcessSet) -> Turn {
         self.statuses.show_rest(self.me, false);
-        let turn = catch_message(|| match self.stage {
-            Stage::New | Stage::Running => self.serve(start, receivers),
-            Stage::Panicked => self.turn_all_away(),
+        let turn = catch_message(|| match self.state {
+            RunState::New | RunState::Running => self.serve(start, receivers),
+            RunState::Panicked => self.turn_all_away(start, receivers),
         });
         let turn = turn.unwrap_or_else(|panic| self.fail(panic));
         self.statuses.show_rest(self.me, matches!(turn, Turn::Idle { until: None, .. }));
@@ -143,7 +147,7 @@ impl<P: Protocol> Task for ProcessTask<P> {
     }
 
     fn is_only_listening(&self) -> bool {
-        self.stage == Stage::Running && self.process.is_only_listening()
+        self.state == RunState::Running && self.process.is_only_listening()
     }
 
     fn into_end(self: Box<Self>) -> ProcessEnd {
@@ -151,12 +155,12 @@ impl<P: Protocol> Task for ProcessTask<P> {
     }
 }
 
-impl<P: Protocol> ProcessTask<P> {
+impl<P: StateMachine> ProcessTask<P> {
     fn serve(&mut self, start: Instant, receivers: &mut ProcessSet) -> Turn {
         let Self { me, process, statuses, .. } = self;
         let driver = &mut RealTime { start, reading: None, senders: &self.senders, receivers };
-        if self.stage == Stage::New {
-            self.stage = Stage::Running;
+        if self.state == RunState::New {
+            self.state = RunState::Running;
             process.start(driver);
         }
         let (mut turn, mut messages) = (Turn::Busy, 0);
@@ -173,14 +177,15 @@ impl<P: Protocol> ProcessTask<P> {
                         messages += usize::from(!envelope.is_delayed());
                         process.accept(envelope, driver);
                     }
+                    Ok(Mail::Invoke(invocation)) => process.invoke(invocation, driver),
                     Ok(Mail::Order(Order::Call(call))) => process.call(call, driver),
                     Ok(Mail::Order(Order::Suffer(fault, _struck))) => {
                         process.inject(&fault, driver);
                         statuses.show(*me, process.status());
                     }
                     Ok(Mail::Order(Order::Visit(visit))) => {
-                        visit(process);
-                        process.take_undelayed(driver);
+                        process.catch_up(driver);
+                        visit(process.state());
                     }
                     Ok(Mail::Order(Order::ReportStuck)) => process.report_stuck(),
                     Ok(Mail::Order(Order::Stop)) => return Turn::Stopped,
@@ -197,7 +202,7 @@ impl<P: Protocol> ProcessTask<P> {
 
     #[cold]
     fn fail(&mut self, panic: String) -> Turn {
-        self.stage = Stage::Panicked;
+        self.state = RunState::Panicked;
         self.statuses.show_panic(self.me, &panic);
         self.process.fail(panic);
         self.statuses.show(self.me, Status::default());
@@ -205,12 +210,11 @@ impl<P: Protocol> ProcessTask<P> {
     }
 
     /// After a panic the task stays, so that every caller learns which process has failed.
-    fn turn_all_away(&self) -> Turn {
+    fn turn_all_away(&mut self, start: Instant, receivers: &mut ProcessSet) -> Turn {
+        let driver = &mut RealTime { start, reading: None, senders: &self.senders, receivers };
         while let Ok(mail) = self.mailbox.try_recv() {
             match mail {
-                Mail::Order(Order::Call(Call::Acquire(offer))) => {
-                    _ = offer.answer(Err(Error::Crashed(self.me)))
-                }
+                Mail::Order(Order::Call(call)) => self.process.call(call, driver),
                 Mail::Order(Order::Stop) => return Turn::Stopped,
                 _ => {}
             }

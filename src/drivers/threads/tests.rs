@@ -10,7 +10,7 @@ use super::worker::Scheduler;
 use crate::actor::{ProcessId, ProcessSet};
 use crate::drivers::process::ProcessEnd;
 
-/// Waits for the lock, and never runs out of mail.
+/// Waits to return, and never runs out of mail.
 struct Waiter(ProcessId);
 
 impl Task for Waiter {
@@ -49,8 +49,8 @@ fn listen_and_send(scheduler: &mut dyn Scheduler) {
 fn a_waiter_that_finds_no_permit_sleeps_and_then_gets_its_turn() {
     let waiters = (0..=PERMITS).map(|id| Box::new(Waiter(id)) as _).collect();
     let (mut schedulers, _waker) = schedulers(waiters);
-    let (last, holders) = schedulers.split_last_mut().unwrap();
-    holders.iter_mut().for_each(|holder| listen_and_send(&mut **holder));
+    let (last, owners) = schedulers.split_last_mut().unwrap();
+    owners.iter_mut().for_each(|owner| listen_and_send(&mut **owner));
     let start = Instant::now();
     listen_and_send(&mut **last);
     // A lower bound, which no load can break.

@@ -1,6 +1,6 @@
 //! Keeps a crowd of waiting processes off the cores, when each has a thread of its own.
 //!
-//! Under load, a waiting process may get a message with every entry of every other, and send
+//! Under load, a waiting process may get a message for every operation of every other, and send
 //! nothing until its own turn. Switching to each of them for each message would take nearly all the
 //! time. So such a listener needs a permit of a semaphore. Without one it sleeps while its mail
 //! piles up, and then takes it in one batch.
@@ -17,7 +17,7 @@ use parking_lot::{Condvar, Mutex};
 
 use crate::actor::ProcessId;
 
-/// Enough that the next few holders are awake by their turn, even if ties change their order.
+/// Enough that the next few to be served are awake by their turn, even if ties change their order.
 pub(super) const PERMITS: usize = 8;
 /// Fewer messages in one silence cost less than the sleep that would save switching for them.
 pub(super) const MANY_MESSAGES: usize = 32;
@@ -57,7 +57,7 @@ impl Listener {
         self.messages = self.messages.map(|earlier| earlier + messages);
     }
 
-    /// The process has sent something, or no longer just waits for the lock.
+    /// The process has sent something, or no longer just waits.
     pub(super) fn end_silence(&mut self) {
         if let Some(messages) = self.messages.take() {
             self.needs_permit = messages >= MANY_MESSAGES;

@@ -43,7 +43,7 @@ impl Watchdog {
         Ok(Self(Some((keep_going, thread.map_err(Error::ThreadRefused)?))))
     }
 
-    /// Returns how many entries were complete when the cluster was last stuck, if it ever was.
+    /// Returns how much work was complete when the cluster was last stuck, if it ever was.
     pub(crate) fn stop(&mut self) -> Option<u64> {
         let (keep_going, thread) = self.0.take()?;
         drop(keep_going);

@@ -3,19 +3,21 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use super::any_lock::{BoxedLock, Constructor};
 use super::reliable::{Packet, Reliable};
-use crate::actor::{BoxedMessage, Message, Outbox, ProcessId, ProcessSet, Timer};
+use crate::actor::{BoxedMessage, Constant, Message, Outbox, ProcessId, ProcessSet, Timer};
+use crate::drivers::boxed::Boxed;
+use crate::drivers::machine::{Input, StateMachine};
 use crate::drivers::node::MAX_SELF_DELIVERIES;
-use crate::drivers::protocol::{Input, LinkCount, Member, Replica};
-use crate::lock::protocol::Lock;
+
+/// Makes the first state of an algorithm's process, of so many.
+pub(crate) type Constructor = Constant<fn(ProcessId, usize) -> Boxed>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Instance {
     /// The algorithm's process `i` is `members[i]`.
-    members: Vec<ProcessId>,
-    rank: ProcessId,
-    algorithm: Reliable<BoxedLock>,
+    pub(super) members: Vec<ProcessId>,
+    pub(super) rank: ProcessId,
+    pub(super) algorithm: Reliable<Boxed>,
     /// Any other timer that fires was left by an earlier instance.
     timers: BTreeSet<Timer>,
 }
@@ -29,7 +31,7 @@ impl Instance {
     ) -> Self {
         let members: Vec<ProcessId> = members.iter().collect();
         let rank = members.partition_point(|&member| member < me);
-        let algorithm = Reliable::new(algorithm.build(rank, members.len()), resend);
+        let algorithm = Reliable::new(algorithm.0(rank, members.len()), resend);
         Self { members, rank, algorithm, timers: BTreeSet::new() }
     }
 
@@ -46,7 +48,7 @@ impl Instance {
             _ => {}
         }
         let mut ranked = Outbox::new(self.rank, self.members.len());
-        self.algorithm.step(input, &mut ranked);
+        self.algorithm.step(input, &mut ranked, &mut Vec::new());
         self.timers.extend(ranked.timers.iter().map(|(timer, _)| timer));
         out.absorb(ranked, |rank, packet| (self.members[rank], wrap(packet)));
     }
@@ -54,37 +56,15 @@ impl Instance {
     /// As it is after its start, and after the messages that it then sends to itself.
     pub(super) fn started(mut self) -> Self {
         let mut out = Outbox::new(self.rank, self.members.len());
-        self.algorithm.step(Input::Start, &mut out);
+        self.algorithm.step(Input::Start, &mut out, &mut Vec::new());
         for _ in 0..MAX_SELF_DELIVERIES {
             let Some(packet) = out.to_self.pop_front() else { break };
-            self.algorithm.step(Input::Message(self.rank, packet), &mut out);
+            self.algorithm.step(Input::Message(self.rank, packet), &mut out, &mut Vec::new());
         }
         self
     }
 
     pub(super) fn awaited(&self) -> ProcessSet {
         self.algorithm.awaited().iter().filter_map(|rank| self.members.get(rank).copied()).collect()
-    }
-}
-
-impl Member for Instance {
-    fn members(&self) -> &[ProcessId] {
-        &self.members
-    }
-
-    fn rank(&self) -> ProcessId {
-        self.rank
-    }
-
-    fn algorithm(&self) -> &dyn Replica {
-        self.algorithm.inner()
-    }
-
-    fn for_each_link(&self, visit: &mut dyn FnMut(ProcessId, LinkCount)) {
-        self.algorithm.counts().for_each(|(peer, count)| visit(peer, count));
-    }
-
-    fn unacknowledged(&self, peer: ProcessId, number: u64) -> BoxedMessage {
-        self.algorithm.unacknowledged(peer, number).clone()
     }
 }

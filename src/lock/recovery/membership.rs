@@ -6,15 +6,14 @@
 
 use std::mem;
 
-use super::any_lock::Constructor;
 use super::detector::{BEATS_PER_TIMEOUT, Detector};
-use super::instance::Instance;
+use super::instance::{Constructor, Instance};
 use super::reliable::Packet;
 use crate::actor::{BoxedMessage, Message, Outbox, ProcessId, ProcessSet, Timer};
-use crate::drivers::protocol::{Input, Member};
+use crate::drivers::machine::{Input, StateMachine};
 use crate::drivers::spec::Timeouts;
-use crate::lock::protocol::Lock;
-use crate::trace::Command;
+use crate::lock::operations::{RELEASE, REQUEST};
+use crate::trace::Output;
 
 pub(super) const HEARTBEAT: Timer = Timer::named("recovery: heartbeat");
 const REVIEW: Timer = Timer::named("recovery: review timeouts");
@@ -27,7 +26,7 @@ type Out = Outbox<Envelope<BoxedMessage>>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Recovering {
-    stage: Stage,
+    stage: Membership,
     members: ProcessSet,
     stable: Stable,
     wanted: bool,
@@ -50,7 +49,7 @@ struct Stable {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-enum Stage {
+enum Membership {
     /// The installed view is over, and only a new one lets this process in.
     Outside,
     /// The view is installed, and these members have said READY.
@@ -60,7 +59,7 @@ enum Stage {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Envelope<M> {
-    Heartbeat { promised: Epoch, installed: Epoch, standing: Standing },
+    Heartbeat { promised: Epoch, installed: Epoch, readiness: Readiness },
     Propose(Epoch),
     Promise(Epoch),
     Install(Epoch, ProcessSet),
@@ -70,7 +69,7 @@ pub(crate) enum Envelope<M> {
 
 /// Where the sender of a heartbeat stands in the view that it has installed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Standing {
+pub(crate) enum Readiness {
     Outside,
     StillHolding,
     Ready,
@@ -85,7 +84,7 @@ impl Recovering {
     ) -> Self {
         let members: ProcessSet = (0..processes).collect();
         Self {
-            stage: Stage::Running(Box::new(Instance::new(
+            stage: Membership::Running(Box::new(Instance::new(
                 algorithm,
                 me,
                 &members,
@@ -103,23 +102,35 @@ impl Recovering {
         }
     }
 
+    /// That of the view in which the algorithm now runs, with its epoch.
+    pub(super) fn instance(&self) -> Option<(Epoch, &Instance)> {
+        let Membership::Running(instance) = &self.stage else { return None };
+        Some((self.stable.installed, instance))
+    }
+
+    /// All members of that view, as they are once they have started.
+    pub(super) fn started_members(&self) -> Vec<Instance> {
+        let new = |id| Instance::new(self.algorithm, id, &self.members, self.timeouts.resend);
+        self.members.iter().map(|id| new(id).started()).collect()
+    }
+
     fn beat(&mut self, out: &mut Out) {
         out.set_timer(HEARTBEAT, self.timeouts.suspect / BEATS_PER_TIMEOUT);
         self.detector.beat(self.timeouts.suspect, out);
-        let standing = match &self.stage {
-            Stage::Outside => Standing::Outside,
-            Stage::Joining(_) if self.holding => Standing::StillHolding,
-            Stage::Joining(_) | Stage::Running(_) => Standing::Ready,
+        let readiness = match &self.stage {
+            Membership::Outside => Readiness::Outside,
+            Membership::Joining(_) if self.holding => Readiness::StillHolding,
+            Membership::Joining(_) | Membership::Running(_) => Readiness::Ready,
         };
         let Stable { promised, installed } = self.stable;
-        out.broadcast(Envelope::Heartbeat { promised, installed, standing });
+        out.broadcast(Envelope::Heartbeat { promised, installed, readiness });
         self.propose_if_needed(out);
     }
 
     fn propose_if_needed(&mut self, out: &mut Out) {
         let trusted = self.detector.trusted();
         let leads = trusted.iter().next() == Some(out.me());
-        let is_outdated = self.stage == Stage::Outside || trusted != self.members;
+        let is_outdated = self.stage == Membership::Outside || trusted != self.members;
         if !(leads && is_outdated && is_majority(&trusted, out)) {
             self.proposal = None;
             return;
@@ -137,9 +148,9 @@ impl Recovering {
     fn receive(&mut self, from: ProcessId, envelope: Envelope<BoxedMessage>, out: &mut Out) {
         self.detector.heard(from);
         match envelope {
-            Envelope::Heartbeat { promised, installed, standing } => {
+            Envelope::Heartbeat { promised, installed, readiness } => {
                 self.stable.promised = self.stable.promised.max(promised);
-                self.compare_views(from, installed, standing, out);
+                self.compare_views(from, installed, readiness, out);
             }
             Envelope::Propose(epoch) if epoch >= self.stable.promised => {
                 self.stable.promised = epoch;
@@ -155,13 +166,20 @@ impl Recovering {
         }
     }
 
-    fn compare_views(&mut self, peer: ProcessId, theirs: Epoch, standing: Standing, out: &mut Out) {
+    fn compare_views(
+        &mut self,
+        peer: ProcessId,
+        theirs: Epoch,
+        readiness: Readiness,
+        out: &mut Out,
+    ) {
         let mine = self.stable.installed;
-        if theirs > mine || (theirs == mine && standing == Standing::Outside) {
-            self.stage = Stage::Outside;
-        } else if theirs == mine && standing == Standing::Ready {
+        if theirs > mine || (theirs == mine && readiness == Readiness::Outside) {
+            self.stage = Membership::Outside;
+        } else if theirs == mine && readiness == Readiness::Ready {
             self.count_ready(peer, out);
-        } else if theirs < mine && self.stage != Stage::Outside && self.members.contains(peer) {
+        } else if theirs < mine && self.stage != Membership::Outside && self.members.contains(peer)
+        {
             out.send(peer, Envelope::Install(mine, self.members.clone()));
         }
     }
@@ -181,20 +199,20 @@ impl Recovering {
     fn install(&mut self, epoch: Epoch, members: ProcessSet, out: &mut Out) {
         self.stable = Stable { promised: self.stable.promised.max(epoch), installed: epoch };
         self.members = members;
-        self.stage = Stage::Joining(ProcessSet::new());
+        self.stage = Membership::Joining(ProcessSet::new());
         self.early.retain(|(_, tag, _)| *tag >= epoch);
         self.say_ready_once_out(out);
     }
 
     /// The barrier: without it, a healthy holder would overlap the new instance's first.
     fn say_ready_once_out(&self, out: &mut Out) {
-        if !self.holding && matches!(self.stage, Stage::Joining(_)) {
+        if !self.holding && matches!(self.stage, Membership::Joining(_)) {
             out.multicast(self.members.iter(), Envelope::Ready(self.stable.installed));
         }
     }
 
     fn count_ready(&mut self, member: ProcessId, out: &mut Out) {
-        let Stage::Joining(ready) = &mut self.stage else { return };
+        let Membership::Joining(ready) = &mut self.stage else { return };
         ready.insert(member);
         if *ready == self.members {
             self.start_instance(out);
@@ -203,10 +221,10 @@ impl Recovering {
 
     fn start_instance(&mut self, out: &mut Out) {
         let instance = Instance::new(self.algorithm, out.me(), &self.members, self.timeouts.resend);
-        self.stage = Stage::Running(Box::new(instance));
+        self.stage = Membership::Running(Box::new(instance));
         self.step_instance(Input::Start, out);
         if self.wanted {
-            self.step_instance(Input::Command(Command::Request), out);
+            self.step_instance(Input::Invoke(REQUEST, None), out);
         }
         for (from, epoch, packet) in mem::take(&mut self.early) {
             self.deliver(from, epoch, packet, out);
@@ -221,7 +239,8 @@ impl Recovering {
         out: &mut Out,
     ) {
         let is_current = epoch == self.stable.installed;
-        if epoch > self.stable.installed || (is_current && matches!(self.stage, Stage::Joining(_)))
+        if epoch > self.stable.installed
+            || (is_current && matches!(self.stage, Membership::Joining(_)))
         {
             if self.early.len() < MAX_EARLY {
                 self.early.push((from, epoch, packet));
@@ -232,7 +251,7 @@ impl Recovering {
     }
 
     fn step_instance(&mut self, input: Input<Packet<BoxedMessage>>, out: &mut Out) {
-        let Stage::Running(instance) = &mut self.stage else { return };
+        let Membership::Running(instance) = &mut self.stage else { return };
         let (installed, entries) = (self.stable.installed, out.entries);
         instance.step(input, out, |packet| Envelope::InEpoch(installed, packet));
         if out.entries > entries {
@@ -245,10 +264,10 @@ fn is_majority<M: Message>(processes: &ProcessSet, out: &Outbox<M>) -> bool {
     processes.len() > out.processes() / 2
 }
 
-impl Lock for Recovering {
+impl StateMachine for Recovering {
     type Message = Envelope<BoxedMessage>;
 
-    fn step(&mut self, input: Input<Self::Message>, out: &mut Out) {
+    fn step(&mut self, input: Input<Self::Message>, out: &mut Out, _: &mut Vec<Output>) {
         match input {
             Input::Start => {
                 self.step_instance(Input::Start, out);
@@ -256,13 +275,13 @@ impl Lock for Recovering {
             }
             Input::Crash => {
                 let fresh = Self::new(self.algorithm, out.me(), out.processes(), self.timeouts);
-                *self = Self { stage: Stage::Outside, stable: self.stable, ..fresh };
+                *self = Self { stage: Membership::Outside, stable: self.stable, ..fresh };
             }
-            Input::Command(command) => {
-                self.wanted = command == Command::Request;
+            Input::Invoke(operation, _) => {
+                self.wanted = operation == REQUEST;
                 self.holding = false;
-                self.step_instance(Input::Command(command), out);
-                if command == Command::Release {
+                self.step_instance(Input::Invoke(operation, None), out);
+                if operation == RELEASE {
                     self.say_ready_once_out(out);
                 }
             }
@@ -275,28 +294,16 @@ impl Lock for Recovering {
 
     fn awaited(&self) -> ProcessSet {
         match &self.stage {
-            Stage::Outside => self.detector.suspected(),
-            Stage::Joining(ready) => self.members.iter().filter(|&m| !ready.contains(m)).collect(),
-            Stage::Running(instance) => instance.awaited(),
+            Membership::Outside => self.detector.suspected(),
+            Membership::Joining(ready) => {
+                self.members.iter().filter(|&m| !ready.contains(m)).collect()
+            }
+            Membership::Running(instance) => instance.awaited(),
         }
     }
 
     fn suspected(&self) -> ProcessSet {
         self.detector.suspected()
-    }
-
-    fn view(&self) -> Option<(Epoch, &ProcessSet)> {
-        matches!(self.stage, Stage::Running(_)).then_some((self.stable.installed, &self.members))
-    }
-
-    fn member(&self) -> Option<(Epoch, &dyn Member)> {
-        let Stage::Running(instance) = &self.stage else { return None };
-        Some((self.stable.installed, &**instance))
-    }
-
-    fn started_members(&self) -> Vec<Box<dyn Member>> {
-        let new = |id| Instance::new(self.algorithm, id, &self.members, self.timeouts.resend);
-        self.members.iter().map(|id| Box::new(new(id).started()) as _).collect()
     }
 }
 
@@ -314,7 +321,9 @@ impl<M: Message> Message for Envelope<M> {
 
     fn label(&self) -> String {
         match self {
-            Self::Heartbeat { standing: Standing::Outside, .. } => "a heartbeat of no view".into(),
+            Self::Heartbeat { readiness: Readiness::Outside, .. } => {
+                "a heartbeat of no view".into()
+            }
             Self::Heartbeat { installed, .. } => format!("a heartbeat of view {installed}"),
             Self::Propose(epoch) => format!("a proposal of view {epoch}"),
             Self::Promise(epoch) => format!("a promise for view {epoch}"),

@@ -7,13 +7,13 @@
 //! Stored traces must replay for ever, and a trace says when each timer fires. So a rule that is
 //! added here takes effect only through a timer of its own, which older traces never fire.
 
-mod any_lock;
 mod detector;
 mod instance;
 mod link_state;
 mod membership;
 mod reliable;
 mod routing;
+mod views;
 
-pub(crate) use any_lock::Constructor;
 pub(crate) use routing::Routing;
+pub(crate) use views::Views;

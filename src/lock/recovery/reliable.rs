@@ -1,11 +1,12 @@
 //! Links that deliver every message once and in order, over links that do not.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::hash::Hash;
 use std::time::Duration;
 
 use crate::actor::{Message, Outbox, ProcessId, ProcessSet, Timer};
-use crate::drivers::protocol::{Input, LinkCount};
-use crate::lock::protocol::Lock;
+use crate::drivers::machine::{Input, StateMachine};
+use crate::trace::Output;
 
 const RESEND: Timer = Timer::named("recovery: resend");
 /// The back-off stops doubling at this many ticks of the resend timer.
@@ -16,7 +17,7 @@ const RESEND_WINDOW: usize = 32;
 const MAX_UNACKNOWLEDGED: usize = 1_000_000;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Reliable<P: Lock> {
+pub(super) struct Reliable<P: StateMachine> {
     inner: P,
     links: BTreeMap<ProcessId, Link<P::Message>>,
     tick: Duration,
@@ -41,6 +42,13 @@ struct Link<M> {
     /// The number of the next message to deliver.
     expected: u64,
     early: BTreeMap<u64, M>,
+}
+
+/// How many messages an algorithm has sent to one peer, and been given from it.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct LinkCount {
+    pub(super) sent: u64,
+    pub(super) received: u64,
 }
 
 impl<M> Default for Link<M> {
@@ -102,7 +110,7 @@ impl<M: Message> Link<M> {
     }
 }
 
-impl<P: Lock> Reliable<P> {
+impl<P: StateMachine> Reliable<P> {
     pub(super) fn new(inner: P, tick: Duration) -> Self {
         Self { inner, links: BTreeMap::new(), tick, is_ticking: false }
     }
@@ -125,7 +133,7 @@ impl<P: Lock> Reliable<P> {
 
     fn step_inner(&mut self, input: Input<P::Message>, out: &mut Outbox<Packet<P::Message>>) {
         let mut inner = out.nested();
-        self.inner.step(input, &mut inner);
+        self.inner.step(input, &mut inner, &mut Vec::new());
         if !inner.sends.is_empty() {
             self.keep_ticking(out);
         }
@@ -173,10 +181,15 @@ impl<P: Lock> Reliable<P> {
     }
 }
 
-impl<P: Lock> Lock for Reliable<P> {
+impl<P: StateMachine + Eq + Hash> StateMachine for Reliable<P> {
     type Message = Packet<P::Message>;
 
-    fn step(&mut self, input: Input<Self::Message>, out: &mut Outbox<Self::Message>) {
+    fn step(
+        &mut self,
+        input: Input<Self::Message>,
+        out: &mut Outbox<Self::Message>,
+        _: &mut Vec<Output>,
+    ) {
         match input {
             Input::Message(from, packet) => self.receive(from, packet, out),
             Input::Timeout(RESEND) => self.resend(out),

@@ -8,14 +8,14 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 use std::{fmt, mem};
 
-use super::any_lock::Constructor;
 use super::detector::{BEATS_PER_TIMEOUT, Detector};
+use super::instance::Constructor;
 use super::link_state::{LinkState, Path, Route};
 use super::membership::{Envelope, HEARTBEAT, Recovering};
 use crate::actor::{BoxedMessage, Message, Outbox, ProcessId, ProcessSet, Timer};
-use crate::drivers::protocol::{Input, Member};
+use crate::drivers::machine::{Input, StateMachine};
 use crate::drivers::spec::Timeouts;
-use crate::lock::protocol::Lock;
+use crate::trace::{EventKind, Output};
 
 const REROUTE: Timer = Timer::named("recovery: reroute");
 const REVIEW: Timer = Timer::named("recovery: review links");
@@ -27,7 +27,7 @@ type Out = Outbox<Frame<BoxedMessage>>;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Routing {
-    membership: Recovering,
+    pub(super) membership: Recovering,
     /// Unlike the membership's detector, it does not hear what is relayed.
     neighbours: Detector,
     links: LinkState,
@@ -121,7 +121,7 @@ impl Routing {
 
     fn step_membership(&mut self, input: Input<Envelope<BoxedMessage>>, out: &mut Out) {
         let mut inner = out.nested();
-        self.membership.step(input, &mut inner);
+        self.membership.step(input, &mut inner, &mut Vec::new());
         out.absorb(inner, |to, envelope| match self.route(to) {
             Some(Route::Relay(path)) => (path[1], Frame::Relayed(envelope, path.clone())),
             _ => {
@@ -130,12 +130,8 @@ impl Routing {
             }
         });
     }
-}
 
-impl Lock for Routing {
-    type Message = Frame<BoxedMessage>;
-
-    fn step(&mut self, input: Input<Self::Message>, out: &mut Out) {
+    fn handle(&mut self, input: Input<Frame<BoxedMessage>>, out: &mut Out) {
         match input {
             Input::Message(from, frame) => return self.receive(from, frame, out),
             Input::Timeout(REROUTE) => return self.is_confirmed = !self.routes.is_empty(),
@@ -146,9 +142,24 @@ impl Lock for Routing {
                 self.links = self.links.own_part(out.me());
                 (self.routes, self.is_confirmed) = (BTreeMap::new(), false);
             }
-            Input::Command(_) | Input::Timeout(_) => {}
+            Input::Invoke(..) | Input::Timeout(_) => {}
         }
         self.step_membership(input.map(|_| unreachable!("messages are handled above")), out);
+    }
+}
+
+impl StateMachine for Routing {
+    type Message = Frame<BoxedMessage>;
+
+    fn step(&mut self, input: Input<Self::Message>, out: &mut Out, outputs: &mut Vec<Output>) {
+        let before = self.membership.instance().map(|(epoch, _)| epoch);
+        self.handle(input, out);
+        if let Some((epoch, instance)) = self.membership.instance()
+            && Some(epoch) != before
+        {
+            outputs
+                .push(Output::Event(EventKind::View { epoch, members: instance.members.clone() }));
+        }
     }
 
     fn awaited(&self) -> ProcessSet {
@@ -159,16 +170,8 @@ impl Lock for Routing {
         self.membership.suspected()
     }
 
-    fn view(&self) -> Option<(u64, &ProcessSet)> {
-        self.membership.view()
-    }
-
-    fn member(&self) -> Option<(u64, &dyn Member)> {
-        self.membership.member()
-    }
-
-    fn started_members(&self) -> Vec<Box<dyn Member>> {
-        self.membership.started_members()
+    fn epoch(&self) -> u64 {
+        self.membership.instance().map_or(0, |(epoch, _)| epoch)
     }
 }
 

@@ -8,8 +8,8 @@ use super::end_to_end::count_to_two;
 use super::explore::Search::{Exhaustive, Preemptions};
 use super::fencing::depose;
 use super::{race, race_increments};
+use crate::blocking::{Condvar, Mutex};
 use crate::cluster::{Cluster, Flaw};
-use crate::guard::sync::{Condvar, Mutex};
 use crate::guard::{FencingToken, Handle};
 use crate::lock::algorithms::flawed::NoLock;
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::guard::sync::IS_BOUNDED;
+use crate::blocking::IS_BOUNDED;
 use crate::loom::search::{Cause, End, Limits};
 
 #[derive(Clone, Copy, Debug)]

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use super::explore::Search::Exhaustive;
 use super::{increment, lock_and_increment, race};
+use crate::blocking::Mutex;
 use crate::cluster::{Cluster, handle};
 use crate::error::Error;
-use crate::guard::sync::Mutex;
 use crate::guard::{Call, FencingToken, Gate, Handle, Holder, Line, Occupancy, Offer, Resource};
 
 /// Returns whether the lock was granted in time. loom ignores the duration.

@@ -9,11 +9,12 @@ use super::mail::{Order, Remote};
 use super::status_table::StatusTable;
 use super::{dedicated, pool, task, worker};
 use crate::actor::ProcessId;
-use crate::drivers::process::{Client, Plan, Process};
+use crate::drivers::boxed::Boxed;
+use crate::drivers::process::{Plan, Process};
 use crate::drivers::setup::Setup;
-use crate::drivers::spec::{Family, Spec};
+use crate::drivers::spec::{Definition, Family, Options, Spec};
 use crate::drivers::watch::Watch;
-use crate::guard::{Gate, Handle, Occupancy, Resource, ResourceStats};
+use crate::guard::{Call, Gate, Handle, Line, Occupancy, Resource, ResourceStats};
 use crate::lock::Algorithm;
 use crate::lock::admission::Admission;
 use crate::lock::callers::Callers;
@@ -71,38 +72,31 @@ impl<T: Send + 'static> ThreadGroup<T> {
     }
 }
 
-/// Only what starting the processes asks of it.
-const SPEC: Spec = Spec {
-    name: "model",
-    family: &Family {
-        fewest_processes: 1,
-        milestone: None,
-        no_recovery: None,
-        uses_timeouts: false,
-        early_timeouts: None,
-        records_all: false,
-    },
-    supports: |_| true,
-    survives: &[],
-    build: |_, _| unreachable!("the processes are not boxed"),
-    monitor: |_| Box::new(()),
-    properties: Vec::new,
-    inputs: |_, _| Vec::new(),
-    rebase: |_, _| {},
+impl Line for Remote {
+    fn call(&self, call: Call) {
+        self.order(Order::Call(Box::new(call)));
+    }
+}
+
+const FAMILY: Family = Family {
+    fewest_processes: 1,
+    milestone: None,
+    no_recovery: None,
+    uses_timeouts: false,
+    early_timeouts: None,
+    records_all: false,
 };
+
+impl Definition for () {
+    fn build(&self, _me: ProcessId, _options: &Options) -> Boxed {
+        unreachable!("the processes are not boxed")
+    }
+}
 
 fn processes<A: Algorithm>(gate: Arc<dyn Gate>) -> Vec<Process<LockProcess<A>>> {
     let setup = &Setup::new().processes(PROCESSES).record(0);
-    let client = |me| Box::new(Callers::new(Admission::new(me, gate.clone()))) as Box<dyn Client>;
-    let clients = (0..PROCESSES).map(client).collect();
-    let plan = Plan {
-        setup,
-        spec: SPEC,
-        faults: Vec::new(),
-        inputs: Vec::new(),
-        backlog: setup.backlog(0),
-        clients,
-    };
+    let client = |me| Callers::new(Admission::new(me, gate.clone()));
+    let plan = Plan::new(setup, &Spec::new("model", &FAMILY, &[], &()), Duration::ZERO, client);
     let protocols = (0..PROCESSES).map(|me| LockProcess::new(A::new(me, PROCESSES))).collect();
     plan.processes(&setup.link_policy(), protocols, &Watch::new(PROCESSES, Duration::MAX), None)
 }

@@ -10,8 +10,8 @@ use super::sync::{Mutex, Receiver, Sender, unbounded};
 use super::task::{Task, Turn};
 use super::{pool, worker};
 use crate::actor::{ProcessId, ProcessSet};
+use crate::blocking::Condvar;
 use crate::drivers::process::ProcessEnd;
-use crate::guard::sync::Condvar;
 
 pub(crate) enum Job {
     /// Send the inner job to that process.

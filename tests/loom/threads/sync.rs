@@ -11,8 +11,8 @@ pub(super) use loom::sync::atomic::AtomicU64;
 use loom::sync::atomic::Ordering::AcqRel;
 use loom::thread::{self, Thread};
 
-use crate::guard::sync::{self, MutexGuard, has_failed};
-pub(super) use crate::guard::sync::{Mutex, spin_wait};
+use crate::blocking::{self, MutexGuard, has_failed};
+pub(super) use crate::blocking::{Mutex, spin_wait};
 
 /// Each use is one step to loom, where a mutex would be two.
 struct Atomic<T>(AtomicU64, parking_lot::Mutex<T>);
@@ -123,7 +123,7 @@ impl Unparker {
 /// The pool waits with a deadline again and again while another thread works. So such a wait
 /// yields, which tells loom that it must let the others get on.
 #[derive(Default)]
-pub(super) struct Condvar(sync::Condvar);
+pub(super) struct Condvar(blocking::Condvar);
 
 impl Condvar {
     pub(super) fn wait<'a, T>(

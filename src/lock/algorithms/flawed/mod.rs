@@ -16,9 +16,9 @@ pub(crate) use two_stores::TwoStores;
 pub(crate) use votes::{NoDisplacedFailed, NoInquire, NoQueue, OneVote};
 
 use crate::actor::{Outbox, ProcessId, ProcessSet, Timer};
-use crate::drivers::protocol::Input;
+use crate::drivers::machine::Input;
 use crate::lock::Algorithm;
-use crate::trace::Command;
+use crate::lock::operations::{RELEASE, REQUEST};
 
 type MessageOf<F> = <<F as Flaw>::Correct as Algorithm>::Message;
 
@@ -54,7 +54,7 @@ impl<F: Flaw> Algorithm for Flawed<F> {
     }
 
     fn request(&mut self, out: &mut Outbox<Self::Message>) {
-        self.flaw.step(&mut self.correct, Input::Command(Command::Request), out);
+        self.flaw.step(&mut self.correct, Input::Invoke(REQUEST, None), out);
     }
 
     fn receive(
@@ -67,7 +67,7 @@ impl<F: Flaw> Algorithm for Flawed<F> {
     }
 
     fn release(&mut self, out: &mut Outbox<Self::Message>) {
-        self.flaw.step(&mut self.correct, Input::Command(Command::Release), out);
+        self.flaw.step(&mut self.correct, Input::Invoke(RELEASE, None), out);
     }
 
     fn timeout(&mut self, timer: Timer, out: &mut Outbox<Self::Message>) {

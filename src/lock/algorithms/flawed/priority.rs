@@ -2,10 +2,10 @@
 
 use super::Flaw;
 use crate::actor::Outbox;
-use crate::drivers::protocol::Input;
+use crate::drivers::machine::Input;
 use crate::lock::algorithms::central::{self, Central};
 use crate::lock::algorithms::ricart_agrawala::{Message, RicartAgrawala};
-use crate::lock::protocol::Lock;
+use crate::lock::operations::dispatch;
 
 /// Defers only on a strictly smaller time, so two requests with equal times grant each other.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -29,7 +29,7 @@ impl Flaw for NoTiebreak {
                 correct.clock.witness(theirs);
                 out.send(from, Message::Grant);
             }
-            other => correct.step(other, out),
+            other => dispatch(correct, other, out),
         }
     }
 }
@@ -54,7 +54,7 @@ impl Flaw for CurrentClock {
             running.witness(theirs);
             correct.request = correct.request.map(|_| running.tick(out.me()));
         }
-        correct.step(input, out);
+        dispatch(correct, input, out);
     }
 }
 
@@ -73,7 +73,7 @@ impl Flaw for NewestFirst {
         out: &mut Outbox<central::Message>,
     ) {
         let is_request = matches!(input, Input::Message(_, central::Message::Request));
-        correct.step(input, out);
+        dispatch(correct, input, out);
         if is_request && let [_holder, waiters @ ..] = correct.queue.make_contiguous() {
             waiters.rotate_right(waiters.len().min(1));
         }

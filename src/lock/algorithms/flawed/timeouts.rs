@@ -4,12 +4,11 @@ use std::time::Duration;
 
 use super::Flaw;
 use crate::actor::{Outbox, Timer};
-use crate::drivers::protocol::Input;
+use crate::drivers::machine::Input;
 use crate::lock::Algorithm;
 use crate::lock::algorithms::ricart_agrawala::{self, RicartAgrawala};
 use crate::lock::algorithms::token_ring::{self, TokenRing};
-use crate::lock::protocol::Lock;
-use crate::trace::Command;
+use crate::lock::operations::{REQUEST, dispatch};
 
 const GIVE_UP: Timer = Timer::named("give up");
 const PATIENCE: Duration = Duration::from_millis(2);
@@ -20,10 +19,10 @@ fn step_with_timer<A: Algorithm>(
     input: Input<A::Message>,
     out: &mut Outbox<A::Message>,
 ) {
-    if matches!(input, Input::Command(Command::Request)) {
+    if matches!(input, Input::Invoke(REQUEST, None)) {
         out.set_timer(GIVE_UP, PATIENCE);
     }
-    correct.step(input, out);
+    dispatch(correct, input, out);
     if out.entries > 0 {
         out.cancel_timer(GIVE_UP);
     }

@@ -4,11 +4,11 @@ use std::collections::VecDeque;
 
 use super::Flaw;
 use crate::actor::{Outbox, ProcessId};
-use crate::drivers::protocol::Input;
+use crate::drivers::machine::Input;
 use crate::lock::algorithms::arbiter::Message;
 use crate::lock::algorithms::permission::{self, Permission};
 use crate::lock::algorithms::{Maekawa, Majority};
-use crate::lock::protocol::Lock;
+use crate::lock::operations::dispatch;
 
 /// The naive three phases, where a grant locks the granter's one vote until the RELEASE.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -30,7 +30,7 @@ impl Flaw for OneVote {
         if let Input::Message(from, permission::Message::Release) = input {
             self.voted_for.take_if(|holder| *holder == from);
         }
-        correct.step(input, out);
+        dispatch(correct, input, out);
         let grants = out.sends.extract_if(.., |(_, sent)| *sent == permission::Message::Grant);
         self.owed.extend(grants.map(|(to, _)| to));
         if self.voted_for.is_none()
@@ -53,7 +53,7 @@ impl Flaw for NoQueue {
     fn step(&mut self, correct: &mut Majority, input: Input<Message>, out: &mut Outbox<Message>) {
         let is_request = matches!(input, Input::Message(_, Message::Request(_)));
         if !(is_request && correct.arbiter.is_locked()) {
-            correct.step(input, out);
+            dispatch(correct, input, out);
         }
     }
 }
@@ -83,7 +83,7 @@ impl Flaw for NoDisplacedFailed {
 
     fn step(&mut self, correct: &mut Maekawa, input: Input<Message>, out: &mut Outbox<Message>) {
         let Input::Message(_, Message::Request(newcomer)) = input else {
-            return correct.step(input, out);
+            return dispatch(correct, input, out);
         };
         step_without(
             correct,
@@ -102,7 +102,7 @@ fn step_without(
     is_left_out: impl Fn(&Message) -> bool,
 ) {
     let mut all = out.nested();
-    correct.step(input, &mut all);
+    dispatch(correct, input, &mut all);
     all.sends.retain(|(_, sent)| !is_left_out(sent));
     all.to_self.retain(|sent| !is_left_out(sent));
     out.absorb(all, |to, sent| (to, sent));

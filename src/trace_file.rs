@@ -7,15 +7,14 @@ use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Event, EventKind, Header, Inputs, Trace};
 use crate::actor::{MAX_PROCESSES, ProcessId};
 use crate::error::{Error, Result};
+use crate::trace::{Event, EventKind, Header, Inputs, Source, Trace, echo};
 
 const FORMAT: &str = "dimex-trace";
 /// A file gets the oldest version that can say all of its events, so that old readers can open it.
 const NEWEST_VERSION: u64 = 2;
 const MAX_LINE_BYTES: u64 = 1 << 20;
-pub(crate) const MAX_ECHOED_CHARS: usize = 300;
 
 /// The part of the first line that every version has.
 #[derive(Serialize, Deserialize)]
@@ -36,7 +35,7 @@ impl Trace {
     /// Writes the trace file.
     pub fn write(&self, writer: impl Write) -> Result<()> {
         let mut writer = BufWriter::new(writer);
-        let oldest = if self.header.source == super::Source::Loom { 2 } else { 1 };
+        let oldest = if self.header.source == Source::Loom { 2 } else { 1 };
         let version = self.events.iter().map(|event| event.kind.version()).fold(oldest, u64::max);
         write_header(&mut writer, &self.header, version)?;
         self.events.iter().try_for_each(|event| write_line(&mut writer, event))?;
@@ -79,19 +78,6 @@ impl Trace {
         }
         Ok(trace)
     }
-}
-
-/// Text from a file, which may be anything and of any length, as a message may quote it.
-pub(crate) fn echo(text: &str) -> String {
-    abridge(text, MAX_ECHOED_CHARS).escape_debug().to_string()
-}
-
-/// At most `limit` characters, the last of them `…` if some are missing.
-pub(crate) fn abridge(text: &str, limit: usize) -> String {
-    if text.chars().nth(limit).is_none() {
-        return text.to_owned();
-    }
-    text.chars().take(limit - 1).chain(['…']).collect()
 }
 
 pub(crate) fn write_header(writer: &mut impl Write, header: &Header, version: u64) -> Result<()> {

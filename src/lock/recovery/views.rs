@@ -9,17 +9,19 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::mem;
 
-use super::census::Census;
-use super::in_flight::InFlight;
-use crate::actor::{ProcessId, Snapshot, Standing};
+use super::instance::Instance;
+use super::reliable::LinkCount;
+use super::routing::Routing;
+use crate::actor::{Phase, ProcessId, Snapshot};
 use crate::drivers::boxed::Boxed;
+use crate::drivers::machine::StateMachine;
 use crate::drivers::node::Node;
-use crate::drivers::properties::{Assessment, Properties, PropertySet};
-use crate::drivers::protocol::{LinkCount, Member, Observable, Replica};
+use crate::drivers::properties::{Assessment, Projection, Properties, PropertySet};
+use crate::drivers::stepper::{Census, InFlight};
 use crate::error::{Result, catch_message, quietly};
 
 #[derive(Clone)]
-pub(super) struct Views {
+pub(crate) struct Views {
     /// Those in which some process may still take a step.
     by_epoch: BTreeMap<u64, View>,
     /// For each process, the epoch of the latest view that it has begun.
@@ -39,47 +41,16 @@ struct View {
 
 #[derive(Clone)]
 struct LastSeen {
-    algorithm: Box<dyn Replica>,
-    standing: Standing,
+    algorithm: Boxed,
+    phase: Phase,
     /// By the peer's rank.
     links: Vec<LinkCount>,
     has_begun: bool,
 }
 
 impl Views {
-    pub(super) fn new(processes: usize) -> Self {
+    pub(crate) fn new(processes: usize) -> Self {
         Self { by_epoch: BTreeMap::new(), epochs: vec![0; processes] }
-    }
-
-    /// Takes a process after its step. `None` if that has changed nothing that a property can see.
-    pub(super) fn follow(
-        &mut self,
-        process: ProcessId,
-        node: &Node<Boxed>,
-        properties: &Properties,
-    ) -> Result<Option<Assessment>> {
-        let Some((epoch, member)) = node.protocol.member() else { return Ok(None) };
-        self.begin(process, epoch);
-        let view = match self.by_epoch.entry(epoch) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => {
-                // A member whose start panics will say so itself.
-                let started = quietly(|| catch_message(|| node.protocol.started_members()));
-                let Ok(started) = started else { return Ok(None) };
-                new.insert(View::new(&started, properties))
-            }
-        };
-        if !view.update(member, node.standing()) {
-            return Ok(None);
-        }
-        let mut census = mem::take(&mut view.census);
-        let held = census.follow(member.rank(), properties, view, &view.in_flight);
-        view.census = census;
-        let found = properties.assess_but(held, view, view.pending)?;
-        view.pending = found.pending;
-        // What an older view still owed has ended with it.
-        let pending = self.by_epoch.last_key_value().map_or(0, |(_, newest)| newest.pending);
-        Ok(Some(Assessment { pending, ..found }))
     }
 
     fn begin(&mut self, process: ProcessId, epoch: u64) {
@@ -91,29 +62,66 @@ impl Views {
     }
 }
 
+impl Projection for Views {
+    fn duplicate(&self) -> Box<dyn Projection> {
+        Box::new(self.clone())
+    }
+
+    fn follow(
+        &mut self,
+        process: ProcessId,
+        node: &Node<Boxed>,
+        properties: &Properties,
+    ) -> Result<Option<Assessment>> {
+        let Routing { membership, .. } = node.machine.state().downcast_ref().expect("it recovers");
+        let Some((epoch, member)) = membership.instance() else { return Ok(None) };
+        self.begin(process, epoch);
+        let view = match self.by_epoch.entry(epoch) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                // A member whose start panics will say so itself.
+                let started = quietly(|| catch_message(|| membership.started_members()));
+                let Ok(started) = started else { return Ok(None) };
+                new.insert(View::new(&started, properties))
+            }
+        };
+        if !view.update(member, node.phase()) {
+            return Ok(None);
+        }
+        let mut census = mem::take(&mut view.census);
+        let held = census.follow(member.rank, properties, view, &view.in_flight);
+        view.census = census;
+        let found = properties.assess(held, view, view.pending)?;
+        view.pending = found.pending;
+        // What an older view still owed has ended with it.
+        let pending = self.by_epoch.last_key_value().map_or(0, |(_, newest)| newest.pending);
+        Ok(Some(Assessment { pending, ..found }))
+    }
+}
+
 impl View {
-    fn new(started: &[Box<dyn Member>], properties: &Properties) -> Self {
-        let seen = |member: &dyn Member| LastSeen {
-            algorithm: member.algorithm().duplicate(),
-            standing: Standing::Idle,
+    fn new(started: &[Instance], properties: &Properties) -> Self {
+        let seen = |member: &Instance| LastSeen {
+            algorithm: member.algorithm.inner().clone(),
+            phase: Phase::Idle,
             links: vec![LinkCount::default(); started.len()],
             has_begun: false,
         };
         let mut view = Self {
-            ids: started[0].members().to_vec(),
-            members: started.iter().map(|member| seen(&**member)).collect(),
+            ids: started[0].members.clone(),
+            members: started.iter().map(seen).collect(),
             in_flight: InFlight::counting_for(properties),
             census: Census::default(),
             pending: 0,
         };
-        started.iter().for_each(|member| _ = view.update_links(&**member));
+        started.iter().for_each(|member| _ = view.update_links(member));
         view.census = Census::new(properties, &view);
         view
     }
 
     /// Returns whether anything is new.
-    fn update(&mut self, member: &dyn Member, standing: Standing) -> bool {
-        let (rank, size) = (member.rank(), self.ids.len());
+    fn update(&mut self, member: &Instance, phase: Phase) -> bool {
+        let (rank, size) = (member.rank, self.ids.len());
         let seen = &mut self.members[rank];
         let is_first = !mem::replace(&mut seen.has_begun, true);
         if is_first {
@@ -124,31 +132,36 @@ impl View {
                 }
             }
         }
-        let has_changed = seen.standing != standing || !member.algorithm().equals(&*seen.algorithm);
+        let has_changed = seen.phase != phase || *member.algorithm.inner() != seen.algorithm;
         if has_changed {
-            (seen.algorithm, seen.standing) = (member.algorithm().duplicate(), standing);
+            (seen.algorithm, seen.phase) = (member.algorithm.inner().clone(), phase);
         }
         self.update_links(member) || has_changed || is_first
     }
 
     /// Returns whether the member has sent or received a message.
-    fn update_links(&mut self, member: &dyn Member) -> bool {
-        let (rank, size, mut has_changed) = (member.rank(), self.ids.len(), false);
-        member.for_each_link(&mut |peer, now| {
+    fn update_links(&mut self, member: &Instance) -> bool {
+        let (rank, size, mut has_changed) = (member.rank, self.ids.len(), false);
+        for (peer, now) in member.algorithm.counts() {
             let before = mem::replace(&mut self.members[rank].links[peer], now);
             // A message to oneself belongs to the step that sends it.
             if before == now || peer == rank {
-                return;
+                continue;
             }
             has_changed = true;
             for number in before.sent..now.sent {
                 let id = message_id(size, rank, peer, number);
-                self.in_flight.add(id, rank, peer, member.unacknowledged(peer, number));
+                self.in_flight.add(
+                    id,
+                    rank,
+                    peer,
+                    member.algorithm.unacknowledged(peer, number).clone(),
+                );
             }
             for number in before.received..now.received {
                 self.in_flight.take(message_id(size, peer, rank, number));
             }
-        });
+        }
         has_changed
     }
 }
@@ -166,8 +179,8 @@ impl Snapshot for View {
         self.members[rank].algorithm.state()
     }
 
-    fn standing(&self, rank: ProcessId) -> Standing {
-        self.members[rank].standing
+    fn phase(&self, rank: ProcessId) -> Phase {
+        self.members[rank].phase
     }
 
     fn messages(&self) -> Box<dyn Iterator<Item = (ProcessId, ProcessId, &dyn Any)> + '_> {

@@ -1,11 +1,14 @@
-//! The primitives that loom replaces.
+//! What threads wait with. The guard and the drivers take it from here alone, so that loom can
+//! replace it.
+
+mod spin_wait;
 
 pub(crate) use std::thread;
 use std::time::Instant;
 
 pub(crate) use parking_lot::{Mutex, MutexGuard};
 
-pub(crate) use super::spin_wait::spin_wait;
+pub(crate) use spin_wait::spin_wait;
 
 /// A condition variable whose wait takes and returns the guard, as loom's does.
 #[derive(Debug, Default)]

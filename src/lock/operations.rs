@@ -1,0 +1,60 @@
+//! What a caller invokes at a lock, and how an algorithm takes it.
+
+use super::Algorithm;
+use crate::actor::{Outbox, ProcessSet};
+use crate::drivers::machine::{Input, StateMachine};
+use crate::trace::{EventKind, Operation, Output, Role, Signature};
+
+/// It returns with [`EventKind::Enter`].
+pub(crate) const REQUEST: Operation = Operation::plain(&Signature::new("request", Role::Opening));
+/// The caller stops waiting. The request itself runs on.
+pub(crate) const ABANDON: Operation =
+    Operation::plain(&Signature::new("abandon", Role::Withdrawal));
+pub(crate) const RELEASE: Operation = Operation::plain(&Signature::new("release", Role::Closing));
+
+/// The signal that the process has left, by a release or a crash.
+pub(crate) const LEFT: &str = "left";
+
+pub(super) fn event_of(operation: Operation) -> EventKind {
+    match operation {
+        REQUEST => EventKind::Request,
+        ABANDON => EventKind::Abandon,
+        _ => EventKind::Exit,
+    }
+}
+
+/// Calls the method of `algorithm` that takes `input`.
+#[inline]
+pub(crate) fn dispatch<A: Algorithm>(
+    algorithm: &mut A,
+    input: Input<A::Message>,
+    out: &mut Outbox<A::Message>,
+) {
+    match input {
+        Input::Start => algorithm.start(out),
+        Input::Crash => *algorithm = algorithm.after_crash(A::new(out.me(), out.processes())),
+        Input::Invoke(REQUEST, _) => algorithm.request(out),
+        Input::Invoke(RELEASE, _) => algorithm.release(out),
+        Input::Invoke(..) => {}
+        Input::Message(from, message) => algorithm.receive(from, message, out),
+        Input::Timeout(timer) => algorithm.timeout(timer, out),
+    }
+}
+
+impl<A: Algorithm> StateMachine for A {
+    type Message = A::Message;
+
+    #[inline]
+    fn step(
+        &mut self,
+        input: Input<A::Message>,
+        out: &mut Outbox<A::Message>,
+        _: &mut Vec<Output>,
+    ) {
+        dispatch(self, input, out);
+    }
+
+    fn awaited(&self) -> ProcessSet {
+        self.waiting_for()
+    }
+}

@@ -1,0 +1,85 @@
+//! What passes between a process and its client: the client invokes an operation, and the process
+//! returns from it. Each protocol declares its own, and a driver carries both without reading them.
+
+use super::EventKind;
+
+/// One kind of operation.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Signature {
+    /// It tells the operations of one protocol apart.
+    pub(crate) name: &'static str,
+    /// The user's method that takes it, to name one that hangs or is impure.
+    pub(crate) method: &'static str,
+    pub(crate) role: Role,
+    /// Whether a message comes with it. The argument is then its number in the [`Inputs`](super::Inputs).
+    pub(crate) has_message: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Operation {
+    pub(crate) signature: &'static Signature,
+    /// Which piece of work it is about, where there are several.
+    pub(crate) argument: u64,
+}
+
+/// Whether the other processes can count on an operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Role {
+    /// It begins new work, which nobody has to.
+    Opening,
+    /// It gives work up, which counts as a fault.
+    Withdrawal,
+    /// It answers the process, and is due as a message is.
+    Reply,
+    /// It comes in the client's own time, but it comes.
+    Closing,
+}
+
+/// What a process tells its client.
+#[derive(Debug)]
+pub(crate) enum Output {
+    /// A return, or other news that has a line in a trace.
+    Event(EventKind),
+    /// News for the client alone.
+    Signal(&'static str),
+}
+
+impl Signature {
+    /// One that the method of the same name takes.
+    pub(crate) const fn new(name: &'static str, role: Role) -> Self {
+        Self { name, method: name, role, has_message: false }
+    }
+
+    pub(crate) const fn with(&'static self, argument: u64) -> Operation {
+        Operation { signature: self, argument }
+    }
+}
+
+impl Operation {
+    /// One that needs no argument.
+    pub(crate) const fn plain(signature: &'static Signature) -> Self {
+        signature.with(0)
+    }
+
+    pub(crate) fn role(self) -> Role {
+        self.signature.role
+    }
+
+    /// The number of its message, if it has one.
+    pub(crate) fn input(self) -> Option<usize> {
+        self.signature.has_message.then_some(self.argument as usize)
+    }
+}
+
+impl Output {
+    pub(crate) fn has_event(&self) -> bool {
+        !matches!(self, Self::Signal(_))
+    }
+
+    pub(crate) fn into_event(self) -> Option<EventKind> {
+        match self {
+            Self::Event(event) => Some(event),
+            Self::Signal(_) => None,
+        }
+    }
+}
