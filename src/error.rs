@@ -41,6 +41,10 @@ pub enum Error {
     #[error("the lock was not granted in time")]
     Timeout,
 
+    /// The actor had not replied when the time was up. The operation may still take effect.
+    #[error("process {0} did not answer in time")]
+    NoAnswer(ProcessId),
+
     /// [`try_lock`](crate::Handle::try_lock) would have to wait for a holder.
     #[error("another caller has the lock")]
     WouldBlock,
@@ -68,8 +72,8 @@ pub enum Error {
         value: Leftover,
     },
 
-    /// The cluster has shut down.
-    #[error("the cluster has shut down")]
+    /// The cluster or the system has shut down.
+    #[error("the processes have shut down")]
     ShutDown,
 
     /// The process is down, or crashed while this caller waited or held the lock.

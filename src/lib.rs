@@ -26,7 +26,8 @@
 //! | inject delays and faults, and recover | [`Setup`], [`Fault`] |
 //! | draw a trace | [`render`] |
 //! | write an algorithm | [`Algorithm`], and the source of [`algorithms`] |
-//! | write and run an actor | [`Actor`], [`System`] |
+//! | write and run an actor | [`Actor`], [`System`], [`Address`] |
+//! | configure your actors | [`Protocol`] |
 //! | learn whether an algorithm is right | [`AnyAlgorithm::verify`] |
 //! | give your algorithm the command line | `dimex::cli`, with the feature `cli` |
 //! | say what must hold | [`Property`] |
@@ -67,9 +68,9 @@ mod verify;
 pub mod cli;
 
 pub use actor::{
-    Actor, Cut, Effect, FaultKind, LamportClock, LossCause, LostMessage, MAX_PROCESSES, Message,
-    Outbox, Overlap, ProcessId, ProcessSet, Property, Stuck, Timer, Timestamp, Verdict, Waiter,
-    World, shift_down,
+    Actor, Caller, Cut, Effect, FaultKind, LamportClock, LossCause, LostMessage, MAX_PROCESSES,
+    Message, Outbox, Overlap, ProcessId, ProcessSet, Property, Stuck, Timer, Timestamp, Verdict,
+    Waiter, World, shift_down,
 };
 pub use catalogue::{AnyAlgorithm, Claims, Listing, catalogue};
 pub use drivers::bounds::Bounds;
@@ -83,7 +84,7 @@ pub use drivers::stepper::{Choice, Recording, Replay, Stepper};
 pub use error::{Error, Leftover, Result};
 pub use guard::{Access, FencingToken, Guard, Handle};
 pub use lock::{Algorithm, Cluster, Run, Tally, Workload, algorithms};
-pub use system::System;
+pub use system::{Address, Protocol, System};
 pub use trace::{Coverage, Event, EventKind, Header, Source, Trace};
 pub use verify::{CausalOrder, Effort, Extent, Finding, ReportCard, Sampling};
 

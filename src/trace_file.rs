@@ -13,7 +13,7 @@ use crate::trace::{Event, EventKind, Header, Inputs, Source, Trace, echo};
 
 const FORMAT: &str = "dimex-trace";
 /// A file gets the oldest version that can say all of its events, so that old readers can open it.
-const NEWEST_VERSION: u64 = 2;
+const NEWEST_VERSION: u64 = 3;
 const MAX_LINE_BYTES: u64 = 1 << 20;
 
 /// The part of the first line that every version has.
@@ -36,7 +36,7 @@ impl Trace {
     pub fn write(&self, writer: impl Write) -> Result<()> {
         let mut writer = BufWriter::new(writer);
         let oldest = if self.header.source == Source::Loom { 2 } else { 1 };
-        let version = self.events.iter().map(|event| event.kind.version()).fold(oldest, u64::max);
+        let version = self.events.iter().map(|event| event.version()).fold(oldest, u64::max);
         write_header(&mut writer, &self.header, version)?;
         self.events.iter().try_for_each(|event| write_line(&mut writer, event))?;
         Ok(writer.flush()?)

@@ -4,11 +4,15 @@
 //! The test is that program too, and runs itself.
 
 use std::process::ExitCode;
+use std::sync::Mutex;
 use std::time::Duration;
-use std::{env, thread};
+use std::{env, panic, thread};
 
 use assert_cmd::Command;
-use dimex::{Actor, Algorithm, AnyAlgorithm, Message, Outbox, ProcessId, Property};
+use dimex::{
+    Actor, Algorithm, AnyAlgorithm, Caller, Cluster, Message, Outbox, ProcessId, Property,
+    Protocol, algorithms,
+};
 
 const IS_COMMAND: &str = "DIMEX_TEST_IS_COMMAND";
 
@@ -81,11 +85,18 @@ fn main() -> ExitCode {
             AnyAlgorithm::of::<Touchy<true>>(),
             AnyAlgorithm::of_actor::<Listener<true>>(),
             AnyAlgorithm::of_actor::<Listener<false>>(),
+            Protocol::new("pair", |_, _| Echo)
+                .supports(2..=2)
+                .role("server", 0..1)
+                .operations(|me, _| vec![Hello(me)])
+                .into(),
         ]);
     }
     a_panic_has_its_steps_saved();
     a_handler_that_never_returns_is_named();
     a_pass_says_what_was_checked();
+    a_configured_protocol_has_every_command();
+    the_log_tells_two_clusters_apart();
     ExitCode::SUCCESS
 }
 
@@ -128,5 +139,87 @@ fn a_pass_says_what_was_checked() {
         let ended = command(arguments).assert().success();
         let said = String::from_utf8_lossy(&ended.get_output().stdout);
         assert!(said.contains(words), "{arguments}: {said}");
+    }
+}
+
+/// Only process 0 answers.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Echo;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Hello(ProcessId);
+
+impl dimex::Message for Hello {
+    fn kind(&self) -> &'static str {
+        "HELLO"
+    }
+}
+
+impl Actor for Echo {
+    type Message = Hello;
+
+    fn receive(&mut self, _from: ProcessId, _hello: Hello, _out: &mut Outbox<Hello>) {}
+
+    fn invoke(&mut self, caller: Caller, hello: Hello, out: &mut Outbox<Hello>) {
+        if hello == Hello(0) {
+            out.reply(caller, hello);
+        }
+    }
+}
+
+fn a_configured_protocol_has_every_command() {
+    let folder = tempfile::tempdir().unwrap();
+    for (arguments, status, text) in [
+        ("check pair --active 0", 0, "every call is answered"),
+        ("check pair --trace t", 1, "process 1 is asked Hello(1) in call 0"),
+        ("replay t", 1, "P0 server"),
+        ("run pair --simulate", 1, "stuck"),
+        ("verify pair --work 10000", 1, "deadlock"),
+        ("explore pair", 0, "answers call 0 with Hello(0)"),
+    ] {
+        let ended =
+            command(arguments).current_dir(&folder).write_stdin("ask 0\n").assert().code(status);
+        let said = String::from_utf8_lossy(&ended.get_output().stdout);
+        assert!(said.contains(text), "{arguments}: {said}");
+    }
+}
+
+fn the_log_tells_two_clusters_apart() {
+    struct Log(Mutex<Vec<String>>);
+    impl log::Log for Log {
+        fn enabled(&self, _: &log::Metadata<'_>) -> bool {
+            true
+        }
+        fn log(&self, record: &log::Record<'_>) {
+            self.0.lock().unwrap().push(record.args().to_string());
+        }
+        fn flush(&self) {}
+    }
+    static LOG: Log = Log(Mutex::new(Vec::new()));
+    log::set_logger(&LOG).unwrap();
+    log::set_max_level(log::LevelFilter::Debug);
+    let setup = Cluster::builder().processes(2).patience(Duration::from_secs(100));
+    for setup in [setup.clone(), setup.name("orders")] {
+        let cluster = setup.start::<algorithms::Central, _>(0).unwrap();
+        let handles = cluster.handles();
+        let guard = handles[0].lock().unwrap();
+        assert!(handles[1].lock_timeout(Duration::from_millis(1)).is_err());
+        let holder = thread::spawn(move || {
+            let _guard = guard;
+            panic::resume_unwind(Box::new(()))
+        });
+        assert!(holder.join().is_err());
+        handles[1].repair(|_| ()).unwrap();
+        let text = cluster.shutdown().unwrap().1.to_string();
+        assert!(text.starts_with("verdict: ok") && text.contains("abandoned: 1"), "{text}");
+    }
+    let lines = LOG.0.lock().unwrap();
+    for name in ["central #1: ", "orders: "] {
+        for word in ["sends", "enters", "gives up", "poisons", "repairs", "shuts down"] {
+            assert!(
+                lines.iter().any(|line| line.starts_with(name) && line.contains(word)),
+                "{name}{word}: {lines:#?}"
+            );
+        }
     }
 }

@@ -38,6 +38,25 @@ pub(crate) fn cast<A: Any, B: Any>(value: A) -> Result<B, A> {
     same.ok_or_else(|| slot.expect("nothing took it"))
 }
 
+/// Hashing visits all of a value's data, so it can measure a value of any type.
+pub(crate) fn hashed_bytes(value: &impl Hash) -> usize {
+    struct Ruler(usize);
+
+    impl Hasher for Ruler {
+        fn write(&mut self, bytes: &[u8]) {
+            self.0 += bytes.len();
+        }
+
+        fn finish(&self) -> u64 {
+            self.0 as u64
+        }
+    }
+
+    let mut ruler = Ruler(0);
+    value.hash(&mut ruler);
+    ruler.0
+}
+
 /// A part of a state that is the same all through a run, and so tells no two states apart.
 #[derive(Clone, Copy)]
 pub(crate) struct Constant<T>(pub(crate) T);

@@ -1,5 +1,6 @@
 //! What every state machine is written with. Pure: no thread, clock, random number or I/O.
 
+mod caller;
 mod clock;
 mod erased;
 mod fault_kind;
@@ -12,8 +13,9 @@ mod timer;
 mod verdict;
 mod world;
 
+pub use caller::Caller;
 pub use clock::{LamportClock, Timestamp, shift_down};
-pub(crate) use erased::{Constant, Value, cast, transparent};
+pub(crate) use erased::{Constant, Value, cast, hashed_bytes, transparent};
 pub use fault_kind::FaultKind;
 pub(crate) use message::BoxedMessage;
 pub use message::Message;

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 use std::{iter, mem};
 
-use super::{Message, ProcessId, Timer};
+use super::{Caller, Message, ProcessId, Timer};
 
 /// More messages than this in one step mean that a handler is looping.
 const MAX_SENDS: usize = 1_000_000;
@@ -16,6 +16,7 @@ pub struct Outbox<M> {
     processes: usize,
     pub(crate) sends: Vec<(ProcessId, M)>,
     pub(crate) to_self: VecDeque<M>,
+    pub(crate) replies: Vec<(Caller, M)>,
     /// `None` cancels the timer.
     pub(crate) timers: Vec<(Timer, Option<Duration>)>,
     /// How often [`enter`](Self::enter) was called.
@@ -36,6 +37,8 @@ pub enum Effect<M> {
     CancelTimer(Timer),
     /// The process enters the critical section.
     Enter,
+    /// The answer to a call.
+    Reply(Caller, M),
 }
 
 impl<M: Message> Outbox<M> {
@@ -46,6 +49,7 @@ impl<M: Message> Outbox<M> {
             processes,
             sends: Vec::new(),
             to_self: VecDeque::new(),
+            replies: Vec::new(),
             timers: Vec::new(),
             entries: 0,
             multicast_savings: 0,
@@ -67,7 +71,8 @@ impl<M: Message> Outbox<M> {
         (0..self.me).chain(self.me + 1..self.processes)
     }
 
-    /// Sends a message. One to this process itself is free, and arrives within the same step.
+    /// Sends a message. An actor's message to itself goes through its mailbox, with no delay or loss.
+    /// That of a lock algorithm is free, and arrives within the same step.
     ///
     /// # Panics
     ///
@@ -100,6 +105,21 @@ impl<M: Message> Outbox<M> {
         self.multicast(self.peers(), message);
     }
 
+    /// Answers a call that [`invoke`](crate::Actor::invoke) was given, in this step or an earlier one.
+    /// It has no effect if the call was answered before, has timed out, or was ended by a crash.
+    ///
+    /// # Panics
+    ///
+    /// If another actor was asked. The drivers turn that into an error.
+    pub fn reply(&mut self, caller: Caller, answer: M) {
+        assert!(
+            caller.process == self.me,
+            "it replies to {caller:?}; send the answer to that process, which alone can"
+        );
+        assert!(self.replies.len() < MAX_SENDS, "it replies without end");
+        self.replies.push((caller, answer));
+    }
+
     /// Asks for a call of [`timeout`](crate::Actor::timeout) once `after` has passed.
     pub fn set_timer(&mut self, timer: Timer, after: Duration) {
         self.timers.push((timer, Some(after)));
@@ -115,7 +135,7 @@ impl<M: Message> Outbox<M> {
         self.entries += 1;
     }
 
-    /// Empties the outbox: an entry first, then timers, then messages to others and last those to
+    /// Empties the outbox: an entry or replies first, then timers, then messages to others and last those to
     /// this process, each in the order of sending.
     pub fn drain(&mut self) -> impl Iterator<Item = Effect<M>> {
         let me = self.me;
@@ -126,7 +146,11 @@ impl<M: Message> Outbox<M> {
         });
         let to_self = self.to_self.drain(..).map(move |message| (me, message));
         let sends = self.sends.drain(..).chain(to_self);
-        entries.chain(timers).chain(sends.map(|(to, message)| Effect::Send(to, message)))
+        let replies = self.replies.drain(..).map(|(caller, answer)| Effect::Reply(caller, answer));
+        entries
+            .chain(replies)
+            .chain(timers)
+            .chain(sends.map(|(to, message)| Effect::Send(to, message)))
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -144,9 +168,10 @@ impl<M: Message> Outbox<M> {
         inner: Outbox<Inner>,
         mut wrap: impl FnMut(ProcessId, Inner) -> (ProcessId, M),
     ) {
-        let to_self = inner.to_self.into_iter().map(|message| (inner.me, message));
-        for (to, message) in inner.sends.into_iter().chain(to_self) {
-            let (to, message) = wrap(to, message);
+        self.sends.extend(inner.sends.into_iter().map(|(to, message)| wrap(to, message)));
+        assert!(self.sends.len() <= MAX_SENDS, "it sends without end");
+        for message in inner.to_self {
+            let (to, message) = wrap(inner.me, message);
             self.send(to, message);
         }
         self.timers.extend(inner.timers);

@@ -66,7 +66,7 @@ impl<'a, S: 'static, M: 'static> World<'a, S, M> {
         self.snapshot.phase(process) == Phase::Down
     }
 
-    /// Whether the process waits to enter. An [`Actor`](crate::Actor) never does.
+    /// Whether the process waits to enter, or is an [`Actor`](crate::Actor) that owes a reply.
     pub fn is_waiting(&self, process: ProcessId) -> bool {
         self.snapshot.phase(process) == Phase::Waiting
     }

@@ -14,6 +14,7 @@ use crate::drivers::{Drive, simulator, threads};
 use crate::error::{Error, Result};
 use crate::guard::MayShare;
 use crate::lock::{Algorithm, Cluster, Run, Workload};
+use crate::system::Protocol;
 use crate::trace::Trace;
 use crate::{commit, lock, system};
 
@@ -80,7 +81,7 @@ impl AnyAlgorithm {
 
     /// Hammers a shared counter on real threads, until the work is done or is stuck.
     ///
-    /// Actors have no counter. Each active one gets each of its [inputs](Actor::inputs) once for
+    /// Actors have no counter. Each active one gets each of its [inputs](Actor::inputs) and operations once for
     /// each entry, and they run until they are quiet.
     pub fn run(&self, setup: &Setup, workload: &Workload) -> Result<Run> {
         self.work(setup, workload, &|plan| threads::run(self.launch, plan))
@@ -154,6 +155,14 @@ impl AnyAlgorithm {
         let mut report = system::run_inputs(setup, self.spec, &active, workload.entries, drive)?;
         report.ignored.extend(workload.ignored_by_actors());
         Ok(Run { counter: 0, report })
+    }
+}
+
+/// An `AnyAlgorithm` is `Copy`, so the protocol's configuration then lives until the program ends. Convert
+/// it once, and copy the result.
+impl<A: Actor> From<Protocol<A>> for AnyAlgorithm {
+    fn from(protocol: Protocol<A>) -> Self {
+        Self::boxed(Box::leak(Box::new(protocol.spec())), Kind::Actor)
     }
 }
 

@@ -45,7 +45,7 @@ impl Args {
     pub(super) fn bounds(&self, algorithm: AnyAlgorithm) -> Bounds {
         let usual = if matches!(algorithm.kind, Kind::Commit) { 4 } else { 3 };
         let bounds = Bounds::new()
-            .processes(self.processes.unwrap_or(usual))
+            .processes(self.processes.unwrap_or_else(|| algorithm.spec.processes_by_default(usual)))
             .entries(self.entries)
             .reorder(self.reorder)
             .losses(self.losses)

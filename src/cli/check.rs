@@ -10,6 +10,7 @@ use serde_json::json;
 use super::output::{count, print};
 use super::{bounds, failure, files, interrupt, progress, values};
 use crate::catalogue::Kind;
+use crate::system::takes_operations;
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -125,12 +126,16 @@ fn to_text(args: &Args, check: &Check) -> Result<String> {
 /// Says what was checked, and what a reader might take to have been.
 fn what_holds(args: &Args, states: &str) -> Result<String> {
     let properties = args.algorithm.spec.checked_properties()?;
+    let is_asked = takes_operations(args.algorithm.spec, [args.bounds().processes]);
     let rules = match (args.algorithm.kind, args.safety) {
         (Kind::Lock(_), true) => "no overlap",
         (Kind::Lock(_), false) if args.starvation => "no overlap, nobody stuck and nobody starving",
         (Kind::Lock(_), false) => "no overlap and nobody stuck",
         (Kind::Commit, true) => "no split decision",
         (Kind::Commit, false) => "no split decision and nobody blocked",
+        (Kind::Actor, false) if is_asked => {
+            "every call is answered, no property fails and no handler panics"
+        }
         (Kind::Actor, _) if properties.is_empty() => "only that no handler panics or is impure",
         (Kind::Actor, _) => "no property fails and no handler panics",
     };
@@ -151,7 +156,7 @@ fn what_holds(args: &Args, states: &str) -> Result<String> {
             Kind::Lock(_) if !args.starvation => {
                 Some("No fair loop is a livelock. Starvation takes `--starvation`.")
             }
-            Kind::Actor if properties.is_empty() => {
+            Kind::Actor if properties.is_empty() && !is_asked => {
                 Some("The actor states no property, so nothing else was checked. See `Actor::properties`.")
             }
             _ => None,

@@ -18,9 +18,9 @@ pub(super) struct Args {
     /// See `dimex list`
     #[arg(default_value = "ricart-agrawala", value_parser = values::algorithm)]
     algorithm: AnyAlgorithm,
-    /// How many processes, 1 to 2048
-    #[arg(short = 'n', long, value_name = "N", default_value_t = 5)]
-    processes: usize,
+    /// How many processes, 1 to 2048 [default: 5]
+    #[arg(short = 'n', long, value_name = "N")]
+    processes: Option<usize>,
     /// Entries for each active process, or how often an actor gets each input [default: 100, or 1]
     #[arg(long, value_name = "K")]
     entries: Option<u64>,
@@ -68,7 +68,7 @@ pub(super) fn main(args: &Args) -> Result<Verdict> {
 
 fn hammer(args: &Args) -> Result<Run> {
     let setup = (args.network.setup()?)
-        .processes(args.processes)
+        .processes(process_count(args))
         .recover(args.recovery.recover)
         .fencing(!args.recovery.no_fencing)
         .judge_properties(!args.no_properties)
@@ -81,13 +81,17 @@ fn hammer(args: &Args) -> Result<Run> {
     Ok(drive(&args.algorithm, &setup, &workload)?)
 }
 
+fn process_count(args: &Args) -> usize {
+    args.processes.unwrap_or_else(|| args.algorithm.spec.processes_by_default(5))
+}
+
 fn entries(args: &Args) -> u64 {
     args.entries.unwrap_or(if is_actor(args) { 1 } else { 100 })
 }
 
 fn planned_entries(args: &Args) -> u64 {
     let distinct = |active: &Vec<ProcessId>| BTreeSet::from_iter(active).len();
-    entries(args).saturating_mul(args.active.as_ref().map_or(args.processes, distinct) as u64)
+    entries(args).saturating_mul(args.active.as_ref().map_or(process_count(args), distinct) as u64)
 }
 
 fn to_json(args: &Args, run: &Run) -> Value {
@@ -133,13 +137,13 @@ fn to_json(args: &Args, run: &Run) -> Value {
 fn to_text(args: &Args, run: &Run) -> String {
     let report = &run.report;
     let rows = if is_actor(args) { actor_rows(report) } else { lock_rows(args, run) };
-    let processes = count(args.processes, "process", "processes");
-    let network = args.network.describe(args.processes);
+    let processes = count(process_count(args), "process", "processes");
+    let network = args.network.describe(process_count(args));
     let title = format!("{}: {processes}, {network}", args.algorithm.name());
     let mut sections = vec![title, table(rows)];
     sections.extend(failure::of_run(report));
     if args.recovery.recover && report.verdict == Verdict::Stuck {
-        let majority = args.processes / 2 + 1;
+        let majority = process_count(args) / 2 + 1;
         sections
             .push(format!("Recovery needs a majority, here {majority}, that is up and connected."));
     }
@@ -205,8 +209,8 @@ fn lock_rows(args: &Args, run: &Run) -> Rows {
 fn theory(args: &Args) -> Option<[String; 2]> {
     let claims = known::listing(args.algorithm)?.claims?;
     let figure = match (
-        claims.messages_when_saturated(args.processes),
-        claims.messages_under_light_load(args.processes),
+        claims.messages_when_saturated(process_count(args)),
+        claims.messages_under_light_load(process_count(args)),
     ) {
         (Some(messages), _) => format!("{messages:.2} per entry when all keep asking"),
         (None, messages) => format!("{:.2} per entry under light load", messages?),

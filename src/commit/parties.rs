@@ -36,7 +36,7 @@ fn account_for(output: &Output, ledger: &Mutex<Ledger>, context: &mut Context<'_
         }
         _ => {}
     }
-    info!("process {}: {output:?}", context.me);
+    info!("{}: process {}: {output:?}", context.stats.name, context.me);
     context.stats.latest_work = context.now;
 }
 

@@ -16,6 +16,7 @@ const COMMITS: Family = Family {
     uses_timeouts: true,
     early_timeouts: Some(1),
     records_all: false,
+    revision: 0,
 };
 
 const SURVIVES: &[FaultKind] = &[FaultKind::Loss, FaultKind::Duplication, FaultKind::Restart];

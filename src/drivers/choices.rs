@@ -207,9 +207,11 @@ impl Budgets {
         is_next: bool,
         mut visit: impl FnMut(Fate, Need) -> Result<(), E>,
     ) -> Result<(), E> {
+        // What a process mails itself takes no link.
+        let on_link = |budget| self.spending(budget).filter(|_| from != to);
         if is_down(from) {
             visit(Fate::Lose(LossCause::SenderCrashed), Need::Optional)?;
-        } else if let Some(need) = self.spending(Budget::Losses) {
+        } else if let Some(need) = on_link(Budget::Losses) {
             visit(Fate::Lose(LossCause::Link), need)?;
         }
         // A copy makes no difference until the message is about to arrive.
@@ -219,7 +221,7 @@ impl Budgets {
         let arrival =
             if is_down(to) { Fate::Lose(LossCause::ReceiverCrashed) } else { Fate::Deliver };
         visit(arrival, Need::Inevitable)?;
-        self.spending(Budget::Duplicates).map_or(Ok(()), |need| visit(Fate::Duplicate, need))
+        on_link(Budget::Duplicates).map_or(Ok(()), |need| visit(Fate::Duplicate, need))
     }
 
     fn spending(&self, budget: Budget) -> Option<Need> {

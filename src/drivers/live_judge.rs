@@ -39,7 +39,7 @@ pub(crate) enum Finding {
 struct Closing(Arc<Feed>);
 
 impl LiveJudge {
-    pub(super) fn start(spec: Spec, header: Header, watch: &Watch) -> Result<Self> {
+    pub(super) fn start(spec: Spec, header: Header, run: Arc<str>, watch: &Watch) -> Result<Self> {
         let (feed, broken) = (Arc::<Feed>::default(), Arc::<OnceLock<_>>::default());
         let (closing, shown) = (Closing(Arc::clone(&feed)), Arc::clone(&broken));
         let thread = watch.spawn("dimex-judge", move || {
@@ -49,7 +49,7 @@ impl LiveJudge {
                 shown.get_or_init(|| name);
                 // Threads may go on for long, and nobody may ask for their report.
                 if is_real {
-                    error!("violated: `{}` does not hold", name.escape_debug());
+                    error!("{run}: violated: `{}` does not hold", name.escape_debug());
                 }
             }
             Ok(finding)

@@ -15,7 +15,7 @@ use super::node::Node;
 use super::properties::{Projection, Properties};
 use crate::actor::{AnyProperty, BoxedMessage, FaultKind, MAX_PROCESSES, ProcessId};
 use crate::error::{Error, Result, catch_message, catch_panic, require};
-use crate::trace::{Header, Monitor, Signature, Source};
+use crate::trace::{Header, MAX_ECHOED_CHARS, Monitor, Signature, Source, abridge, echo};
 
 /// A protocol as a value, with its configuration.
 #[derive(Clone)]
@@ -59,6 +59,9 @@ pub(crate) trait Definition: Send + Sync + RefUnwindSafe {
         Vec::new()
     }
 
+    /// Adds its configuration.
+    fn describe(&self, _header: &mut Header) {}
+
     /// See [`Algorithm::rebase`](crate::Algorithm::rebase).
     fn rebase(&self, _states: Vec<&mut dyn Any>, _messages: &mut Vec<Addressed>) {}
 }
@@ -80,6 +83,8 @@ pub(crate) struct Family {
     pub(crate) early_timeouts: Option<u8>,
     /// Whether a run is recorded whole by default, and its report has the recording unasked.
     pub(crate) records_all: bool,
+    /// It rises when the same steps come to do something else. An older trace replays by its own.
+    pub(crate) revision: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -87,6 +92,7 @@ pub(crate) struct Options {
     pub(crate) processes: usize,
     pub(crate) recover: bool,
     pub(crate) fencing: bool,
+    pub(crate) revision: u32,
     /// They set the length of timers and nothing else, so a replay or a check needs none.
     pub(crate) timeouts: Timeouts,
 }
@@ -108,8 +114,8 @@ impl fmt::Debug for Timeouts {
 }
 
 impl Options {
-    pub(crate) fn of(&Header { processes, recover, fencing, .. }: &Header) -> Self {
-        Self { processes, recover, fencing, timeouts: Timeouts::default() }
+    pub(crate) fn of(&Header { processes, recover, fencing, revision, .. }: &Header) -> Self {
+        Self { processes, recover, fencing, revision, timeouts: Timeouts::default() }
     }
 }
 
@@ -140,14 +146,27 @@ impl Spec {
         Self { name, family, survives, definition: Held::Static(definition), uses_rebase: true }
     }
 
-    /// The same with a definition that has a configuration of its own.
-    #[expect(dead_code)]
-    pub(crate) fn defined_by(self, definition: impl Definition + 'static) -> Self {
-        Self { definition: Held::Shared(Arc::new(definition)), ..self }
+    /// That of a definition which is made at run time.
+    pub(crate) fn shared(
+        name: &'static str,
+        family: &'static Family,
+        survives: &'static [FaultKind],
+        definition: impl Definition + 'static,
+    ) -> Self {
+        Self {
+            name,
+            family,
+            survives,
+            definition: Held::Shared(Arc::new(definition)),
+            uses_rebase: true,
+        }
     }
 
     pub(crate) fn header(&self, processes: usize, source: Source) -> Header {
-        Header::new(self.name, processes, source)
+        let mut header =
+            Header { revision: self.family.revision, ..Header::new(self.name, processes, source) };
+        self.describe(&mut header);
+        header
     }
 
     /// Calls the user's `method`, and names it if it panics.
@@ -186,6 +205,34 @@ impl Spec {
 
     pub(crate) fn is_meant_for(&self, processes: usize) -> Result<bool> {
         self.call("supports", || self.supports(processes))
+    }
+
+    /// `usual`, or else the fewest that it is meant for.
+    #[cfg(feature = "cli")]
+    pub(crate) fn processes_by_default(&self, usual: usize) -> usize {
+        let mut counts = [usual].into_iter().chain(self.family.fewest_processes..=MAX_PROCESSES);
+        counts.find(|&count| self.is_meant_for(count).unwrap_or(true)).unwrap_or(usual)
+    }
+
+    /// Fails unless a trace with this header was made by this protocol, as it is configured.
+    pub(crate) fn check_header(&self, header: &Header) -> Result<()> {
+        let (name, own) = (self.name, self.header(header.processes, header.source));
+        require!(
+            header.algorithm == name,
+            "the trace is of `{}`, not of `{name}`; replay it with its own algorithm",
+            echo(&header.algorithm)
+        );
+        require!(
+            header.parameters == own.parameters,
+            "the trace was made with the parameters {}, and {name} has {:?}; build it with those of the trace",
+            abridge(&format!("{:?}", header.parameters), MAX_ECHOED_CHARS),
+            own.parameters
+        );
+        require!(
+            header.revision <= own.revision,
+            "the trace was made under newer rules; upgrade dimex"
+        );
+        self.check_process_count(header.processes)
     }
 
     pub(crate) fn check_process_count(&self, processes: usize) -> Result<()> {

@@ -18,6 +18,7 @@ use crate::trace::Source;
 /// Dropping it ends the judge's thread.
 pub(crate) struct Supervisor {
     pub(crate) watch: Arc<Watch>,
+    pub(crate) name: Arc<str>,
     judge: Option<LiveJudge>,
 }
 
@@ -28,15 +29,23 @@ impl Supervisor {
         source: Source,
         policy: &LinkPolicy,
     ) -> Result<(Self, Vec<Process<P>>)> {
-        let (setup, spec, options) = (plan.setup, plan.spec.clone(), plan.setup.options());
+        let (setup, spec, options) =
+            (plan.setup, plan.spec.clone(), plan.setup.options(&plan.spec));
         let watch = Arc::new(Watch::new(options.processes, setup.patience_with(&spec)));
         let new = move |me| spec.new_process(me, &options).map(Boxed::unbox);
         let machines: Vec<P> =
             watch.run(move || (0..options.processes).map(new).collect::<Result<_>>())??;
         let is_needed = setup.judges_properties && !plan.spec.checked_properties()?.is_empty();
-        let start =
-            || LiveJudge::start(plan.spec.clone(), setup.header(&plan.spec, source), &watch);
-        let this = Self { judge: is_needed.then(start).transpose()?, watch };
+        let start = || {
+            LiveJudge::start(
+                plan.spec.clone(),
+                setup.header(&plan.spec, source),
+                plan.name.clone(),
+                &watch,
+            )
+        };
+        let this =
+            Self { judge: is_needed.then(start).transpose()?, watch, name: plan.name.clone() };
         let processes = plan.processes(policy, machines, &this.watch, this.feed());
         Ok((this, processes))
     }

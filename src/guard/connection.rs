@@ -113,7 +113,7 @@ impl<T: Send + 'static> Endpoint<T> for Connection<T> {
     fn release(&self, holder: Holder, outcome: EntryResult, poisons: bool) {
         // Poison first, so that the next holder is sure to be told.
         if poisons {
-            self.resource.state().seen.poison(holder);
+            self.resource.poison(holder);
         }
         // The call is posted before the guard counts as gone. So the process has it before any
         // message from a holder who enters after that, and a trace can have the exit first.

@@ -1,4 +1,4 @@
-//! The hand-off of a grant from a process to the thread that asked for it.
+//! The hand-off of a grant, or of any answer, from a process to the thread that asked for it.
 //!
 //! One mutex decides the race between a grant and a timeout: either the caller gets the pass, or
 //! the process learns that it still has it. Never neither, and never both.
@@ -33,34 +33,34 @@ pub(crate) trait Line: Send + Sync {
 }
 
 /// The process's end. Dropping it tells the caller that the cluster has shut down.
-pub(crate) struct Offer(Option<Arc<Slot>>);
+pub(crate) struct Offer<T = Pass>(Option<Arc<Slot<T>>>);
 
 /// The caller's end.
-pub(crate) struct Claim(Arc<Slot>);
+pub(crate) struct Claim<T = Pass>(Arc<Slot<T>>);
 
 /// Lets a third thread end the wait.
-pub(super) struct Veto(Weak<Slot>);
+pub(super) struct Veto(Weak<Slot<Pass>>);
 
-struct Slot {
-    state: Mutex<State>,
+struct Slot<T> {
+    state: Mutex<State<T>>,
     answered: Condvar,
 }
 
-enum State {
+enum State<T> {
     Open,
-    Answered(Result<Pass>),
+    Answered(Result<T>),
     /// The caller has taken the answer.
     Closed,
 }
 
-pub(crate) fn hand_off() -> (Offer, Claim) {
+pub(crate) fn hand_off<T>() -> (Offer<T>, Claim<T>) {
     let slot = Arc::new(Slot { state: Mutex::new(State::Open), answered: Condvar::default() });
     (Offer(Some(Arc::clone(&slot))), Claim(slot))
 }
 
-impl Offer {
+impl<T> Offer<T> {
     /// Returns whether the caller was still there to take the answer.
-    pub(crate) fn answer(mut self, answer: Result<Pass>) -> bool {
+    pub(crate) fn answer(mut self, answer: Result<T>) -> bool {
         self.0.take().is_some_and(|slot| slot.answer(answer))
     }
 
@@ -69,7 +69,7 @@ impl Offer {
     }
 }
 
-impl Drop for Offer {
+impl<T> Drop for Offer<T> {
     fn drop(&mut self) {
         if let Some(slot) = self.0.take() {
             slot.answer(Err(Error::ShutDown));
@@ -77,12 +77,12 @@ impl Drop for Offer {
     }
 }
 
-impl Slot {
+impl<T> Slot<T> {
     fn is_open(&self) -> bool {
         matches!(*self.state.lock(), State::Open)
     }
 
-    fn answer(&self, answer: Result<Pass>) -> bool {
+    fn answer(&self, answer: Result<T>) -> bool {
         let mut state = self.state.lock();
         if !matches!(*state, State::Open) {
             return false;
@@ -94,9 +94,9 @@ impl Slot {
     }
 }
 
-impl Claim {
+impl<T> Claim<T> {
     /// `None` if the deadline passes first. The offer is then still open.
-    pub(super) fn wait(&self, deadline: Option<Instant>) -> Option<Result<Pass>> {
+    pub(crate) fn wait(&self, deadline: Option<Instant>) -> Option<Result<T>> {
         let slot = &self.0;
         blocking::spin_wait(deadline, || !slot.is_open());
         let (mut state, mut timed_out) = (slot.state.lock(), false);
@@ -107,17 +107,19 @@ impl Claim {
     }
 
     /// Closes the offer. Returns `why`, unless an answer has come after all.
-    pub(super) fn withdraw(&self, why: Error) -> Result<Pass> {
+    pub(crate) fn withdraw(&self, why: Error) -> Result<T> {
         self.0.state.lock().close(why)
     }
+}
 
+impl Claim {
     pub(super) fn veto(&self) -> Veto {
         Veto(Arc::downgrade(&self.0))
     }
 }
 
-impl State {
-    fn close(&mut self, otherwise: Error) -> Result<Pass> {
+impl<T> State<T> {
+    fn close(&mut self, otherwise: Error) -> Result<T> {
         match mem::replace(self, Self::Closed) {
             Self::Answered(answer) => answer,
             Self::Open | Self::Closed => Err(otherwise),

@@ -26,7 +26,7 @@ mod resource;
 pub use access::{Access, Guard};
 pub(crate) use connection::Connection;
 pub(crate) use endpoint::{Endpoint, EntryResult, Site, Wait};
-pub(crate) use grant::{Call, Line, Offer};
+pub(crate) use grant::{Call, Line, Offer, hand_off};
 pub use handle::Handle;
 pub use occupancy::FencingToken;
 pub(crate) use occupancy::{Holder, MayShare, Occupancy};

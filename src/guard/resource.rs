@@ -1,8 +1,9 @@
 //! The shared value, with the record of who is inside.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use log::error;
+use log::{error, info, warn};
 
 use super::guards::{Guards, LiveGuard};
 use super::remarks::Remarks;
@@ -26,8 +27,9 @@ pub(crate) struct State {
     pub(crate) seen: ResourceStats,
     pub(crate) guards: Guards,
     pub(crate) remarks: Remarks,
-    /// Whether the first overlap is an error in the log, since nobody may ask for a report.
-    pub(crate) logs_overlap: bool,
+    /// That of its cluster, for the log. With one, the first overlap is an error there, since nobody may
+    /// ask for a report.
+    pub(crate) name: Option<Arc<str>>,
     borrower: Option<Borrower>,
     pub(super) phase: Phase,
 }
@@ -91,6 +93,9 @@ impl<T> Resource<T> {
     }
 
     pub(super) fn give_back(&self, holder: Holder, usage: Usage) {
+        if usage == Usage::Repair {
+            info!("{}: a holder at process {} repairs the value", self.name(), holder.process);
+        }
         let state = &mut *self.state();
         state.borrower = None;
         state.seen.used(holder, usage);
@@ -99,6 +104,24 @@ impl<T> Resource<T> {
         }
         state.remarks.add_access(&state.seen, holder, usage);
         self.is_given_back.notify_all();
+    }
+
+    pub(super) fn poison(&self, holder: Holder) {
+        let mut state = self.state();
+        state.seen.poison(holder);
+        let (is_poisoned, name) =
+            (state.seen.is_current(holder), state.name.clone().unwrap_or_default());
+        drop(state);
+        if is_poisoned {
+            warn!(
+                "{name}: a holder at process {} has panicked, and poisons the lock",
+                holder.process
+            );
+        }
+    }
+
+    fn name(&self) -> Arc<str> {
+        self.state().name.clone().unwrap_or_default()
     }
 
     pub(super) fn release(&self, holder: Holder, outcome: EntryResult) {
@@ -182,12 +205,17 @@ impl<T: Send> Gate for Resource<T> {
         let state = &mut *locked;
         state.guards.clear_way(holder, &mut state.seen);
         state.remarks.set_clock(now);
-        let is_first = state.logs_overlap && state.seen.occupancy.overlaps == 0;
+        let is_first = state.seen.occupancy.overlaps == 0;
         let pass = state.seen.enter(holder, requested_at, now);
-        let overlap = state.seen.occupancy.first_overlap.filter(|_| is_first);
+        let overlap = state
+            .seen
+            .occupancy
+            .first_overlap
+            .filter(|_| is_first)
+            .and_then(|overlap| Some((overlap, state.name.clone()?)));
         drop(locked);
-        if let Some(overlap) = overlap {
-            error!("overlap: {overlap}; the cluster's report counts any later ones");
+        if let Some((overlap, name)) = overlap {
+            error!("{name}: overlap: {overlap}; the cluster's report counts any later ones");
         }
         pass
     }

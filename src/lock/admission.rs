@@ -36,11 +36,12 @@ impl Admission {
                 context.stats.all_waits.lock().begin(self.me, context.now);
             }
             ABANDON => {
+                info!("{}: process {} gives up waiting", context.stats.name, self.me);
                 context.stats.abandoned += 1;
                 context.stats.all_waits.lock().end(self.me, context.now);
             }
             _ => {
-                info!("process {} leaves", self.me);
+                info!("{}: process {} leaves", context.stats.name, self.me);
                 context.stats.latest_work = context.now;
                 context.note = was_refused.then(|| Step::remark(EventKind::Refused));
             }
@@ -56,7 +57,10 @@ impl Admission {
             Output::Signal(LEFT) => context.serial = self.leave(),
             Output::Event(EventKind::View { epoch, members }) => {
                 let members = ProcessSet::from_iter(members);
-                info!("process {} starts view {epoch} of {members:?}", self.me);
+                info!(
+                    "{}: process {} starts view {epoch} of {members:?}",
+                    context.stats.name, self.me
+                );
                 context.stats.views.push((epoch, context.now, members));
             }
             _ => {}
@@ -73,7 +77,7 @@ impl Admission {
         // Messages carry the count of entries, so each token is above all that could have caused it.
         *context.clock += 1;
         let token = FencingToken { epoch, sequence: *context.clock };
-        info!("process {} enters with token {token}", self.me);
+        info!("{}: process {} enters with token {token}", context.stats.name, self.me);
         let holder = Holder { process: self.me, token };
         let pass = self.gate.enter(holder, self.requested_at, context.now);
         self.is_inside = true;

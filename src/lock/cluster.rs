@@ -73,10 +73,10 @@ impl<T: Send + 'static> Cluster<T> {
             None => setup.clone(),
         };
         let resource = Arc::new(resource(may_share, setup, value));
-        resource.state().logs_overlap = true;
         resource.state().remarks.room = setup.recorded_events.unwrap_or(0).min(MAX_REMARKS);
         let callers = |me| Callers::new(Admission::new(me, resource.clone()));
         let plan = Plan::new(setup, spec, CHAOS_HORIZON, callers);
+        resource.state().name = Some(Arc::clone(&plan.name));
         let detector = plan.stall_detector();
         let group = launch(plan)?;
         let watchdog = Watchdog::start(&group, detector, setup.progress.clone())?;

@@ -27,6 +27,7 @@ const LOCKS: Family = Family {
     uses_timeouts: false,
     early_timeouts: None,
     records_all: false,
+    revision: 0,
 };
 
 struct LockOf<A>(PhantomData<fn() -> A>);
@@ -62,7 +63,7 @@ impl<A: Algorithm> Definition for LockOf<A> {
     }
 
     fn monitor(&self, options: &Options) -> Box<dyn Monitor> {
-        Box::new(occupancy(A::may_share, options))
+        Box::new(occupancy(A::may_share, options.processes, options.fencing))
     }
 
     fn properties(&self) -> Vec<AnyProperty> {
@@ -88,12 +89,12 @@ impl<A: Algorithm> Definition for LockOf<A> {
     }
 }
 
-fn occupancy(may_share: MayShare, options: &Options) -> Occupancy {
-    Occupancy::new(options.fencing).sharing(may_share, options.processes)
+fn occupancy(may_share: MayShare, processes: usize, fencing: bool) -> Occupancy {
+    Occupancy::new(fencing).sharing(may_share, processes)
 }
 
 pub(super) fn resource<T>(may_share: MayShare, setup: &Setup, value: T) -> Resource<T> {
-    Resource::new(value, occupancy(may_share, &setup.options()))
+    Resource::new(value, occupancy(may_share, setup.processes, setup.fencing))
 }
 
 /// The drivers' report, with what the resource has `seen`.

@@ -11,7 +11,7 @@ use crate::trace::{EventKind, Header};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Activity {
     Idle,
-    /// For the lock, or for a transaction's decision.
+    /// For the lock, for a transaction's decision, or to answer a call.
     Waiting,
     Holding,
     /// Holding while another process does, which the algorithm does not allow.
@@ -48,6 +48,7 @@ pub(super) fn of(moments: &[Moment], header: &Header) -> Vec<Vec<Bar>> {
     let (bars, occupancy) = (vec![Vec::new(); header.processes], Occupancy::new(header.fencing));
     let mut lanes = Lanes { bars, now: 0, occupancy, can_share: false };
     let mut transactions: BTreeMap<ProcessId, Transactions> = BTreeMap::new();
+    let mut open_calls = vec![0_usize; header.processes];
     for (now, moment) in moments.iter().enumerate() {
         lanes.now = now;
         for event in moment.events {
@@ -64,7 +65,20 @@ pub(super) fn of(moments: &[Moment], header: &Header) -> Vec<Vec<Bar>> {
                         transactions.entry(process).or_default().after(&event.kind),
                     );
                 }
-                EventKind::Crash => lanes.turn_to(process, Activity::Down),
+                EventKind::Invoke { .. } => {
+                    open_calls[process] += 1;
+                    lanes.turn_to(process, Activity::Waiting);
+                }
+                EventKind::Return { .. } | EventKind::Withdraw { .. } => {
+                    open_calls[process] = open_calls[process].saturating_sub(1);
+                    if open_calls[process] == 0 {
+                        lanes.turn_to(process, Activity::Idle);
+                    }
+                }
+                EventKind::Crash => {
+                    open_calls[process] = 0;
+                    lanes.turn_to(process, Activity::Down);
+                }
                 EventKind::Enter { epoch, shared } => lanes.enter(process, epoch, shared),
                 EventKind::Pause => lanes.bar_from_now(process).is_paused = true,
                 EventKind::Resume => lanes.bar_from_now(process).is_paused = false,

@@ -77,7 +77,7 @@ impl<'a> Moment<'a> {
         }
         self.events.iter().rev().find_map(|event| {
             Some(match &event.kind {
-                EventKind::Abandon => "gives up".to_owned(),
+                EventKind::Abandon | EventKind::Withdraw { .. } => "gives up".to_owned(),
                 EventKind::Refused => "refused".to_owned(),
                 EventKind::Access { writes } => if *writes { "write" } else { "read" }.to_owned(),
                 EventKind::Note { text } => abridge(&printable(text), MAX_NOTE_CHARS),
@@ -88,7 +88,9 @@ impl<'a> Moment<'a> {
                 EventKind::Resume => "resume".to_owned(),
                 EventKind::Partition { groups } => format!("partition {}", name_groups(groups)),
                 EventKind::Heal { .. } => "heal".to_owned(),
-                EventKind::Tell { kind, .. } => printable(kind),
+                EventKind::Tell { kind, .. }
+                | EventKind::Invoke { kind, .. }
+                | EventKind::Return { kind, .. } => printable(kind),
                 EventKind::Cut(cut) => format!("cut {cut}"),
                 EventKind::Mend(cut) => format!("mend {cut}"),
                 EventKind::View { epoch, .. } => format!("view {epoch}"),

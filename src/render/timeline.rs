@@ -13,6 +13,9 @@ use super::waits::Waits;
 use crate::actor::ProcessId;
 use crate::trace::{EventKind, Source, Trace};
 
+/// There is room for so much beside a lane.
+const MAX_ROLE_CHARS: usize = 12;
+
 const MAX_NAME_CHARS: usize = 60;
 
 /// What distance along a lane means.
@@ -105,8 +108,14 @@ impl<'a> Timeline<'a> {
         bars::after(&self.bars[process], moment).map_or(Activity::Idle, |bar| bar.activity)
     }
 
-    pub(super) fn role(&self, process: ProcessId) -> Option<&'static str> {
-        (self.coordinator == Some(process)).then_some("coordinator")
+    pub(super) fn role(&self, process: ProcessId) -> Option<String> {
+        let named = self
+            .trace
+            .header()
+            .roles
+            .get(&process)
+            .map(|role| abridge(&printable(role), MAX_ROLE_CHARS));
+        named.or((self.coordinator == Some(process)).then(|| "coordinator".to_owned()))
     }
 
     /// The arrows, with each duplicate beside its original.

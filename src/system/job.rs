@@ -2,19 +2,19 @@
 
 use std::time::Duration;
 
-use super::protocol::{TELL, spec_of, state_of};
+use super::Protocol;
+use super::askers::Askers;
+use super::process::{TELL, state_of};
 use crate::actor::{Actor, BoxedMessage, ProcessId};
 use crate::drivers::live_judge::Finding;
-use crate::drivers::machine::StateMachine;
-use crate::drivers::network::{Time, check_process};
-use crate::drivers::process::{Activity, Client, Context, Invocation, Plan};
+use crate::drivers::network::check_process;
+use crate::drivers::process::{Invocation, Plan};
 use crate::drivers::report::{Ending, Report, Stop};
 use crate::drivers::setup::Setup;
 use crate::drivers::spec::Spec;
 use crate::drivers::{Drive, simulator};
 use crate::error::{Error, Result, catch_panic, require};
-
-use crate::trace::Operation;
+use crate::trace::Signature;
 
 /// They all wait in memory at the start.
 const MAX_INPUTS: u64 = 1_000_000;
@@ -34,15 +34,33 @@ impl Setup {
         &self,
         inputs: impl IntoIterator<Item = (ProcessId, A::Message)>,
     ) -> Result<(Vec<A>, Report)> {
-        let inputs = inputs.into_iter().map(|(to, message)| {
-            (to, Invocation { operation: TELL.with(0), message: BoxedMessage::new(message) })
-        });
-        let ending = until_quiet(self, spec_of::<A>(), inputs.collect(), &simulator::run)?;
-        conclude(self, ending)
+        Protocol::of_type().simulate(self, inputs)
     }
 }
 
-/// Gives each active process each of its [inputs](Actor::inputs), so many `times`.
+impl<A: Actor> Protocol<A> {
+    /// As [`Setup::simulate`], for these actors.
+    pub fn simulate(
+        &self,
+        setup: &Setup,
+        inputs: impl IntoIterator<Item = (ProcessId, A::Message)>,
+    ) -> Result<(Vec<A>, Report)> {
+        let inputs = inputs
+            .into_iter()
+            .map(|(to, message)| (to, invocation((TELL, BoxedMessage::new(message)))));
+        let spec = &self.spec();
+        conclude(setup, spec, until_quiet(setup, spec, inputs.collect(), &simulator::run)?)
+    }
+}
+
+/// Nobody waits for its return.
+fn invocation(
+    (signature, message): (&'static Signature, BoxedMessage),
+) -> Invocation<BoxedMessage> {
+    Invocation { operation: signature.with(0), message, caller: None }
+}
+
+/// Gives each active process each of its inputs and operations, so many `times`.
 pub(crate) fn run_inputs(
     setup: &Setup,
     spec: &Spec,
@@ -65,9 +83,7 @@ pub(crate) fn run_inputs(
         .cycle()
         .take(total as usize)
         .cloned()
-        .map(|(to, (signature, message))| {
-            (to, Invocation { operation: signature.with(0), message })
-        })
+        .map(|(to, input)| (to, invocation(input)))
         .collect();
     report(setup, spec, until_quiet(setup, spec, inputs, drive)?)
 }
@@ -92,41 +108,18 @@ pub(super) fn plan<'a>(
 ) -> Result<Plan<'a>> {
     setup.validate(spec)?;
     inputs.iter().try_for_each(|(to, _)| check_process(*to, setup.processes))?;
-    Ok(Plan::new(setup, spec, length, |_| NoClient).with_inputs(inputs))
+    Ok(Plan::new(setup, spec, length, Askers::new).with_inputs(inputs))
 }
 
-pub(super) fn conclude<A: Actor>(setup: &Setup, ending: Ending) -> Result<(Vec<A>, Report)> {
+pub(super) fn conclude<A: Actor>(
+    setup: &Setup,
+    spec: &Spec,
+    ending: Ending,
+) -> Result<(Vec<A>, Report)> {
     let states = ending.processes.iter().map(|process| state_of(process.machine.state())).collect();
-    Ok((states, report(setup, spec_of::<A>(), ending)?))
+    Ok((states, report(setup, spec, ending)?))
 }
 
 fn report(setup: &Setup, spec: &Spec, ending: Ending) -> Result<Report> {
     Report::new(setup, spec, ending, None)
-}
-
-/// An actor has no application on top. Since this never finishes, a run lasts until it is quiet.
-struct NoClient;
-
-impl Client for NoClient {
-    fn due(&self) -> Option<Time> {
-        None
-    }
-
-    fn turn(
-        &mut self,
-        _process: &dyn StateMachine,
-        _context: &mut Context<'_>,
-    ) -> Option<Operation> {
-        None
-    }
-
-    fn crashed(&mut self) {}
-
-    fn activity(&self, _is_gone: bool) -> Activity {
-        Activity::Waiting
-    }
-
-    fn completed(&self) -> u64 {
-        0
-    }
 }

@@ -1,14 +1,18 @@
-//! Describes an [`Actor`] to the drivers.
+//! Actors and their configuration, as a value.
 
-use std::any::Any;
-use std::fmt::{self, Debug};
+use std::collections::BTreeMap;
+use std::fmt;
 use std::marker::PhantomData;
+use std::ops::{Bound, RangeBounds};
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
 
-use crate::actor::{Actor, AnyProperty, BoxedMessage, Message, Outbox, ProcessId, Property};
+use super::process::{ASK, ActorProcess, Constructor, TELL};
+use crate::actor::{Actor, AnyProperty, BoxedMessage, ProcessId, Property};
 use crate::drivers::boxed::Boxed;
-use crate::drivers::machine::{Input, StateMachine};
 use crate::drivers::spec::{Definition, Family, Options, Spec};
-use crate::trace::{EventKind, Operation, Output, Role, Signature};
+use crate::error::{catch_message, quietly};
+use crate::trace::{Header, Signature};
 
 const ACTORS: Family = Family {
     fewest_processes: 1,
@@ -17,83 +21,197 @@ const ACTORS: Family = Family {
     uses_timeouts: false,
     early_timeouts: None,
     records_all: true,
+    // Since 1, an actor's messages to itself go through its mailbox.
+    revision: 1,
 };
 
-/// A message from outside, which has no answer.
-pub(super) const TELL: &Signature =
-    &Signature { name: "tell", method: "receive", role: Role::Opening, has_message: true };
+type Range = (Bound<usize>, Bound<usize>);
+type Messages<M> = Arc<dyn Fn(ProcessId, usize) -> Vec<M> + Send + Sync>;
 
-struct ActorsOf<A>(PhantomData<fn() -> A>);
-
-pub(crate) const fn spec_of<A: Actor>() -> &'static Spec {
-    const { &Spec::new(A::NAME, &ACTORS, A::SURVIVES, &ActorsOf::<A>(PhantomData)) }
+/// [Actors](Actor) with a configuration, such as the size of a quorum.
+///
+/// ```
+/// use dimex::{Actor, AnyAlgorithm, Bounds, Outbox, ProcessId, Protocol, Setup, Verdict};
+/// # #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// # struct Tick;
+/// # impl dimex::Message for Tick { fn kind(&self) -> &'static str { "TICK" } }
+///
+/// #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// struct Countdown(u32);
+///
+/// impl Actor for Countdown {
+///     type Message = Tick;
+///     fn receive(&mut self, _from: ProcessId, _tick: Tick, _out: &mut Outbox<Tick>) {
+///         self.0 -= 1;
+///     }
+/// }
+///
+/// let from = 10;
+/// let countdown = Protocol::new("countdown", move |_me, _processes| Countdown(from))
+///     .parameter("from", from)
+///     .inputs(|_me, _processes| vec![Tick]);
+/// let (states, _) = countdown.simulate(&Setup::new().processes(2), [(1, Tick)])?;
+/// assert_eq!(states, [Countdown(10), Countdown(9)]);
+/// assert_eq!(AnyAlgorithm::from(countdown).check(&Bounds::new())?.verdict, Verdict::Ok);
+/// # Ok::<(), dimex::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Protocol<A: Actor> {
+    name: &'static str,
+    new: Constructor<A>,
+    processes: Range,
+    roles: Vec<(String, Range)>,
+    parameters: BTreeMap<String, String>,
+    inputs: Messages<A::Message>,
+    operations: Messages<A::Message>,
 }
 
-impl<A: Actor> Definition for ActorsOf<A> {
+impl<A: Actor> Protocol<A> {
+    /// `new(me, processes)` makes each actor's first state, and the fresh one after a crash. It must
+    /// give the same each time. It and `name` take the place of [`Actor::new`] and [`Actor::NAME`].
+    pub fn new(
+        name: &'static str,
+        new: impl Fn(ProcessId, usize) -> A + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            name,
+            new: Arc::new(new),
+            processes: range(..),
+            roles: Vec::new(),
+            parameters: BTreeMap::new(),
+            inputs: Arc::new(A::inputs),
+            operations: Arc::new(A::operations),
+        }
+    }
+
+    /// The numbers of processes that it is meant for, such as `3..` or `5..=5`, beside [`Actor::supports`].
+    pub fn supports(self, processes: impl RangeBounds<usize>) -> Self {
+        Self { processes: range(processes), ..self }
+    }
+
+    /// Names the lanes of these processes in pictures, by up to 12 characters. A later role comes first.
+    pub fn role(mut self, name: impl Into<String>, processes: impl RangeBounds<ProcessId>) -> Self {
+        self.roles.push((name.into(), range(processes)));
+        self
+    }
+
+    /// Notes a part of the configuration in the [header](Header::parameters) of each trace. A replay
+    /// refuses a trace that has other parameters.
+    pub fn parameter(mut self, name: impl Into<String>, value: impl fmt::Display) -> Self {
+        self.parameters.insert(name.into(), value.to_string());
+        self
+    }
+
+    /// Takes the place of [`Actor::inputs`].
+    pub fn inputs(
+        self,
+        inputs: impl Fn(ProcessId, usize) -> Vec<A::Message> + Send + Sync + 'static,
+    ) -> Self {
+        Self { inputs: Arc::new(inputs), ..self }
+    }
+
+    /// Takes the place of [`Actor::operations`].
+    pub fn operations(
+        self,
+        operations: impl Fn(ProcessId, usize) -> Vec<A::Message> + Send + Sync + 'static,
+    ) -> Self {
+        Self { operations: Arc::new(operations), ..self }
+    }
+
+    /// That of a type which needs no configuration.
+    pub(super) fn of_type() -> Self {
+        Self::new(A::NAME, A::new)
+    }
+
+    pub(crate) fn spec(&self) -> Spec {
+        // Nothing in it ever changes, so a panic cannot leave it half changed.
+        Spec::shared(self.name, &ACTORS, A::SURVIVES, Configured(AssertUnwindSafe(self.clone())))
+    }
+}
+
+fn range(bounds: impl RangeBounds<usize>) -> Range {
+    (bounds.start_bound().cloned(), bounds.end_bound().cloned())
+}
+
+impl<A: Actor> fmt::Debug for Protocol<A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Protocol")
+            .field("name", &self.name)
+            .field("parameters", &self.parameters)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Gives the protocol. One that is a type alone is made anew each time, so that it can be a constant.
+trait Source: Send + Sync + std::panic::RefUnwindSafe {
+    type Actor: Actor;
+    fn with<T>(&self, read: impl FnOnce(&Protocol<Self::Actor>) -> T) -> T;
+}
+
+struct Configured<A: Actor>(AssertUnwindSafe<Protocol<A>>);
+
+struct OfType<A>(PhantomData<fn() -> A>);
+
+impl<A: Actor> Source for Configured<A> {
+    type Actor = A;
+    fn with<T>(&self, read: impl FnOnce(&Protocol<A>) -> T) -> T {
+        read(&self.0)
+    }
+}
+
+impl<A: Actor> Source for OfType<A> {
+    type Actor = A;
+    fn with<T>(&self, read: impl FnOnce(&Protocol<A>) -> T) -> T {
+        read(&Protocol::of_type())
+    }
+}
+
+pub(crate) const fn spec_of<A: Actor>() -> &'static Spec {
+    const { &Spec::new(A::NAME, &ACTORS, A::SURVIVES, &OfType::<A>(PhantomData)) }
+}
+
+impl<S: Source> Definition for S {
     fn build(&self, me: ProcessId, options: &Options) -> Boxed {
-        Boxed::new(ActorProcess(A::new(me, options.processes)))
+        let new = self.with(|protocol| Arc::clone(&protocol.new));
+        Boxed::new(ActorProcess::new(new(me, options.processes), new, options.revision >= 1))
     }
 
     fn supports(&self, processes: usize) -> bool {
-        A::supports(processes)
+        self.with(|protocol| protocol.processes.contains(&processes))
+            && S::Actor::supports(processes)
     }
 
     fn properties(&self) -> Vec<AnyProperty> {
-        A::properties().into_iter().map(Property::erase).collect()
+        S::Actor::properties().into_iter().map(Property::erase).collect()
     }
 
     fn inputs(&self, me: ProcessId, processes: usize) -> Vec<(&'static Signature, BoxedMessage)> {
-        A::inputs(me, processes).into_iter().map(|one| (TELL, BoxedMessage::new(one))).collect()
+        self.with(|protocol| {
+            let told = (protocol.inputs)(me, processes).into_iter().map(|one| (TELL, one));
+            let asked = (protocol.operations)(me, processes).into_iter().map(|one| (ASK, one));
+            told.chain(asked).map(|(signature, one)| (signature, BoxedMessage::new(one))).collect()
+        })
+    }
+
+    fn describe(&self, header: &mut Header) {
+        self.with(|protocol| {
+            header.parameters = protocol.parameters.clone();
+            for (role, range) in &protocol.roles {
+                let processes = (0..header.processes).filter(|id| range.contains(id));
+                header.roles.extend(processes.map(|id| (id, role.clone())));
+            }
+        });
     }
 }
 
-pub(super) fn state_of<A: Actor>(state: &dyn Any) -> A {
-    state.downcast_ref::<A>().expect("all actors of a system have one type").clone()
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct ActorProcess<A>(A);
-
-impl<A: Actor> StateMachine for ActorProcess<A> {
-    type Message = A::Message;
-
-    fn step(
-        &mut self,
-        input: Input<A::Message>,
-        out: &mut Outbox<A::Message>,
-        _: &mut Vec<Output>,
-    ) {
-        let actor = &mut self.0;
-        match input {
-            Input::Start => actor.start(out),
-            Input::Crash => *actor = actor.after_crash(A::new(out.me(), out.processes())),
-            Input::Message(from, message) => actor.receive(from, message, out),
-            Input::Timeout(timer) => actor.timeout(timer, out),
-            Input::Invoke(_, Some(message)) => actor.receive(out.me(), message, out),
-            Input::Invoke(_, None) => {}
-        }
-    }
-
-    fn event_of(&self, operation: Operation, message: Option<&BoxedMessage>) -> EventKind {
-        let message = message.expect("it has one");
-        EventKind::Tell {
-            input: operation.argument as usize,
-            kind: message.kind().to_owned(),
-            message: message.short_label(),
-        }
-    }
-
-    fn state(&self) -> &dyn Any {
-        &self.0
-    }
-
-    fn state_mut(&mut self) -> &mut dyn Any {
-        &mut self.0
-    }
-}
-
-impl<A: Debug> Debug for ActorProcess<A> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
+/// Whether any actor lists operations, with any of these numbers of processes.
+pub(crate) fn takes_operations(spec: &Spec, counts: impl IntoIterator<Item = usize>) -> bool {
+    let has_some = |count| {
+        spec.supports(count)
+            && (0..count)
+                .any(|me| spec.inputs(me, count).iter().any(|(signature, _)| *signature == ASK))
+    };
+    // A panic is for the check to report.
+    counts.into_iter().any(|count| quietly(|| catch_message(|| has_some(count))) == Ok(true))
 }

@@ -175,11 +175,49 @@ pub enum EventKind {
         /// What it says.
         text: String,
     },
+    /// A client [asks](crate::Address::ask) an actor.
+    #[non_exhaustive]
+    Invoke {
+        /// The [number](crate::Caller::number) of the call at this process.
+        call: u64,
+        /// Its place among the actor's inputs and then its [operations](crate::Actor::operations), or a later one.
+        input: usize,
+        /// The operation's [kind](crate::Message::kind).
+        kind: String,
+        /// The operation's [label](crate::Message::label), cut to 200 characters.
+        message: String,
+    },
+    /// An actor [replies](crate::Outbox::reply).
+    #[non_exhaustive]
+    Return {
+        /// The number of the call.
+        call: u64,
+        /// The answer's [kind](crate::Message::kind).
+        kind: String,
+        /// The answer's [label](crate::Message::label), cut to 200 characters.
+        message: String,
+    },
+    /// A client stops waiting for its answer.
+    #[non_exhaustive]
+    Withdraw {
+        /// The number of the call.
+        call: u64,
+    },
 }
 
 /// The timers that recovery had in version 1. All that it has learnt since begins with another
 /// timer, so a trace without one replays as it always did.
 const FIRST_RECOVERY_TIMERS: [&str; 2] = ["recovery: heartbeat", "recovery: resend"];
+
+impl Event {
+    /// The oldest version of the file format that can say this.
+    pub(crate) fn version(&self) -> u64 {
+        match self.kind {
+            EventKind::Send { to, .. } if to == self.process => 3,
+            ref kind => kind.version(),
+        }
+    }
+}
 
 impl EventKind {
     /// Whether this begins a step. Sends, entries and the like belong to the step before them.
@@ -195,6 +233,7 @@ impl EventKind {
                 | Self::Send { .. }
                 | Self::View { .. }
                 | Self::Decide { .. }
+                | Self::Return { .. }
                 | Self::End { .. }
         )
     }
@@ -207,15 +246,17 @@ impl EventKind {
     /// The number and the label of the message that comes from outside in it.
     pub(crate) fn input(&self) -> Option<(usize, &str)> {
         match self {
-            Self::Tell { input, message, .. } => Some((*input, message)),
+            Self::Tell { input, message, .. } | Self::Invoke { input, message, .. } => {
+                Some((*input, message))
+            }
             _ => None,
         }
     }
 
-    /// The oldest version of the file format that can say this.
-    pub(crate) fn version(&self) -> u64 {
+    fn version(&self) -> u64 {
         use Verdict::{Inconclusive, Inconsistent, Ok, Overlap, Stuck};
         match self {
+            Self::Invoke { .. } | Self::Return { .. } | Self::Withdraw { .. } => 3,
             Self::Access { .. } | Self::Note { .. } => 2,
             Self::Tell { .. } | Self::Enter { shared: true, .. } => 2,
             Self::Cut(_) | Self::Mend(_) => 2,
@@ -240,6 +281,10 @@ impl EventKind {
                 Self::Send { to: to_2, id: id_2, kind: kind_2, control: control_2, .. },
             ) => (to, id, kind, control) == (to_2, id_2, kind_2, control_2),
             (Self::Tell { kind, .. }, Self::Tell { kind: kind_2, .. }) => kind == kind_2,
+            (Self::Invoke { call, kind, .. }, Self::Invoke { call: call_2, kind: kind_2, .. })
+            | (Self::Return { call, kind, .. }, Self::Return { call: call_2, kind: kind_2, .. }) => {
+                (call, kind) == (call_2, kind_2)
+            }
             _ => self == other,
         }
     }

@@ -62,6 +62,19 @@ pub struct Header {
     /// replay does not need it.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub slow_ns: BTreeMap<ProcessId, u64>,
+    /// The protocol's [parameters](crate::Protocol::parameter), from which it can be built again.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub parameters: BTreeMap<String, String>,
+    /// The [role](crate::Protocol::role) of each process that has one.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub roles: BTreeMap<ProcessId, String>,
+    /// The revision of dimex's rules that the trace was made under, and replays under.
+    #[serde(default, skip_serializing_if = "is_first")]
+    pub revision: u32,
+}
+
+fn is_first(revision: &u32) -> bool {
+    *revision == 0
 }
 
 /// What made a trace, which decides what its times mean.
@@ -93,6 +106,9 @@ impl Header {
             fencing: true,
             seed: None,
             slow_ns: BTreeMap::new(),
+            parameters: BTreeMap::new(),
+            roles: BTreeMap::new(),
+            revision: 0,
         }
     }
 }

@@ -2,6 +2,7 @@
 //! returns from it. Each protocol declares its own, and a driver carries both without reading them.
 
 use super::EventKind;
+use crate::actor::{BoxedMessage, Message};
 
 /// One kind of operation.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -40,6 +41,8 @@ pub(crate) enum Role {
 pub(crate) enum Output {
     /// A return, or other news that has a line in a trace.
     Event(EventKind),
+    /// The return of the call with that number, and its value.
+    Return(u64, BoxedMessage),
     /// News for the client alone.
     Signal(&'static str),
 }
@@ -79,6 +82,11 @@ impl Output {
     pub(crate) fn into_event(self) -> Option<EventKind> {
         match self {
             Self::Event(event) => Some(event),
+            Self::Return(call, value) => Some(EventKind::Return {
+                call,
+                kind: value.kind().to_owned(),
+                message: value.short_label(),
+            }),
             Self::Signal(_) => None,
         }
     }

@@ -40,6 +40,8 @@ impl EventKind {
                 format!("vote {process} {} {transaction}", if *yes { "yes" } else { "no" })
             }
             Self::Tell { message, .. } => format!("tell {process} {message}"),
+            Self::Invoke { message, .. } => format!("ask {process} {message}"),
+            Self::Withdraw { call } => format!("withdraw {process} {call}"),
             Self::Timer { name } => format!("timeout {process} {name}"),
             Self::Crash => format!("crash {process}"),
             Self::Restart => format!("restart {process}"),
@@ -131,6 +133,13 @@ impl<'a> Narrator<'a> {
                 format!("aborts transaction {transaction}")
             }
             EventKind::Tell { message, .. } => format!("receives {message} from outside"),
+            EventKind::Invoke { call, message, .. } => format!("is asked {message} in call {call}"),
+            EventKind::Return { call, message, .. } => {
+                format!("answers call {call} with {message}")
+            }
+            EventKind::Withdraw { call } => {
+                format!("loses the caller of call {call}, who stops waiting")
+            }
             EventKind::End { verdict, .. } => format!("the trace ends: {verdict}"),
         }
     }

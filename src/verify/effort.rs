@@ -15,7 +15,7 @@ use crate::error::{Result, require};
 /// The most entries for each process, in a check or a random run.
 pub(super) const MOST_ENTRIES: u64 = 5;
 /// A random run of more would seldom end in time.
-const MOST_PROCESSES: usize = 64;
+pub(super) const MOST_PROCESSES: usize = 64;
 const USUAL_TIME: Duration = Duration::from_secs(30);
 /// Unless an effort is given, a slow machine takes longer sooner than miss a counter that wraps.
 const USUAL_LONG_RUN: Duration = Duration::from_secs(90);

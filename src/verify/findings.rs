@@ -3,6 +3,7 @@
 use std::mem;
 
 use super::card::{Extent, Finding, gravest};
+use super::effort::MOST_PROCESSES;
 use super::hazard::Hazard;
 use crate::actor::Verdict;
 use crate::catalogue::{AnyAlgorithm, Kind};
@@ -10,6 +11,7 @@ use crate::drivers::properties::{Properties, PropertySet};
 use crate::drivers::sampler::Waits;
 use crate::drivers::spec::Spec;
 use crate::error::{Error, Result};
+use crate::system::takes_operations;
 use crate::trace::Trace;
 
 pub(super) const SAFETY: [Topic; 3] = [Topic::Handlers, Topic::Safety, Topic::Always];
@@ -105,6 +107,9 @@ impl Findings {
             Kind::Commit => {
                 vec![(Safety, "agreement"), (Deadlock, "deadlock"), (Livelock, "livelock")]
             }
+            Kind::Actor if takes_operations(spec, 1..=MOST_PROCESSES) => {
+                vec![(Deadlock, "deadlock"), (Livelock, "livelock")]
+            }
             Kind::Actor => Vec::new(),
         };
         let properties = spec.checked_properties()?;
@@ -145,7 +150,7 @@ impl Findings {
     }
 
     pub(super) fn has_no_property(&self) -> bool {
-        self.properties.is_empty()
+        self.binding().all(|(topic, _)| matches!(topic, Topic::Handlers | Topic::Under(_)))
     }
 
     /// Whether all holds that a pass needs, but perhaps a *sometimes*.

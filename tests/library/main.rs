@@ -2,6 +2,7 @@
 
 mod actors;
 mod algorithms;
+mod asking;
 mod callers;
 mod checker;
 mod commit;

@@ -128,7 +128,7 @@ fn a_bad_file_is_refused_with_its_line_and_its_cause() {
         (String::new(), 1, "not a dimex trace"),
         ("name,age\n".to_owned(), 1, "not a dimex trace"),
         ("x".repeat(2 << 20), 1, "over 1 MiB"),
-        (RACE.replacen(r#""version":1"#, r#""version":3"#, 1), 1, "upgrade dimex"),
+        (RACE.replacen(r#""version":1"#, r#""version":99"#, 1), 1, "upgrade dimex"),
         (RACE.replacen(r#""version":1"#, r#""version":"1""#, 1), 1, "header is damaged"),
         (RACE.replacen(r#""processes":2"#, r#""processes":1000000"#, 1), 1, "1 to 2048"),
         (RACE.replacen(r#""process":0"#, r#""process":7"#, 1), 2, "no process 7"),

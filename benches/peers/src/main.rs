@@ -2,6 +2,7 @@
 //!
 //! `cargo bench --manifest-path benches/peers/Cargo.toml [-- SECTION...]`
 
+mod actors;
 mod baton;
 mod checking;
 mod child;
@@ -20,9 +21,11 @@ use anyhow::{Result, ensure};
 
 type Section = (&'static str, fn() -> Result<()>);
 
-const SECTIONS: [Section; 12] = [
+const SECTIONS: [Section; 14] = [
     // First, since a child's peak memory is reported as at least this process's own.
     ("growth", growth::tenfold),
+    ("mailboxes", actors::memory),
+    ("actors", actors::against_ractor),
     ("shared", throughput::shared),
     ("dedicated", throughput::dedicated),
     ("baton", throughput::baton),
@@ -39,7 +42,9 @@ const SECTIONS: [Section; 12] = [
 fn main() -> Result<()> {
     let arguments: Vec<String> = env::args().skip(1).filter(|word| word != "--bench").collect();
     let words: Vec<&str> = arguments.iter().map(String::as_str).collect();
-    if let ["peer", job @ ..] = &words[..] {
+    if let ["peer", "actors", job @ ..] = &words[..] {
+        return actors::main(job);
+    } else if let ["peer", job @ ..] = &words[..] {
         return peer::main(job);
     }
     let names = SECTIONS.map(|(name, _)| name);

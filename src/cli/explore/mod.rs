@@ -106,7 +106,8 @@ fn begin(args: &Args) -> Result<Exploration> {
         (None, None) => bail!("name an algorithm, or a trace with --from"),
     };
     let recorded = trace.as_ref().map(|trace| trace.header().processes);
-    let processes = recorded.or(args.processes).unwrap_or(3);
+    let processes =
+        recorded.or(args.processes).unwrap_or_else(|| algorithm.spec.processes_by_default(3));
     ensure!(
         args.processes.is_none_or(|given| given == processes),
         "the trace has {processes} processes; leave -n out"

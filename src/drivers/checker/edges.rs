@@ -191,16 +191,22 @@ impl Tables {
                 sum.wrapping_add(message_key(message, to)).wrapping_sub(message_key(message, from));
         };
         // Those behind the delivered message move up, and new ones go to the back of their queues.
+        let mut shortened = usize::MAX;
         if let Some((place, _)) = edge.message {
             let queue = &state[place as usize..];
-            let length = queue_lengths[self.queue(queue[0])];
+            shortened = self.queue(queue[0]);
+            let length = queue_lengths[shortened];
             (1..length)
                 .for_each(|rank| shift(queue[rank as usize], rank.into(), (rank - 1).into()));
         }
         let (mut previous_queue, mut rank) = (usize::MAX, 0);
         for &message in self.sends(transition) {
             let queue = self.queue(message);
-            rank = if queue == previous_queue { rank + 1 } else { queue_lengths[queue] };
+            rank = if queue == previous_queue {
+                rank + 1
+            } else {
+                queue_lengths[queue] - u32::from(queue == shortened)
+            };
             previous_queue = queue;
             if rank > 0 {
                 shift(message, 0, rank.into());

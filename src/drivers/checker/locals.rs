@@ -3,7 +3,7 @@
 //! Millions of global states are made of a few thousand local ones. So a handler runs only a few
 //! times for each local state and input, and what it does goes into the [`Tables`].
 
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hash};
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
@@ -13,7 +13,7 @@ use super::tables::{
     Details, Facts, Link, LocalId, MessageId, Miss, Tables, Transition, TransitionId,
 };
 use super::timer_lengths::TimerLengths;
-use crate::actor::{BoxedMessage, Message, Phase, ProcessId};
+use crate::actor::{BoxedMessage, Message, Phase, ProcessId, hashed_bytes};
 use crate::drivers::boxed::Boxed;
 use crate::drivers::choices::{Allowance, Budgets};
 use crate::drivers::handler::{self, Call, Effects};
@@ -231,21 +231,6 @@ fn impure(local: &Local, input: &Input<BoxedMessage>) -> Error {
     ))
 }
 
-/// Hashing visits all of a value's data, so it can measure a value of any type.
 fn estimate_bytes(value: &impl Hash) -> usize {
-    struct Ruler(usize);
-
-    impl Hasher for Ruler {
-        fn write(&mut self, bytes: &[u8]) {
-            self.0 += bytes.len();
-        }
-
-        fn finish(&self) -> u64 {
-            self.0 as u64
-        }
-    }
-
-    let mut ruler = Ruler(0);
-    value.hash(&mut ruler);
-    OVERHEAD_BYTES + 2 * ruler.0
+    OVERHEAD_BYTES + 2 * hashed_bytes(value)
 }

@@ -15,9 +15,12 @@ impl Model {
             self.tables().messages(state).iter().map(|&one| self.locals.message(one).clone());
         let (mut locals, mut messages): (Vec<_>, Vec<_>) = (locals.collect(), messages.collect());
         self.locals.quota.charge(locals.len());
+        let mails_itself = messages.iter().any(|(from, to, _)| from == to);
         self.spec.rebase_all(locals.iter_mut().map(|local| &mut local.node), &mut messages)?;
         require!(
-            messages.iter().all(|(from, to, _)| from != to && *from.max(to) < locals.len()),
+            messages
+                .iter()
+                .all(|(from, to, _)| (mails_itself || from != to) && *from.max(to) < locals.len()),
             "`rebase` of {} gives a message another sender or receiver; leave those as they are",
             self.spec.name
         );

@@ -1,9 +1,9 @@
 //! Bounds the messages that are on their way, in mailboxes or waiting out their delay.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicIsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicU64, Ordering};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crossbeam_utils::CachePadded;
 
@@ -13,10 +13,16 @@ use crate::error::{Error, Result};
 const BATCH: isize = 64;
 const LOOK_FOR_ROOM_EVERY: Duration = Duration::from_millis(1);
 
+/// The bit of `accepted` that says that no more are.
+const CLOSED: u64 = 1 << 63;
+
 /// The count for a whole run. Once it has passed its limit, no process acts again.
 #[derive(Debug)]
 pub(crate) struct Backlog {
-    messages: CachePadded<AtomicIsize>,
+    /// All that have come from outside. One word, so that each is either counted or refused.
+    accepted: CachePadded<AtomicU64>,
+    /// What the processes have sent, less what they have taken.
+    balance: CachePadded<AtomicIsize>,
     limit: usize,
     is_storm: AtomicBool,
 }
@@ -31,8 +37,8 @@ pub(super) struct Account {
 
 impl Backlog {
     pub(crate) fn new(messages: usize, limit: usize) -> Self {
-        let messages = CachePadded::new(AtomicIsize::new(messages as isize));
-        Self { messages, limit, is_storm: AtomicBool::new(false) }
+        let accepted = CachePadded::new(AtomicU64::new(messages as u64));
+        Self { accepted, balance: CachePadded::default(), limit, is_storm: AtomicBool::new(false) }
     }
 
     /// What stopped the run, if the limit did.
@@ -41,26 +47,38 @@ impl Backlog {
     }
 
     /// Counts a message from outside. It waits for room, so that a quick sender makes no storm.
-    pub(crate) fn admit(&self, patience: impl Fn() -> Duration) -> Result<()> {
-        let mut waited = Duration::ZERO;
+    #[inline]
+    pub(crate) fn admit(&self, patience: Duration, check: impl Fn() -> Result<()>) -> Result<()> {
+        let mut since = None;
         loop {
-            self.storm().map_or(Ok(()), Err)?;
-            let messages = self.messages.load(Ordering::Relaxed).max(0) as usize;
-            if messages < self.limit / 10 {
-                self.messages.fetch_add(1, Ordering::Relaxed);
-                return Ok(());
-            } else if waited >= patience() {
+            check()?;
+            let accepted = self.accepted.load(Ordering::Relaxed);
+            let messages = self.on_their_way(accepted, self.balance.load(Ordering::Relaxed));
+            if accepted & CLOSED != 0 {
+                return Err(Error::ShutDown);
+            } else if messages < self.limit / 10 {
+                let is_open = self.accepted.fetch_add(1, Ordering::Relaxed) & CLOSED == 0;
+                return if is_open { Ok(()) } else { Err(Error::ShutDown) };
+            } else if since.get_or_insert_with(Instant::now).elapsed() >= patience {
                 return Err(Error::Backlog(messages));
             }
             thread::sleep(LOOK_FOR_ROOM_EVERY);
-            waited += LOOK_FOR_ROOM_EVERY;
         }
+    }
+
+    /// Refuses all further messages from outside. Returns how many were accepted, the first time.
+    pub(crate) fn close(&self) -> u64 {
+        self.accepted.fetch_or(CLOSED, Ordering::Relaxed) & !CLOSED
+    }
+
+    fn on_their_way(&self, accepted: u64, balance: isize) -> usize {
+        ((accepted & !CLOSED) as isize).wrapping_add(balance).max(0) as usize
     }
 
     #[cold]
     fn add(&self, change: isize) {
-        let messages = self.messages.fetch_add(change, Ordering::Relaxed) + change;
-        if messages.max(0) as usize > self.limit {
+        let balance = self.balance.fetch_add(change, Ordering::Relaxed).wrapping_add(change);
+        if self.on_their_way(self.accepted.load(Ordering::Relaxed), balance) > self.limit {
             self.is_storm.store(true, Ordering::Relaxed);
         }
     }

@@ -65,6 +65,11 @@ pub(crate) trait Client: Send {
         false
     }
 
+    /// Whether new calls can need its process while it waits. It is then never throttled.
+    fn is_concurrent(&self) -> bool {
+        false
+    }
+
     /// `is_gone` says that the process is down with no restart to come.
     fn activity(&self, is_gone: bool) -> Activity;
 

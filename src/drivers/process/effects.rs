@@ -101,16 +101,23 @@ impl<P: StateMachine> Process<P> {
     }
 
     /// Returns what the links did to the messages.
-    fn send_all(&mut self, driver: &mut impl Driver<P::Message>) -> Vec<Step> {
+    fn send_all<D: Driver<P::Message>>(&mut self, driver: &mut D) -> Vec<Step> {
         let mut mishaps = Vec::new();
         self.stats.multicast(&mut self.out);
         let now = (!self.links.are_perfect()).then(|| driver.now());
         for (to, message) in self.out.sends.drain(..) {
-            debug!("process {} sends {message:?} to process {to}", self.me);
-            self.stats.sent(&message);
+            debug!("{}: process {} sends {message:?} to process {to}", self.stats.name, self.me);
             let id = self.ids.take();
             let envelope =
                 |due, message| Envelope { from: self.me, id, due, clock: self.clock, message };
+            if to == self.me {
+                // It has a time, so that timers and other mail get their turn before it.
+                self.account.add(1);
+                self.queue
+                    .hold(envelope(driver.now().saturating_add(D::SHORTEST_TIMER).max(1), message));
+                continue;
+            }
+            self.stats.sent(&message);
             match now.map_or(Outcome::Arrives(0), |now| self.links.fate(to, now)) {
                 Outcome::Arrives(due) => {
                     self.account.add(1);

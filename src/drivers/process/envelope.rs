@@ -1,5 +1,7 @@
 //! What reaches a process, and what it sends through.
 
+use std::any::Any;
+
 use crate::actor::ProcessId;
 use crate::drivers::network::{Fault, Time};
 use crate::trace::Operation;
@@ -39,4 +41,6 @@ impl<M> Envelope<M> {
 pub(crate) struct Invocation<M> {
     pub(crate) operation: Operation,
     pub(crate) message: M,
+    /// Whoever waits for the return. The [client](super::Client::call) gets it just before the step.
+    pub(crate) caller: Option<Box<dyn Any + Send>>,
 }

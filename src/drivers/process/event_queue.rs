@@ -53,6 +53,10 @@ impl<M> EventQueue<M> {
         !self.messages.is_empty()
     }
 
+    pub(super) fn has_undelayed(&self) -> bool {
+        self.messages.peek().is_some_and(|held| !held.envelope.is_delayed())
+    }
+
     pub(super) fn len(&self) -> usize {
         self.messages.len()
     }

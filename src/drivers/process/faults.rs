@@ -58,7 +58,7 @@ impl<P: StateMachine> Process<P> {
         }
         if is_reported_by(self.me, &change) {
             let what = change.describe(self.me);
-            info!("{what}");
+            info!("{}: {what}", self.stats.name);
             self.stats.faults.push((driver.now(), what));
         }
         match change {

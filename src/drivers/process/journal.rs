@@ -13,12 +13,14 @@ use indexmap::IndexSet;
 use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
 
-use crate::actor::BoxedMessage;
+use crate::actor::{BoxedMessage, hashed_bytes};
 use crate::drivers::network::Time;
 use crate::trace::{Signature, Step, Trace};
 
 /// About so much of all journals together stays in memory, however long the run is.
 const BYTES_IN_MEMORY: usize = 1 << 20;
+/// A larger message from outside takes the room of several.
+const BYTES_PER_INPUT: usize = 256;
 const SMALLEST_CHUNK: usize = 4 << 10;
 /// A journal claims room for up to this many events at a time, to keep off the shared counter.
 const LARGEST_CLAIM: usize = 64;
@@ -90,7 +92,7 @@ impl Journal {
         inputs: usize,
     ) -> impl Iterator<Item = Self> {
         let room = AtomicIsize::new(events.min(Trace::MAX_EVENTS - 1) as isize);
-        let input_room = AtomicIsize::new(inputs.min(Trace::MAX_EVENTS) as isize);
+        let input_room = AtomicIsize::new(inputs.try_into().unwrap_or(isize::MAX));
         let shared = Arc::new(Shared { room, input_room, file: Mutex::new(None) });
         (0..processes).map(move |_| Self {
             // Room that is claimed and not used is lost to the others, so it stays a small share.
@@ -118,7 +120,9 @@ impl Journal {
         {
             let (number, is_new) = self.inputs.insert_full((operation.signature, message));
             operation.argument = number as u64;
-            self.is_full = is_new && self.shared.input_room.fetch_sub(1, Ordering::Relaxed) <= 0;
+            let size = || 1 + (hashed_bytes(&self.inputs[number].1) / BYTES_PER_INPUT) as isize;
+            self.is_full =
+                is_new && self.shared.input_room.fetch_sub(size(), Ordering::Relaxed) <= 0;
         }
         if self.is_full {
             return;

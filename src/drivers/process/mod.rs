@@ -102,7 +102,7 @@ impl<P: StateMachine> Process<P> {
     ) {
         if self.schedule.is_paused() || self.account.is_storm() {
             self.set_aside(envelope, driver);
-        } else if !envelope.is_delayed() && !self.queue.has_messages() {
+        } else if !envelope.is_delayed() && !self.queue.has_undelayed() {
             self.deliver(envelope, driver);
         } else {
             self.queue.hold(envelope);
@@ -133,13 +133,16 @@ impl<P: StateMachine> Process<P> {
             return self.begin(invocation, driver);
         }
         self.invocations.push_back(invocation);
-        self.catch_up(driver);
+        // Two for one, so that it catches up and yet goes on looking at its mailbox.
+        self.catch_up(2, driver);
     }
 
-    /// Invokes the operations that have waited, unless the process is paused.
-    pub(crate) fn catch_up(&mut self, driver: &mut impl Driver<P::Message>) {
-        while self.next() == Some((0, Due::Invocation)) {
-            self.act(driver);
+    /// Invokes at `most` so many of the operations that have waited, unless the process is paused.
+    pub(crate) fn catch_up(&mut self, most: usize, driver: &mut impl Driver<P::Message>) {
+        for _ in 0..most.min(self.invocations.len()) {
+            if self.next() == Some((0, Due::Invocation)) {
+                self.act(driver);
+            }
         }
     }
 
@@ -180,7 +183,12 @@ impl<P: StateMachine> Process<P> {
 
     /// Whether it waits to return, and only mail can make it act.
     pub(crate) fn is_only_listening(&self) -> bool {
-        self.node.is_waiting() && self.next().is_none()
+        self.next().is_none() && !self.client.is_concurrent() && self.node.is_waiting()
+    }
+
+    /// Whether it holds a message or an operation, as opposed to timers and faults alone.
+    pub(crate) fn holds_mail(&self) -> bool {
+        self.queue.has_messages() || !self.invocations.is_empty()
     }
 
     /// Does the first thing that is due, and returns whether there was one.
@@ -201,11 +209,13 @@ impl<P: StateMachine> Process<P> {
             }
             Due::Message => {
                 let envelope = self.queue.take_message();
-                self.stats.arrived(envelope.due, now);
+                if envelope.from != self.me {
+                    self.stats.arrived(envelope.due, now);
+                }
                 self.deliver(envelope, driver);
             }
             Due::Timer(timer) => {
-                debug!("process {} times out ({timer})", self.me);
+                debug!("{}: process {} times out ({timer})", self.stats.name, self.me);
                 self.queue.set_timer(timer, None);
                 self.step(Input::Timeout(timer), || Some(Step::Timeout(timer)), driver);
             }
@@ -219,6 +229,7 @@ impl<P: StateMachine> Process<P> {
         let activity = self.client.activity(self.is_down() && !self.schedule.has_restart());
         Status {
             completed: self.client.completed(),
+            taken: self.stats.handled + self.stats.refused,
             is_down: self.is_down(),
             is_unfinished: activity != Activity::Finished,
             is_excused: (self.schedule.has_relief() && !self.account.is_storm())
@@ -276,17 +287,22 @@ impl<P: StateMachine> Process<P> {
             self.stats.lost(&message, from, self.me, LossCause::ReceiverCrashed, driver.now());
             return self.note(Step::Message(id, Fate::Lose(LossCause::ReceiverCrashed)), driver);
         }
-        debug!("process {} receives {message:?} from process {from}", self.me);
+        debug!("{}: process {} receives {message:?} from process {from}", self.stats.name, self.me);
         self.clock = self.clock.max(clock);
-        self.stats.received += u64::from(!message.is_control());
+        self.stats.received += u64::from(from != self.me && !message.is_control());
         self.step(Input::Message(from, message), || Some(Step::Message(id, Fate::Deliver)), driver);
     }
 
     #[inline]
     fn begin(&mut self, invocation: Invocation<P::Message>, driver: &mut impl Driver<P::Message>) {
-        let Invocation { operation, message } = invocation;
+        let Invocation { operation, message, caller } = invocation;
         self.account.add(-1);
+        if let Some(caller) = caller {
+            self.client.call(caller);
+        }
         if self.is_down() {
+            self.client.crashed();
+            self.stats.refused += 1;
             return self.stats.lost(
                 &message,
                 self.me,
@@ -295,7 +311,8 @@ impl<P: StateMachine> Process<P> {
                 driver.now(),
             );
         }
-        debug!("process {} receives {message:?} from outside", self.me);
+        self.stats.handled += 1;
+        debug!("{}: process {} receives {message:?} from outside", self.stats.name, self.me);
         self.step(
             Input::Invoke(operation, Some(message)),
             || Some(Step::Invoke(operation)),

@@ -21,6 +21,8 @@ pub(crate) struct Plan<'a> {
     /// It has been validated.
     pub(crate) setup: &'a Setup,
     pub(crate) spec: Spec,
+    /// It begins each line in the log.
+    pub(crate) name: Arc<str>,
     faults: Vec<(When, Fault)>,
     /// Messages from outside that are there from the start.
     inputs: Vec<(ProcessId, Invocation<BoxedMessage>)>,
@@ -53,7 +55,15 @@ impl<'a> Plan<'a> {
     ) -> Self {
         let faults = setup.all_faults(spec, expected_length);
         let backlog = Arc::new(Backlog::new(0, setup.message_limit_with(0)));
-        Self { setup, spec: spec.clone(), faults, inputs: Vec::new(), backlog, clients }
+        Self {
+            setup,
+            spec: spec.clone(),
+            name: setup.name_for(spec),
+            faults,
+            inputs: Vec::new(),
+            backlog,
+            clients,
+        }
     }
 
     pub(crate) fn with_inputs(self, inputs: Vec<(ProcessId, Invocation<BoxedMessage>)>) -> Self {
@@ -90,7 +100,7 @@ impl<'a> Plan<'a> {
             account: Account::new(Arc::clone(&self.backlog), self.setup.resends(&self.spec)),
             ids: MessageIds::new(me, count),
             clock: 0,
-            stats: Stats::new(Arc::clone(&all_waits)),
+            stats: Stats::new(Arc::clone(&self.name), Arc::clone(&all_waits)),
             gauge: watch.gauge(me),
             journal: journals.next(),
             feed: feed.cloned(),
@@ -100,8 +110,12 @@ impl<'a> Plan<'a> {
         };
         let mut processes: Vec<Process<P>> =
             self.clients.into_iter().zip(machines).enumerate().map(assemble).collect();
-        for (to, Invocation { operation, message }) in self.inputs {
-            processes[to].invocations.push_back(Invocation { operation, message: message.unbox() });
+        for (to, Invocation { operation, message, caller }) in self.inputs {
+            processes[to].invocations.push_back(Invocation {
+                operation,
+                message: message.unbox(),
+                caller,
+            });
         }
         processes
     }

@@ -8,6 +8,8 @@ use crate::drivers::network::Time;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Status {
     pub(crate) completed: u64,
+    /// How many operations it has taken from outside.
+    pub(crate) taken: u64,
     pub(crate) is_unfinished: bool,
     /// There is a reason to wait: a client that is busy, or a heal or restart still to come.
     pub(crate) is_excused: bool,
@@ -18,6 +20,7 @@ impl Sum for Status {
     fn sum<I: Iterator<Item = Self>>(statuses: I) -> Self {
         statuses.fold(Self::default(), |total, one| Self {
             completed: total.completed + one.completed,
+            taken: total.taken + one.taken,
             is_unfinished: total.is_unfinished || one.is_unfinished,
             is_excused: total.is_excused || one.is_excused,
             is_down: total.is_down || one.is_down,

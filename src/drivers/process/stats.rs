@@ -13,6 +13,11 @@ use crate::drivers::network::Time;
 
 #[derive(Debug, Default)]
 pub(crate) struct Stats {
+    /// That of the run, for the log.
+    pub(crate) name: Arc<str>,
+    /// The operations from outside that it has handled, and those that came while it was down.
+    pub(crate) handled: u64,
+    pub(crate) refused: u64,
     pub(crate) sent: Vec<KindCount>,
     pub(crate) multicast_savings: u64,
     pub(crate) received: u64,
@@ -47,8 +52,8 @@ pub(crate) struct Times {
 }
 
 impl Stats {
-    pub(super) fn new(all_waits: Arc<Mutex<Waits>>) -> Self {
-        Self { all_waits, ..Self::default() }
+    pub(super) fn new(name: Arc<str>, all_waits: Arc<Mutex<Waits>>) -> Self {
+        Self { name, all_waits, ..Self::default() }
     }
 
     #[inline]

@@ -1,6 +1,7 @@
 //! The figures of a run.
 
 mod figures;
+mod text;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -48,6 +49,9 @@ pub struct Report {
     pub control_messages: BTreeMap<&'static str, u64>,
     /// Messages of either sort that were lost.
     pub lost_messages: u64,
+    /// Messages that a [`System`](crate::System) accepted from outside and no actor handled, since a crash or
+    /// the shutdown came first.
+    pub unhandled: u64,
     /// Messages of either sort that were duplicated.
     pub duplicated_messages: u64,
     /// From the start to the end of the last entry or transaction.
@@ -149,6 +153,7 @@ impl Report {
             messages,
             control_messages: by_kind(&stats, true),
             lost_messages: sum(|stats| stats.lost),
+            unhandled: 0,
             duplicated_messages: sum(|stats| stats.duplicated),
             elapsed: Duration::from_nanos(
                 stats.iter().map(|stats| stats.latest_work).max().unwrap_or(0),

@@ -1,5 +1,7 @@
 //! What follows from the settings: timeouts, limits and faults.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use super::Setup;
@@ -20,7 +22,7 @@ impl Setup {
     }
 
     pub(crate) fn inputs_to_record(&self) -> usize {
-        self.recorded_events.unwrap_or(INPUTS_BY_DEFAULT)
+        self.recorded_events.map_or(INPUTS_BY_DEFAULT, |_| usize::MAX)
     }
 
     pub(crate) fn header(&self, spec: &Spec, source: Source) -> Header {
@@ -32,6 +34,13 @@ impl Setup {
             slow_ns: self.link_policy().slow,
             ..spec.header(self.processes, source)
         }
+    }
+
+    /// What tells a new run from others in the log.
+    pub(crate) fn name_for(&self, spec: &Spec) -> Arc<str> {
+        static RUNS: AtomicU64 = AtomicU64::new(1);
+        let numbered = || format!("{} #{}", spec.name, RUNS.fetch_add(1, Ordering::Relaxed));
+        self.name.clone().unwrap_or_else(numbered).escape_debug().to_string().into()
     }
 
     pub(crate) fn link_policy(&self) -> LinkPolicy {
@@ -65,24 +74,22 @@ impl Setup {
         self.message_limit.unwrap_or(default)
     }
 
-    pub(crate) fn options(&self) -> Options {
+    pub(crate) fn timeouts(&self) -> Timeouts {
         let (longest, pairs) = (self.longest_delay(), self.processes.pow(2) as u32);
         let suspect = Duration::from_millis(120) + longest * 4 + Duration::from_micros(10) * pairs;
         let resend = Duration::from_millis(2) + longest * 2 + Duration::from_micros(2) * pairs;
-        let timeouts = Timeouts {
+        Timeouts {
             suspect: self.suspect_after.unwrap_or(suspect),
             resend: self.resend_after.unwrap_or(resend),
-        };
-        Options {
-            processes: self.processes,
-            recover: self.recover,
-            fencing: self.fencing,
-            timeouts,
         }
     }
 
+    pub(crate) fn options(&self, spec: &Spec) -> Options {
+        Options { timeouts: self.timeouts(), ..Options::of(&self.header(spec, Source::Threads)) }
+    }
+
     pub(crate) fn patience_with(&self, spec: &Spec) -> Duration {
-        let Timeouts { suspect, resend } = self.options().timeouts;
+        let Timeouts { suspect, resend } = self.timeouts();
         let per_process = Duration::from_millis(10) + self.longest_delay() * 10;
         let default = Duration::from_secs(2)
             + per_process * self.processes as u32
@@ -96,7 +103,7 @@ impl Setup {
             seed: self.seed,
             processes: self.processes,
             horizon: expected_length.min(MAX_DURATION),
-            timeout: self.options().timeouts.suspect,
+            timeout: self.timeouts().suspect,
             trigger: spec.family.milestone,
         };
         let mut faults = self.faults.clone();

@@ -21,6 +21,7 @@ use crate::drivers::network::{Fault, When};
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Setup {
+    name: Option<String>,
     pub(crate) processes: usize,
     pub(crate) threads: Option<usize>,
     pub(crate) delay: Range<Duration>,
@@ -47,6 +48,7 @@ pub struct Setup {
 impl Default for Setup {
     fn default() -> Self {
         Self {
+            name: None,
             processes: 5,
             threads: None,
             delay: Duration::ZERO..Duration::ZERO,
@@ -76,6 +78,12 @@ impl Setup {
     /// The default setup.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// Begins each line that the run writes to the log. By default that is the protocol's name and a
+    /// number, such as `central #2`.
+    pub fn name(self, name: impl Into<String>) -> Self {
+        Self { name: Some(name.into()), ..self }
     }
 
     /// How many processes there are: 1 to [`MAX_PROCESSES`](crate::MAX_PROCESSES).
@@ -191,7 +199,7 @@ impl Setup {
     /// in [`Report::recording`](crate::Report::recording). Pass `usize::MAX` for all that fit.
     ///
     /// No verdict depends on it, but a failure gets its steps from it. For that, actors are by
-    /// default recorded up to 100,000 different messages from outside, and all else for 20,000
+    /// default recorded up to 100,000 different messages from outside, or fewer large ones, and all else for 20,000
     /// events. Pass 0 to record nothing.
     pub fn record(self, events: usize) -> Self {
         Self { recorded_events: Some(events), ..self }

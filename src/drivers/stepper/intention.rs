@@ -92,8 +92,12 @@ impl Intention {
             }
             // Without some earlier work, the later has other numbers.
             (Step::Invoke(operation), _) if operation.input().is_none() => {
-                let mut offered = execution.nodes[self.process].operations().into_iter();
-                Step::Invoke(offered.find(|one| one.signature == operation.signature)?)
+                let offered = execution.nodes[self.process].operations().into_iter();
+                Step::Invoke(
+                    offered
+                        .filter(|one| one.signature == operation.signature)
+                        .min_by_key(|one| one != operation)?,
+                )
             }
             (Step::Heal(groups), _) if !execution.barriers.partitions.contains(groups) => {
                 return None;

@@ -120,7 +120,7 @@ impl Recording {
         let (mut execution, mut version) = (self.start()?, 1);
         execution.writes_labels = false;
         let has_panicked = self.merge(&mut execution, &mut |event| {
-            version = event.kind.version().max(version);
+            version = event.version().max(version);
             Ok(())
         })?;
         let is_whole = self.is_complete() && self.last_rank.is_none();
@@ -138,7 +138,7 @@ impl Recording {
             Some(self.verdict).filter(|&own| cut_short && (own != Verdict::Ok || own == verdict));
         let coverage = Coverage { cut_short, run_verdict, ..self.coverage };
         let end = execution.end(verdict, None, coverage);
-        let version = end.kind.version().max(version);
+        let version = end.version().max(version);
         Ok(self.judgement.get_or_init(|| Judgement { end, version, events: execution.written }))
     }
 

@@ -6,9 +6,9 @@ use super::lasso::Lasso;
 use super::waiting::{Finding, retries, test_ok, test_stuck};
 use crate::actor::{Overlap, Stuck, Verdict};
 use crate::drivers::spec::Spec;
-use crate::error::{Error, Result, require};
+use crate::error::{Error, Result};
 
-use crate::trace::{Event, EventKind, MAX_ECHOED_CHARS, Source, Trace, abridge, echo};
+use crate::trace::{Event, EventKind, MAX_ECHOED_CHARS, Source, Trace, abridge};
 
 /// What the state machines did when they were given a trace's steps.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,14 +47,7 @@ pub(crate) fn replay(
     trace: &Trace,
     observe: &mut dyn FnMut(usize, &Execution),
 ) -> Result<Replay> {
-    let name = &trace.header().algorithm;
-    require!(
-        name == spec.name,
-        "the trace is of `{}`, not of `{}`; replay it with its own algorithm",
-        echo(name),
-        spec.name
-    );
-    spec.check_process_count(trace.header().processes)?;
+    spec.check_header(trace.header())?;
     let execution = Execution::of(spec, trace)?;
     let (audit, caveats) = (Audit::new(trace), trace.coverage().caveats());
     let lasso_start = Lasso::start_of(trace);

@@ -96,7 +96,11 @@ pub(crate) fn with_fewer_processes(
     let with = |count: usize, by_need: &[usize]| {
         let mut kept = by_need[..count].to_vec();
         kept.sort_unstable();
-        let header = Header { processes: count, ..trace.header().clone() };
+        let header = Header {
+            processes: count,
+            roles: spec.header(count, Source::Shrinker).roles,
+            ..trace.header().clone()
+        };
         let start = Execution::new(spec, header, Inputs::default()).ok()?;
         let mut shrinker = Shrinker::new(start, verdict, trace.property(), limit.clone());
         let renumbered = Vec::from_iter(all.iter().filter_map(|one| one.among(&kept)));

@@ -16,7 +16,7 @@ const IS_DOWN: Obstacle = "the process is down";
 const IS_UP: Obstacle = "the process is not down";
 const NO_TIMER: Obstacle = "no such timer is running";
 const NOT_OFFERED: Obstacle = "the process is in no phase for that";
-const NOT_LISTED: Obstacle = "the actor's `inputs` do not list that message";
+const NOT_LISTED: Obstacle = "the actor's `inputs` and `operations` do not list that message";
 
 impl Execution {
     /// What can become of each message, link by link, and then what each process can do. With

@@ -1,12 +1,12 @@
 //! The threads of a run: starting them, watching them, and joining them.
 
-use std::mem;
 use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
-use std::time::Instant;
+use std::time::{Duration, Instant};
+use std::{iter, mem};
 
 use crossbeam_channel::Receiver;
-use log::error;
+use log::{error, info};
 
 use super::mail::{Order, Remote};
 use super::status_table::StatusTable;
@@ -69,6 +69,11 @@ pub(super) fn total(statuses: &StatusTable, feed: Option<&Arc<Feed>>) -> Status 
     Status { is_excused: total.is_excused || feed.is_some_and(|feed| feed.is_full()), ..total }
 }
 
+/// Between two looks. A short run is noticed to be over soon, and a long one is seldom disturbed.
+fn pauses() -> impl Iterator<Item = Duration> {
+    iter::successors(Some(LOOK_EVERY / 64), |&pause| Some(LOOK_EVERY.min(pause * 5 / 4)))
+}
+
 fn work(scheduler: Box<dyn Scheduler>, start: Instant) -> Ends {
     let mut ends = Ends::new();
     worker::work(scheduler, start, |task| {
@@ -118,13 +123,10 @@ impl ThreadGroup {
         progress: &Progress,
         interrupt: &Interrupt,
     ) -> Result<Stop> {
-        // A short run is noticed to be over soon, and a long one is seldom disturbed.
-        let mut pause = LOOK_EVERY / 64;
-        loop {
+        for pause in pauses() {
             thread::sleep(pause);
             self.supervisor.watch.look()?;
-            let is_quiet =
-                self.statuses.is_still(|| !self.remotes.iter().any(|one| one.has_mail()));
+            let is_quiet = self.is_still(true);
             let total = total(&self.statuses, self.supervisor.feed());
             progress.report(total.completed);
             if !total.is_unfinished || self.statuses.panic().is_some() {
@@ -137,8 +139,31 @@ impl ThreadGroup {
                 // A handler that hangs is the cause, and may have begun only just after this wait.
                 return self.supervisor.watch.wait_for_calls().map(|()| Stop::Stalled);
             }
-            pause = LOOK_EVERY.min(pause * 5 / 4);
         }
+        unreachable!("the pauses have no end")
+    }
+
+    /// Waits until so many operations from outside have been taken, and then no message is on its way.
+    /// Returns false if none is taken within the patience, or the processes have failed.
+    pub(crate) fn drain(&self, operations: u64, mut detector: StallDetector) -> Result<bool> {
+        for pause in pauses() {
+            let total = total(&self.statuses, self.supervisor.feed());
+            if total.taken == operations && self.is_still(false) {
+                return Ok(true);
+            }
+            if self.statuses.panic().is_some()
+                || detector.is_stuck(Status { completed: total.taken, ..total }, nanos(pause))
+            {
+                break;
+            }
+            thread::sleep(pause);
+            self.supervisor.watch.look()?;
+        }
+        Ok(false)
+    }
+
+    fn is_still(&self, for_good: bool) -> bool {
+        self.statuses.is_still(for_good, || !self.remotes.iter().any(|one| one.has_mail()))
     }
 
     /// Causes a fault, and returns once it has struck.
@@ -160,6 +185,7 @@ impl ThreadGroup {
     /// If a handler hangs, the threads are left to themselves.
     fn join(&mut self) -> Result<Ends> {
         let threads = mem::take(&mut self.threads);
+        info!("{}: shuts down", self.supervisor.name);
         self.start.get_or_init(|| None);
         self.remotes.iter().for_each(|remote| remote.order(Order::Stop));
         self.supervisor.watch.wait_for(&self.have_ended)?;
@@ -175,7 +201,7 @@ impl Drop for ThreadGroup {
         if !self.threads.is_empty()
             && let Err(hung) = self.join()
         {
-            error!("{hung}; its thread is left behind");
+            error!("{}: {hung}; its thread is left behind", self.supervisor.name);
         }
     }
 }

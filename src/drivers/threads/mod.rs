@@ -18,4 +18,5 @@ mod worker;
 
 pub(crate) use group::{Launch, ThreadGroup, launch, run};
 pub(crate) use mail::{Order, Remote};
+pub(crate) use status_table::StatusTable;
 pub(crate) use watchdog::Watchdog;

@@ -11,7 +11,7 @@ use super::sync::{Receiver, Sender, unbounded};
 use crate::actor::{ProcessId, ProcessSet};
 use crate::drivers::machine::StateMachine;
 use crate::drivers::network::{Fault, Time, nanos};
-use crate::drivers::process::{Driver, Envelope, Process, ProcessEnd, Status};
+use crate::drivers::process::{Driver, Envelope, Invocation, Process, ProcessEnd, Status};
 use crate::error::catch_message;
 
 /// The most mail that a process takes before it looks at its timers again.
@@ -132,13 +132,15 @@ impl<P: StateMachine> Task for ProcessTask<P> {
     }
 
     fn take_turn(&mut self, start: Instant, receivers: &mut ProcessSet) -> Turn {
-        self.statuses.show_rest(self.me, false);
+        self.statuses.show_rest(self.me, false, true);
         let turn = catch_message(|| match self.state {
             RunState::New | RunState::Running => self.serve(start, receivers),
             RunState::Panicked => self.turn_all_away(start, receivers),
         });
         let turn = turn.unwrap_or_else(|panic| self.fail(panic));
-        self.statuses.show_rest(self.me, matches!(turn, Turn::Idle { until: None, .. }));
+        let is_over = matches!(turn, Turn::Idle { until: None, .. });
+        let is_resting = is_over || (turn != Turn::Busy && !self.process.holds_mail());
+        self.statuses.show_rest(self.me, is_resting, !is_over);
         turn
     }
 
@@ -166,6 +168,9 @@ impl<P: StateMachine> ProcessTask<P> {
         let (mut turn, mut messages) = (Turn::Busy, 0);
         for _ in 0..ROUNDS_PER_TURN {
             for _ in 0..MAIL_PER_ROUND {
+                if statuses.is_aborted() {
+                    return Turn::Stopped;
+                }
                 // Asking first spares the fence with which `try_recv` finds a channel empty.
                 if self.mailbox.is_empty() {
                     break;
@@ -184,7 +189,7 @@ impl<P: StateMachine> ProcessTask<P> {
                         statuses.show(*me, process.status());
                     }
                     Ok(Mail::Order(Order::Visit(visit))) => {
-                        process.catch_up(driver);
+                        process.catch_up(usize::MAX, driver);
                         visit(process.state());
                     }
                     Ok(Mail::Order(Order::ReportStuck)) => process.report_stuck(),
@@ -214,7 +219,10 @@ impl<P: StateMachine> ProcessTask<P> {
         let driver = &mut RealTime { start, reading: None, senders: &self.senders, receivers };
         while let Ok(mail) = self.mailbox.try_recv() {
             match mail {
-                Mail::Order(Order::Call(call)) => self.process.call(call, driver),
+                Mail::Order(Order::Call(call))
+                | Mail::Invoke(Invocation { caller: Some(call), .. }) => {
+                    self.process.call(call, driver)
+                }
                 Mail::Order(Order::Stop) => return Turn::Stopped,
                 _ => {}
             }

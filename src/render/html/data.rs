@@ -38,7 +38,7 @@ struct Arrow(ProcessId, usize, Option<usize>, bool, bool, Text);
 
 /// Role, first state, bars.
 #[derive(Serialize)]
-struct Lane(Option<&'static str>, Option<Text>, Vec<Bar>);
+struct Lane(Option<String>, Option<Text>, Vec<Bar>);
 
 /// First moment, activity, is paused. It lasts until the lane's next bar.
 #[derive(Serialize)]

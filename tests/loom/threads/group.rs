@@ -85,6 +85,7 @@ const FAMILY: Family = Family {
     uses_timeouts: false,
     early_timeouts: None,
     records_all: false,
+    revision: 0,
 };
 
 impl Definition for () {
