@@ -54,6 +54,12 @@ fn the_commands_work_as_typed_and_print_what_is_shown() {
 }
 
 #[test]
+fn the_store_of_the_manual_is_the_example() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    assert!(read(&root.join("docs/actors.md")).contains(&read(&root.join("examples/store.rs"))));
+}
+
+#[test]
 fn links_between_pages_lead_somewhere() {
     for page in pages() {
         for link in read(&page).split("](").skip(1) {
