@@ -90,6 +90,7 @@ impl Step {
     }
 
     /// The same step about another message, or another piece of work.
+    #[inline]
     pub(crate) fn renumbered(&self, number: u64) -> Self {
         match *self {
             Self::Invoke(operation) => Self::Invoke(operation.signature.with(number)),
@@ -99,6 +100,7 @@ impl Step {
     }
 
     /// The id of its message, the argument of its operation, or else 0.
+    #[inline]
     pub(crate) fn number(&self) -> u64 {
         match *self {
             Self::Invoke(Operation { argument: number, .. }) | Self::Message(number, _) => number,

@@ -12,6 +12,9 @@ use crate::child::{measure, peer};
 use crate::contest::{geometric_mean, in_turn, print_table, row, times};
 
 const SENDERS: u64 = 8;
+/// After so many messages a sender waits for them. ractor has no back pressure, and is many times
+/// slower once its mailbox is very long.
+const BURST: u64 = 2_000;
 const LONG: Duration = Duration::from_secs(600);
 
 /// Each with how many messages or calls it has.
@@ -76,7 +79,11 @@ fn time(first: &impl FirstActor, work: &str, count: u64) -> Result<Duration> {
     match work {
         "ping-pong" | "ring" => _ = first.ask(Word::Hop(count))?,
         "fan-in" => {
-            let send = || (0..count / SENDERS).try_for_each(|_| first.send(Word::Add(1)));
+            let burst = |_| {
+                (0..BURST).try_for_each(|_| first.send(Word::Add(1)))?;
+                first.ask(Word::Add(0)).map(drop)
+            };
+            let send = || (0..count / SENDERS / BURST).try_for_each(burst);
             thread::scope(|scope| {
                 let senders = Vec::from_iter((0..SENDERS).map(|_| scope.spawn(send)));
                 senders.into_iter().try_for_each(|one| one.join().expect("no sender panics"))

@@ -27,17 +27,17 @@ impl<P: StateMachine> Process<P> {
         }
     }
 
+    #[inline]
     fn begin_record(
         &mut self,
         input: &Input<P::Message>,
         step: Option<Step>,
         driver: &mut impl Driver<P::Message>,
     ) {
-        let mut record = Record::new(driver.now(), step);
+        let record = self.unfinished.insert(Record::new(driver.now(), step));
         if let Input::Invoke(_, Some(message)) = input {
             record.input = Some(BoxedMessage::new(message.clone()));
         }
-        self.unfinished = Some(record);
     }
 
     fn carry_out(&mut self, driver: &mut impl Driver<P::Message>) {
@@ -70,11 +70,11 @@ impl<P: StateMachine> Process<P> {
         let place = feed.as_deref().map(Feed::next_place);
         let mishaps = if self.out.sends.is_empty() { Vec::new() } else { self.send_all(driver) };
         let events = events + mishaps.len();
-        let begun = self.unfinished.take().expect("the step has a record");
-        let mut record = Record { serial, mishaps, ..begun };
-        place.into_iter().for_each(|place| place.fill(self.me, &mut record));
+        let record = self.unfinished.as_mut().expect("the step has a record");
+        (record.serial, record.mishaps) = (serial, mishaps);
+        place.into_iter().for_each(|place| place.fill(self.me, record));
         self.feed = feed;
-        self.write(record, events);
+        self.write(events);
     }
 
     /// Returns the [`Context::serial`] and the [`Context::milestone`] that the client has set.
@@ -142,16 +142,19 @@ impl<P: StateMachine> Process<P> {
     /// Records something that is no input to the node.
     pub(super) fn note(&mut self, step: Step, driver: &mut impl Driver<P::Message>) {
         if self.makes_records {
-            let mut record = Record::new(driver.now(), Some(step));
-            self.feed.iter().for_each(|feed| feed.next_place().fill(self.me, &mut record));
-            self.write(record, 1);
+            let record = self.unfinished.insert(Record::new(driver.now(), Some(step)));
+            self.feed.iter().for_each(|feed| feed.next_place().fill(self.me, record));
+            self.write(1);
         }
     }
 
-    fn write(&mut self, record: Record, events: usize) {
-        if let Some(journal) = &mut self.journal {
+    /// Ends the record under way.
+    #[inline]
+    fn write(&mut self, events: usize) {
+        if let (Some(journal), Some(record)) = (&mut self.journal, &mut self.unfinished) {
             journal.write(record, events);
             self.makes_records = self.feed.is_some() || !journal.is_full();
         }
+        self.unfinished = None;
     }
 }

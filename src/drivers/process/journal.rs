@@ -12,6 +12,7 @@ use std::sync::atomic::{AtomicIsize, Ordering};
 use indexmap::IndexSet;
 use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
+use serde::Serialize;
 
 use crate::actor::{BoxedMessage, hashed_bytes};
 use crate::drivers::network::Time;
@@ -73,6 +74,7 @@ pub(crate) struct Journal {
     failure: Option<io::Error>,
     /// Each different step, with 0 for its number. There are few.
     kinds: IndexSet<Step, FxBuildHasher>,
+    latest_kind: usize,
     /// The messages from outside, which operations name by their place here.
     pub(crate) inputs: IndexSet<(&'static Signature, BoxedMessage), FxBuildHasher>,
 }
@@ -105,6 +107,7 @@ impl Journal {
             is_full: false,
             failure: None,
             kinds: IndexSet::default(),
+            latest_kind: 0,
             inputs: IndexSet::default(),
         })
     }
@@ -114,9 +117,9 @@ impl Journal {
     }
 
     /// Notes a step that comes to at most `events` events.
-    pub(crate) fn write(&mut self, mut record: Record, events: usize) {
+    pub(crate) fn write(&mut self, record: &mut Record, events: usize) {
         if let (Some(Step::Invoke(operation)), Some(message), false) =
-            (&mut record.step, record.input, self.is_full)
+            (&mut record.step, record.input.take(), self.is_full)
         {
             let (number, is_new) = self.inputs.insert_full((operation.signature, message));
             operation.argument = number as u64;
@@ -137,16 +140,35 @@ impl Journal {
             return;
         }
         self.own_room -= events;
-        let mut store = |step: &Step| (self.kinds.insert_full(step.renumbered(0)).0, step.number());
-        let (step, mishaps) =
-            (record.step.as_ref().map(&mut store), record.mishaps.iter().map(store).collect());
-        let stored: Stored = (record.rank, record.time, record.serial, step, mishaps);
-        postcard::to_io(&stored, &mut self.unwritten).expect("writing to a `Vec` cannot fail");
+        // These are the bytes of a `Stored`, with no list built for them.
+        let step = record.step.as_ref().map(|step| self.store(step));
+        self.append(&(record.rank, record.time, record.serial, step, record.mishaps.len()));
+        for mishap in &record.mishaps {
+            let stored = self.store(mishap);
+            self.append(&stored);
+        }
         if self.unwritten.len() >= self.chunk_bytes
             && let Err(failure) = self.spill()
         {
             (self.is_full, self.failure) = (true, Some(failure));
         }
+    }
+
+    #[inline]
+    fn store(&mut self, step: &Step) -> (usize, u64) {
+        let kind = step.renumbered(0);
+        // Most steps are like the one before, and need no hashing.
+        if self.kinds.get_index(self.latest_kind) != Some(&kind) {
+            self.latest_kind = self.kinds.insert_full(kind).0;
+        }
+        (self.latest_kind, step.number())
+    }
+
+    #[inline]
+    fn append(&mut self, numbers: &impl Serialize) {
+        let mut room = [0; 64];
+        let bytes = postcard::to_slice(numbers, &mut room).expect("six numbers fit");
+        self.unwritten.extend_from_slice(bytes);
     }
 
     /// Moves the notes so far to the file, unless another journal is doing so just now.

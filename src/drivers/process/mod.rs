@@ -164,7 +164,7 @@ impl<P: StateMachine> Process<P> {
     /// The protocol has panicked, and must not be stepped again.
     pub(crate) fn fail(&mut self, panic: String) {
         self.gauge.clear();
-        if let (Some(journal), Some(record)) = (&mut self.journal, self.unfinished.take()) {
+        if let (Some(journal), Some(record)) = (&mut self.journal, &mut self.unfinished.take()) {
             journal.write(record, 1);
         }
         self.panic = Some(panic);
