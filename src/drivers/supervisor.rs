@@ -5,13 +5,10 @@ use std::sync::Arc;
 
 use super::boxed::Boxed;
 use super::live_judge::{Finding, LiveJudge};
+use super::machine::StateMachine;
 use super::network::LinkPolicy;
 use super::process::{Feed, Plan, Process};
-
-use super::machine::StateMachine;
-
 use super::watch::Watch;
-
 use crate::error::Result;
 use crate::trace::Source;
 

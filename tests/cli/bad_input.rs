@@ -29,7 +29,7 @@ fn each_mistake_is_named() {
         ("run --loss 1.5", "from 0 to 1"),
         ("run --crash 9@1ms", "no process 9"),
         ("run --crash 1", "say when with `@`"),
-        ("run --crash 1@voted", "`holding` is for locks"),
+        ("run --crash 1@voted", "`holding` in a run"),
         ("run --pause 1@1ms", "needs a length"),
         ("run --partition 0,1/1,2@1ms", "process 1 twice"),
         ("run --entries 1000000000 --trace no/such/folder", "cannot write"),

@@ -8,7 +8,6 @@ use crate::drivers::machine::StateMachine;
 use crate::drivers::network::{Time, When};
 use crate::drivers::watch::Gauge;
 use crate::error::Error;
-
 use crate::trace::{Operation, Output, Step};
 
 /// What a client has of its process during one step, and what it hands back.

@@ -57,7 +57,8 @@ impl Setup {
             );
             require!(
                 Some(*when) == spec.family.milestone,
-                "`holding` is for locks and `voted` for two-phase commit; use the one that fits, or a time"
+                "{} has no such moment; give a time, or `holding` in a run, or `voted` in a commit",
+                spec.name
             );
         }
         Ok(())

@@ -23,7 +23,6 @@ use crate::drivers::setup::Progress;
 use crate::drivers::supervisor::Supervisor;
 use crate::drivers::watch::LOOK_EVERY;
 use crate::error::{Error, Result, catch_message};
-
 use crate::trace::Source;
 
 /// Starts the threads for a plan.

@@ -25,13 +25,13 @@ use crate::drivers::network::{Time, nanos};
 const STEAL_EVERY: Time = 250_000;
 const NEVER: Time = Time::MAX;
 
-type Locked<T> = CachePadded<Mutex<T>>;
+type PaddedMutex<T> = CachePadded<Mutex<T>>;
 
 struct Pool {
     /// By process.
-    idle: Vec<Locked<Option<Box<dyn Task>>>>,
+    idle: Vec<PaddedMutex<Option<Box<dyn Task>>>>,
     /// By thread.
-    ready: Vec<Locked<VecDeque<Box<dyn Task>>>>,
+    ready: Vec<PaddedMutex<VecDeque<Box<dyn Task>>>>,
     state: Mutex<State>,
     wake_up: Condvar,
     /// A copy of the first timer, which spares most turns the mutex. No thread sleeps on its word.

@@ -126,7 +126,7 @@ mod tests {
     #[test]
     fn a_wait_ends_even_if_no_permit_comes_free() {
         let throttle = Arc::new(Throttle::new());
-        let _holders: Vec<_> =
+        let _owners: Vec<_> =
             (0..PERMITS).map(|_| after_messages(&throttle, MANY_MESSAGES)).collect();
         assert!(!after_messages(&throttle, MANY_MESSAGES).has_permit);
     }
