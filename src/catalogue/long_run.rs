@@ -18,8 +18,9 @@ pub(super) fn hold_against(
     quota: &Quota,
 ) -> Result<Check> {
     let (bounds, own_quota) = (bounds.clone(), quota.clone());
-    let outcome = quota
-        .watch(move || long_run(spec, &bounds, &mut Pcg64Mcg::seed_from_u64(0), &own_quota))?;
+    let outcome = quota.watch(move || {
+        long_run(spec, &bounds, true, &mut Pcg64Mcg::seed_from_u64(0), &own_quota)
+    })?;
     match (outcome.end, outcome.wrong_rebase) {
         (Err(Stop::Failed(trace)), _) => check.fail_with(spec, *trace),
         (Err(Stop::Error(error)), _) | (_, Some(error)) => Err(error),

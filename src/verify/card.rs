@@ -132,8 +132,12 @@ impl Finding {
         }
     }
 
+    pub(super) fn is_proved_for(&self, extent: Extent) -> bool {
+        self.proved.iter().any(|proved| proved.covers(extent))
+    }
+
     pub(super) fn prove(&mut self, extent: Extent) {
-        if self.failed_at.is_none() && !self.proved.iter().any(|proved| proved.covers(extent)) {
+        if self.failed_at.is_none() && !self.is_proved_for(extent) {
             self.verdict = Verdict::Ok;
             self.proved.retain(|&smaller| !extent.covers(smaller));
             self.proved.push(extent);
@@ -163,8 +167,12 @@ impl Finding {
 }
 
 impl Extent {
+    pub(super) fn of(processes: usize, entries: Option<u64>) -> Self {
+        Self { processes, entries, early_timeouts: None }
+    }
+
     /// A process may stop early, so more entries cover fewer. More processes do not.
-    pub(super) fn covers(self, other: Self) -> bool {
+    fn covers(self, other: Self) -> bool {
         let most = |extent: Self| extent.entries.unwrap_or(u64::MAX);
         self.processes == other.processes && most(self) >= most(other)
     }

@@ -33,6 +33,7 @@ const BOUNDED: f64 = 0.4;
 const UNBOUNDED: f64 = 0.15;
 const REORDERING: f64 = 0.08;
 const ONE_FAULT: f64 = 0.04;
+const STALLING: f64 = 0.03;
 
 /// A *sometimes* fails only after so many random runs, however long those take.
 const RUNS_TO_MISS_A_SOMETIMES: u64 = 1000;
@@ -103,6 +104,7 @@ impl<'a> Examiner<'a> {
         for fault in Hazard::faults(self.spec()) {
             self.climb(Stage::Under(fault), &round.part(ONE_FAULT))?;
         }
+        self.try_to_stall(&round.part(STALLING))?;
         self.make_runs(round)
     }
 

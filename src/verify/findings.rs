@@ -1,14 +1,12 @@
 //! Enters each check and each run into the lines of the report card.
 
-use std::mem;
-
 use super::card::{Extent, Finding, gravest};
 use super::effort::MOST_PROCESSES;
 use super::hazard::Hazard;
 use crate::actor::Verdict;
 use crate::catalogue::{AnyAlgorithm, Kind};
 use crate::drivers::properties::{Properties, PropertySet};
-use crate::drivers::sampler::Waits;
+use crate::drivers::sampler::{Passed, Waits};
 use crate::drivers::spec::Spec;
 use crate::error::{Error, Result};
 use crate::system::takes_operations;
@@ -83,7 +81,7 @@ pub(super) struct Findings {
     /// They go on the card at the end, unless a long run has shown them up.
     proofs_by_rebase: Vec<(Vec<Topic>, Extent)>,
     /// How often others have entered during one wait, in the runs that try to starve a process.
-    pub(super) most_passes: usize,
+    most_passes: usize,
 }
 
 /// The lines, as the card has them.
@@ -199,6 +197,14 @@ impl Findings {
         }
     }
 
+    /// Enters the waits that a run has tried to starve.
+    pub(super) fn note_passes(&mut self, passed: Passed, extent: Extent, repeat: &str) {
+        self.most_passes = self.most_passes.max(passed.most);
+        if passed.waits == Waits::Unserved {
+            self.about(&[Topic::Starvation]).for_each(|line| line.doubt(extent, repeat));
+        }
+    }
+
     pub(super) fn prove_if_rebase_holds(&mut self, topics: Vec<Topic>, extent: Extent) {
         self.proofs_by_rebase.push((topics, extent));
     }
@@ -266,16 +272,19 @@ impl Findings {
                 line.detail = Some(passes.clone());
             }
         }
-        let properties = self.binding().map(|(_, line)| line.clone()).collect();
-        let mut take = |topic| {
-            let line = self.about(&[topic]).next().map(|line| mem::replace(line, Finding::new("")));
-            line.expect("it has a line")
-        };
-        let (reordering, rebase) = (take(Topic::Under(Hazard::Reordering)), take(Topic::Rebase));
-        let faults =
-            self.lines.into_iter().map(|(_, line)| line).filter(|line| line.fault.is_some());
-        let rebase = Some(rebase).filter(|line| line.verdict != Verdict::Inconclusive);
-        Lines { properties, reordering, faults: faults.collect(), rebase }
+        let (mut properties, mut faults, mut reordering, mut rebase) = (vec![], vec![], None, None);
+        for (topic, line) in self.lines {
+            match topic {
+                Topic::Under(Hazard::Reordering) => reordering = Some(line),
+                Topic::Under(fault) => {
+                    properties.extend(fault.is_claimed(self.spec).then(|| line.clone()));
+                    faults.push(line);
+                }
+                Topic::Rebase => rebase = (line.verdict != Verdict::Inconclusive).then_some(line),
+                _ => properties.push(line),
+            }
+        }
+        Lines { properties, reordering: reordering.expect("it has a line"), faults, rebase }
     }
 }
 

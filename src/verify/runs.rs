@@ -11,6 +11,7 @@ use super::examiner::Examiner;
 use super::findings::{Failure, PROGRESS, SAFETY, Topic};
 use super::hazard::Hazard;
 use crate::actor::{FaultKind, Verdict};
+use crate::drivers::bounds::Bounds;
 use crate::drivers::quota::Quota;
 use crate::drivers::sampler::{self, PASSES_THAT_STARVE, Stop, WAITS_PER_RUN, Waits};
 use crate::drivers::stepper::{ShrinkLimit, with_fewer_processes};
@@ -27,6 +28,8 @@ const LONG_RUNS: [f64; 2] = [0.7, 0.15];
 const FIRST_RUNS: u64 = 2;
 /// A longer failure depends on exact counts, which fewer processes would not reach.
 const LONGEST_TO_RENUMBER: usize = 1000;
+/// The searches for an endless wait: for so many of the smallest systems, and so many for each.
+const STALLS: (usize, usize) = (3, 16);
 /// The most messages that one run loses or duplicates.
 pub(super) const FAULTY_MESSAGES: u8 = 3;
 
@@ -76,28 +79,50 @@ impl Examiner<'_> {
         }
     }
 
-    /// Two processes can seldom overlap after a wrap, so three come first.
-    pub(super) fn make_long_runs(&mut self) -> Result<()> {
-        let counts = Vec::from_iter(self.counts.iter().copied().take(LONG_RUNS.len()).rev());
-        let mut own_quota = self.effort.long_run_quota();
-        for (processes, share) in counts.into_iter().zip(LONG_RUNS) {
-            let endless = Extent { processes, entries: None, early_timeouts: None };
-            let is_proved = |line: &mut Finding| line.proved.iter().any(|it| it.covers(endless));
-            if !self.findings.about(&[Topic::Handlers]).any(is_proved) {
-                let quota = own_quota.take().unwrap_or_else(|| self.quota.part(share));
-                self.make_long_run(Extent { entries: Some(1), ..endless }, &quota)?;
+    pub(super) fn try_to_stall(&mut self, quota: &Quota) -> Result<()> {
+        let counts = Vec::from_iter(self.counts.iter().copied().take(STALLS.0));
+        for (number, processes) in (0..).zip(counts.repeat(STALLS.1)) {
+            let extent = Extent::of(processes, Some(1));
+            let is_open =
+                |line: &mut Finding| line.failed_at.is_none() && !line.is_proved_for(extent);
+            if !self.is_open() || quota.is_spent() || !self.findings.about(&PROGRESS).any(is_open) {
+                continue;
+            }
+            let (spec, bounds, mut rng) =
+                (self.spec().clone(), self.bounds(extent), self.rng(number));
+            let repeat = command::verify(spec.name, self.effort);
+            match watch(quota, move |quota| sampler::try_to_stall(&spec, &bounds, &mut rng, quota))
+            {
+                Ok(waits) => self.findings.sample(&PROGRESS, waits, extent, &repeat),
+                Err(stop) => self.stop(stop, None, extent, repeat)?,
             }
         }
         Ok(())
     }
 
-    fn make_long_run(&mut self, extent: Extent, quota: &Quota) -> Result<()> {
-        let (spec, bounds, mut rng) =
-            (self.spec().clone(), self.bounds(extent), self.rng(u64::MAX));
+    /// Two processes can seldom overlap after a wrap, so three come first.
+    pub(super) fn make_long_runs(&mut self) -> Result<()> {
+        let counts = Vec::from_iter(self.counts.iter().copied().take(LONG_RUNS.len()).rev());
+        let mut own_quota = self.effort.long_run_quota();
+        // From before any failure, so that the smaller run does not pass over that of the larger.
+        let bounds = self.bounds(Extent::of(self.counts[0], Some(1)));
+        for (processes, share) in counts.into_iter().zip(LONG_RUNS) {
+            let endless = Extent::of(processes, None);
+            if !self.findings.about(&[Topic::Handlers]).any(|line| line.is_proved_for(endless)) {
+                let quota = own_quota.take().unwrap_or_else(|| self.quota.part(share));
+                self.make_long_run(bounds.clone().processes(processes), &quota)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn make_long_run(&mut self, bounds: Bounds, quota: &Quota) -> Result<()> {
+        let (spec, mut rng) = (self.spec().clone(), self.rng(u64::MAX));
+        let (extent, is_lock) = (Extent::of(bounds.processes, Some(1)), self.is_lock());
         let effort = self.effort.clone().processes([extent.processes]);
         let repeat = command::verify(spec.name, &effort);
         let outcome = match watch(quota, move |quota| {
-            Ok(sampler::long_run(&spec, &bounds, &mut rng, quota)?)
+            Ok(sampler::long_run(&spec, &bounds, is_lock, &mut rng, quota)?)
         }) {
             Ok(outcome) => outcome,
             Err(stop) => return self.stop(stop, None, extent, repeat),
@@ -107,6 +132,8 @@ impl Examiner<'_> {
         if let Some(wrong) = outcome.wrong_rebase {
             self.findings.fail_rebase(&wrong, extent, repeat.clone());
         }
+        self.findings.witness(outcome.witnessed, extent);
+        self.findings.note_passes(outcome.passed, extent, &repeat);
         match outcome.end {
             Ok(Waits::Unserved) => {
                 self.findings.about(&PROGRESS).for_each(|it| it.doubt(extent, &repeat))
@@ -133,8 +160,7 @@ impl Examiner<'_> {
                 rng.random_range(1..=2 * MOST_ENTRIES).min(MOST_ENTRIES),
             ),
         };
-        let extent =
-            Extent { processes: self.counts[index], entries: Some(entries), early_timeouts: None };
+        let extent = Extent::of(self.counts[index], Some(entries));
         let (spec, bounds) = (self.spec().clone(), self.bounds(extent));
         let bounds =
             hazard.into_iter().fold(bounds, |it, hazard| hazard.add_to(it, FAULTY_MESSAGES));
@@ -161,12 +187,14 @@ impl Examiner<'_> {
     fn try_to_starve(&mut self, number: u64, quota: &Quota, repeat: String) -> Result<()> {
         let turn = self.counts.partition_point(|&count| count < 3) + (number / 5) as usize;
         let processes = self.counts[turn % self.counts.len()];
-        let extent = Extent { processes, entries: Some(WAITS_PER_RUN), early_timeouts: None };
+        let extent = Extent::of(processes, Some(WAITS_PER_RUN));
         let (spec, bounds, mut rng) = (self.spec().clone(), self.bounds(extent), self.rng(number));
         match watch(quota, move |quota| sampler::try_to_starve(&spec, &bounds, &mut rng, quota)) {
-            Ok((waits, passes)) => {
-                self.findings.sample(&[Topic::Starvation], waits, extent, &repeat);
-                self.findings.most_passes = self.findings.most_passes.max(passes);
+            Ok(passed) => {
+                self.findings.note_passes(passed, extent, &repeat);
+                if passed.waits == Waits::Served {
+                    self.findings.about(&[Topic::Starvation]).for_each(|line| line.sample(extent));
+                }
                 Ok(())
             }
             Err(stop) => self.stop(stop, None, Extent { entries: None, ..extent }, repeat),
@@ -177,7 +205,7 @@ impl Examiner<'_> {
         &mut self,
         stop: Stop,
         hazard: Option<Hazard>,
-        extent: Extent,
+        mut extent: Extent,
         repeat: String,
     ) -> Result<()> {
         let mut failure = match stop {
@@ -186,9 +214,10 @@ impl Examiner<'_> {
             Stop::Error(error) => Failure::from_error(error)?,
         };
         if failure.verdict == Verdict::Starvation {
+            extent.entries = None;
             failure.detail = Some(format!(
                 "in a fair run, one process was passed {PASSES_THAT_STARVE} times for each of its \
-                 rivals; the trace has the first few hundred"
+                 rivals; the trace has the first of those"
             ));
         }
         // Shrinking would leave a restart out.

@@ -1,6 +1,6 @@
 //! Protocols whose mistakes no small check shows, each beside a right one that looks much like it.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::mem;
 
 use dimex::{
@@ -244,6 +244,126 @@ impl<const HOW: u8> Actor for Lamp<HOW> {
             HOPES_IN_VAIN => vec![comes_on_again],
             _ => vec![ends_off],
         }
+    }
+}
+
+/// An arbiter that serves the lowest ticket first, and then the lowest id. Its tickets stop at 1,000.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct LastTicket {
+    queue: BTreeSet<(u16, ProcessId)>,
+    is_taken: bool,
+    ticket: u16,
+}
+
+impl Algorithm for LastTicket {
+    const NAME: &'static str = "last-ticket";
+    type Message = Say;
+
+    fn new(_me: ProcessId, _processes: usize) -> Self {
+        Self::default()
+    }
+
+    fn request(&mut self, out: &mut Outbox<Say>) {
+        out.send(0, say("ASK"));
+    }
+
+    fn receive(&mut self, from: ProcessId, Say(word, _): Say, out: &mut Outbox<Say>) {
+        match word {
+            "GRANT" => return out.enter(),
+            "ASK" => {
+                self.ticket = (self.ticket + 1).min(1000);
+                self.queue.insert((self.ticket, from));
+            }
+            _ => self.is_taken = false,
+        }
+        if !self.is_taken
+            && let Some((_, next)) = self.queue.pop_first()
+        {
+            self.is_taken = true;
+            out.send(next, say("GRANT"));
+        }
+    }
+
+    fn release(&mut self, out: &mut Outbox<Say>) {
+        out.send(0, say("RELEASE"));
+    }
+}
+
+/// It counts its inputs. It says that it sometimes gets to 200, or else that it never does.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Tally<const EXPECTS_IT: bool>(u64);
+
+impl<const EXPECTS_IT: bool> Actor for Tally<EXPECTS_IT> {
+    const NAME: &'static str = "tally";
+    type Message = Say;
+
+    fn new(_me: ProcessId, _processes: usize) -> Self {
+        Self::default()
+    }
+
+    fn inputs(_me: ProcessId, _processes: usize) -> Vec<Say> {
+        vec![say("COUNT")]
+    }
+
+    fn receive(&mut self, _from: ProcessId, _count: Say, _out: &mut Outbox<Say>) {
+        self.0 += 1;
+    }
+
+    fn properties() -> Vec<Property<Self, Say>> {
+        vec![if EXPECTS_IT {
+            Property::sometimes("it gets to 200", |world| world.state(0).0 == 200)
+        } else {
+            Property::always("it stays below 200", |world| world.state(0).0 < 200)
+        }]
+    }
+}
+
+/// Proposers as in Paxos, which try a higher ballot at once, `TRIES` times in all.
+/// Process 0 is the only acceptor.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Outbidder<const TRIES: u64> {
+    ballot: u64,
+    tries: u64,
+    is_trying: bool,
+}
+
+impl<const TRIES: u64> Actor for Outbidder<TRIES> {
+    const NAME: &'static str = "outbidder";
+    type Message = Say;
+
+    fn new(_me: ProcessId, _processes: usize) -> Self {
+        Self::default()
+    }
+
+    fn inputs(me: ProcessId, _processes: usize) -> Vec<Say> {
+        Vec::from_iter((me > 0).then(|| Say("PROPOSE", vec![0])))
+    }
+
+    fn receive(&mut self, from: ProcessId, Say(word, ballot): Say, out: &mut Outbox<Say>) {
+        match word {
+            "PROPOSE" if self.is_trying => {}
+            "PROPOSE" | "NO" if self.tries < TRIES => {
+                (self.is_trying, self.tries) = (true, self.tries + 1);
+                self.ballot = (self.ballot.max(ballot[0]) / 100 + 1) * 100 + out.me() as u64;
+                out.send(0, Say("PREPARE", vec![self.ballot]));
+            }
+            "PREPARE" | "ACCEPT" if ballot[0] < self.ballot => {
+                out.send(from, Say("NO", vec![self.ballot]));
+            }
+            "PREPARE" => {
+                self.ballot = ballot[0];
+                out.send(from, Say("PROMISE", ballot));
+            }
+            "PROMISE" => out.send(0, Say("ACCEPT", ballot)),
+            "ACCEPT" => out.send(from, say("ACCEPTED")),
+            _ => (self.is_trying, self.tries) = (false, 0),
+        }
+    }
+
+    fn properties() -> Vec<Property<Self, Say>> {
+        let is_done =
+            |world: &dimex::World<'_, Self, Say>| world.states().all(|one| !one.is_trying);
+        vec![Property::leads_to("all come to an end", |_| true, is_done)]
     }
 }
 

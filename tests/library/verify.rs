@@ -151,6 +151,36 @@ fn timers_in_step_are_never_ok_although_the_ballots_grow() {
 }
 
 #[test]
+fn proposers_that_can_outbid_each_other_for_ever_are_never_ok_unless_they_give_up() {
+    let endless = card(AnyAlgorithm::of_actor::<Outbidder<{ u64::MAX }>>(), 3, 13 * LITTLE);
+    assert_eq!(endless.verdict, Verdict::Inconclusive, "{endless}");
+    assert_eq!(line(&endless, "all come to an end").failed_at.unwrap().entries, Some(1));
+    assert_eq!(
+        card(AnyAlgorithm::of_actor::<Outbidder<200>>(), 3, 13 * LITTLE).verdict,
+        Verdict::Ok
+    );
+}
+
+#[test]
+fn starvation_is_found_that_begins_only_once_a_counter_has_stopped() {
+    let card = card(AnyAlgorithm::of::<LastTicket>(), 3, 8 * LITTLE);
+    assert_eq!(card.verdict, Verdict::Starvation, "{card}");
+    assert_eq!(card.algorithm.replay(counterexample(&card)).unwrap().verdict, Verdict::Starvation);
+}
+
+#[test]
+fn a_late_failure_is_shown_with_the_smaller_long_run_if_that_has_it() {
+    let effort = Effort::new().processes([2, 3]).work(LITTLE);
+    let card = AnyAlgorithm::of_actor::<Tally<false>>().verify(&effort).unwrap();
+    assert_eq!((card.verdict, counterexample(&card).header().processes), (Verdict::Violated, 2));
+}
+
+#[test]
+fn a_sometimes_that_only_a_long_run_reaches_holds() {
+    assert_eq!(card(AnyAlgorithm::of_actor::<Tally<true>>(), 2, LITTLE).verdict, Verdict::Ok);
+}
+
+#[test]
 fn faults_are_told_with_pictures_and_fail_only_where_they_are_claimed() {
     let card = card(named("central"), 2, 10 * LITTLE);
     let verdicts = Vec::from_iter(card.faults.iter().map(|line| (line.name, line.verdict)));

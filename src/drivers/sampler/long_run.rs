@@ -2,6 +2,9 @@
 //!
 //! A wrap does harm only if a race falls into the few steps around it. So where a counter has
 //! wrapped, the run goes back a little, and takes that stretch again in many other orders.
+//!
+//! A counter that stops at its largest value does no harm in a race, but it no longer keeps the
+//! waiters in order. So the run also branches off now and then, to try to starve a process.
 
 use std::mem;
 
@@ -10,11 +13,13 @@ use serde::Serialize;
 
 use super::counters::Counters;
 use super::speeds::Speeds;
+use super::starver::{Passed, starve_one};
 use super::walk::{Mark, Walk};
 use super::{Stop, Waits};
 use crate::drivers::bounds::Bounds;
-use crate::drivers::choices::Move;
+use crate::drivers::choices::{Allowance, Move};
 use crate::drivers::machine::Input;
+use crate::drivers::properties::PropertySet;
 use crate::drivers::quota::Quota;
 use crate::drivers::spec::Spec;
 use crate::drivers::stepper::Shape;
@@ -31,6 +36,8 @@ const RERUN: (usize, usize) = (2, 4);
 const RERUNS: usize = 100;
 /// So many of them test `rebase` at every step. Elsewhere it is tested once in a stretch.
 const RERUNS_WITH_REBASE: usize = 4;
+/// The most waits that it tries to starve, each time that its length has doubled.
+const WAITS_TO_STARVE: usize = 32;
 /// A state that keeps its history makes each step slower than the last.
 const LARGEST_STATE_BYTES: usize = 64 << 10;
 /// A failure must still fit into a trace.
@@ -57,21 +64,29 @@ pub(crate) struct Outcome {
     pub(crate) end: Result<Waits, Stop>,
     /// What `rebase` got wrong, if anything.
     pub(crate) wrong_rebase: Option<Error>,
+    pub(crate) passed: Passed,
+    /// The *sometimes* properties that it bore out.
+    pub(crate) witnessed: PropertySet,
 }
 
 struct Runner<'a> {
     walk: Walk<'a>,
     spec: &'a Spec,
+    is_lock: bool,
     rng: &'a mut Pcg64Mcg,
     wrong_rebase: Option<Error>,
-    /// The steps of the run itself, without the reruns.
+    passed: Passed,
+    /// The steps of the run itself, without its branches.
     steps: usize,
+    /// What the run itself has left of the entries.
+    allowances: Vec<Allowance>,
 }
 
 /// It has FIFO links and no faults, and at most as many steps as `bounds` allows states.
 pub(crate) fn long_run(
     spec: &Spec,
     bounds: &Bounds,
+    is_lock: bool,
     rng: &mut Pcg64Mcg,
     quota: &Quota,
 ) -> Result<Outcome> {
@@ -80,13 +95,16 @@ pub(crate) fn long_run(
     let mut walk = Walk::start(spec, &bounds, quota)?;
     walk.shrink_limit.events = EVENTS_TO_SHRINK;
     let first = walk.position.allowances.clone();
-    let mut runner = Runner { walk, spec, rng, wrong_rebase: None, steps: 0 };
+    let (passed, allowances) = (Passed::NEVER, first.clone());
+    let mut runner =
+        Runner { walk, spec, is_lock, rng, wrong_rebase: None, passed, steps: 0, allowances };
     let end = runner.run(&bounds);
-    let allowances = runner.walk.position.allowances.iter().zip(&first);
+    let allowances = runner.allowances.iter().zip(&first);
     let entries = allowances.map(|(now, first)| now.most_spent_since(first)).max().unwrap_or(0);
     let cut_short = matches!(end, Err(Stop::Limit)) && entries <= u16::MAX.into();
     let run = LongRun { processes: bounds.processes, entries, steps: runner.steps, cut_short };
-    Ok(Outcome { run, end, wrong_rebase: runner.wrong_rebase })
+    let witnessed = runner.walk.position.execution.judge.witnessed;
+    Ok(Outcome { run, end, wrong_rebase: runner.wrong_rebase, passed: runner.passed, witnessed })
 }
 
 impl Runner<'_> {
@@ -94,11 +112,12 @@ impl Runner<'_> {
         let (speeds, mut counters) = (Speeds::even(bounds.processes), Counters::default());
         let catching_up = Speeds::even(bounds.processes).without_new_work();
         let (mut older, mut newer) = (self.walk.mark(), self.walk.mark());
-        for stretches in 1.. {
+        for stretches in 1_usize.. {
             // Or work from outside would pile up in the states, faster than it is done.
             let is_behind = self.walk.position.execution.judge.pending() != 0;
             let goes_on = self.take_stretch(if is_behind { &catching_up } else { &speeds }, 1)?;
             self.steps = self.walk.steps();
+            self.allowances.clone_from(&self.walk.position.allowances);
             let execution = &self.walk.position.execution;
             if !goes_on || execution.written > MOST_EVENTS {
                 break;
@@ -116,9 +135,32 @@ impl Runner<'_> {
                     return Ok(Waits::Unserved);
                 }
                 older = mem::replace(&mut newer, self.walk.mark());
+                if stretches.is_power_of_two() {
+                    self.try_to_starve()?;
+                }
             }
         }
-        self.walk.look_ahead()
+        let waits = self.walk.look_ahead()?;
+        if waits == Waits::Served {
+            self.try_to_starve()?;
+        }
+        Ok(waits)
+    }
+
+    /// Where waits are long, it begins no more once they have taken half as long as the run.
+    fn try_to_starve(&mut self) -> Result<(), Stop> {
+        self.walk.position.execution.events.clear();
+        let (fork, mut steps) = (self.walk.mark(), 0);
+        for _ in 0..WAITS_TO_STARVE {
+            let is_over = self.passed.waits == Waits::Unserved || steps > self.steps / 2;
+            if is_over || !self.is_lock {
+                break;
+            }
+            self.walk.lift_bound();
+            starve_one(&mut self.walk, self.rng, &mut self.passed)?;
+            steps += self.walk.return_to(&fork).len();
+        }
+        Ok(())
     }
 
     /// Tests `rebase` at the first `tests` steps. Returns whether any move is left.

@@ -1,9 +1,10 @@
 //! The driver that takes some orders of events, where the checker cannot take all: random runs, long
-//! runs, and runs that try to starve a process.
+//! runs, and runs that try to starve a process or to keep a wait from ending.
 
 mod counters;
 mod long_run;
 mod speeds;
+mod staller;
 mod starver;
 mod walk;
 
@@ -14,7 +15,8 @@ pub(crate) use long_run::long_run;
 use rand::RngExt;
 use rand_pcg::Pcg64Mcg;
 use speeds::Speeds;
-pub(crate) use starver::{PASSES_THAT_STARVE, WAITS_PER_RUN, try_to_starve};
+pub(crate) use staller::try_to_stall;
+pub(crate) use starver::{PASSES_THAT_STARVE, Passed, WAITS_PER_RUN, try_to_starve};
 use walk::Walk;
 pub(crate) use walk::{Stop, Waits};
 

@@ -17,7 +17,7 @@ use crate::drivers::choices::Move;
 use crate::drivers::quota::Quota;
 use crate::drivers::spec::Spec;
 use crate::drivers::stepper::PASSES_TO_SHOW;
-use crate::trace::{Role, Step};
+use crate::trace::{Role, Step, Trace};
 
 /// For each rival. A wait that is passed so often has no bound that a 16-bit counter could keep,
 /// even for each place in a queue.
@@ -43,34 +43,56 @@ struct Starver<'w, 'a> {
     is_served: bool,
 }
 
-/// Returns what became of the waits, and how often one was passed at most.
+/// What became of the waits that a run has tried to starve.
+#[derive(Clone, Copy)]
+pub(crate) struct Passed {
+    pub(crate) waits: Waits,
+    /// How often others have entered during one of them, at most.
+    pub(crate) most: usize,
+}
+
+impl Passed {
+    pub(super) const NEVER: Self = Self { waits: Waits::Served, most: 0 };
+}
+
 pub(crate) fn try_to_starve(
     spec: &Spec,
     bounds: &Bounds,
     rng: &mut Pcg64Mcg,
     quota: &Quota,
-) -> Result<(Waits, usize), Stop> {
-    let (bounds, processes) = (bounds.clone().starvation(true), bounds.processes);
-    let (mut walk, mut most_passes) = (Walk::start(spec, &bounds, quota)?, 0);
+) -> Result<Passed, Stop> {
+    let bounds = bounds.clone().starvation(true);
+    let (mut walk, mut passed) = (Walk::start(spec, &bounds, quota)?, Passed::NEVER);
     for _ in 0..WAITS_PER_RUN {
-        let speeds = Speeds::draw(processes, rng);
-        for _ in 0..rng.random_range(0..MOST_STEPS_BEFORE * processes) {
-            walk.take_random(&speeds, rng)?;
-        }
-        let mut starver = Starver::draw(&mut walk, rng);
-        let waits = starver.pass_over()?;
-        most_passes = most_passes.max(starver.passes.len());
-        if waits != Waits::Served {
-            return Ok((waits, most_passes));
+        starve_one(&mut walk, rng, &mut passed)?;
+        if passed.waits != Waits::Served {
+            break;
         }
     }
-    Ok((Waits::Served, most_passes))
+    Ok(passed)
+}
+
+/// Takes a few random steps, and then passes one waiter for as long as it can.
+pub(super) fn starve_one(
+    walk: &mut Walk<'_>,
+    rng: &mut Pcg64Mcg,
+    passed: &mut Passed,
+) -> Result<(), Stop> {
+    let processes = walk.position.execution.nodes.len();
+    let speeds = Speeds::draw(processes, rng);
+    for _ in 0..rng.random_range(0..MOST_STEPS_BEFORE * processes) {
+        walk.take_random(&speeds, rng)?;
+    }
+    let mut starver = Starver::draw(walk, rng);
+    *passed = Passed { waits: starver.pass_over()?, most: passed.most.max(starver.passes.len()) };
+    walk.may_overrun = false;
+    Ok(())
 }
 
 impl<'w, 'a> Starver<'w, 'a> {
     fn draw(walk: &'w mut Walk<'a>, rng: &mut Pcg64Mcg) -> Self {
         let processes = walk.position.execution.nodes.len();
-        let mut rivals = Vec::from_iter(0..processes);
+        let mut rivals = walk.bounds.active.clone().unwrap_or_else(|| Vec::from_iter(0..processes));
         rivals.shuffle(rng);
         let waiter = rivals.swap_remove(0);
         rivals.truncate(if rng.random() { processes } else { rng.random_range(1..=processes) });
@@ -115,14 +137,14 @@ impl<'w, 'a> Starver<'w, 'a> {
             steps_to_show = steps_to_show.or(self.is_worth_showing().then_some(steps));
             self.play_round()?;
         }
-        self.walk.may_overrun = false;
         Ok(Waits::Served)
     }
 
     /// Whether a replay would confirm the steps so far, which looks at their second half.
     fn is_worth_showing(&self) -> bool {
         let earlier = self.passes.partition_point(|&step| step <= self.walk.steps() / 2);
-        earlier > 0 && self.passes.len() - earlier >= PASSES_TO_SHOW
+        let fits = self.walk.position.execution.written < Trace::MAX_EVENTS;
+        fits && earlier > 0 && self.passes.len() - earlier >= PASSES_TO_SHOW
     }
 
     fn play_round(&mut self) -> Result<(), Stop> {

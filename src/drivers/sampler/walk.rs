@@ -4,7 +4,6 @@ use rand::RngExt;
 use rand_pcg::Pcg64Mcg;
 
 use super::speeds::Speeds;
-
 use crate::actor::Verdict;
 use crate::drivers::bounds::Bounds;
 use crate::drivers::checker::check_from;
@@ -18,7 +17,7 @@ use crate::trace::{Step, Trace};
 /// A walk is idle once nobody has got on for so many steps, times N².
 pub(super) const IDLE_STEPS_PER_PAIR: usize = 50;
 /// How far the checker looks ahead.
-const STATES_AHEAD: u64 = 20_000;
+pub(super) const STATES_AHEAD: u64 = 20_000;
 /// Listing so many moves takes about as long as one step.
 const MOVES_PER_STEP: usize = 8;
 /// A longer failure needs its length, to make a counter wrap.
@@ -56,10 +55,12 @@ pub(super) struct Walk<'a> {
     /// Whether it goes on although the quota is spent.
     pub(super) may_overrun: bool,
     pub(super) shrink_limit: ShrinkLimit,
-    bounds: &'a Bounds,
+    pub(super) bounds: &'a Bounds,
     quota: &'a Quota,
     /// The place of each step among the moves that there were.
     choices: Vec<u32>,
+    /// After so many steps, the entries have no bound.
+    unbounded_from: Option<usize>,
     idle_steps: usize,
 }
 
@@ -67,12 +68,15 @@ pub(super) struct Walk<'a> {
 pub(super) struct Mark {
     position: Position,
     steps: usize,
+    unbounded_from: Option<usize>,
 }
 
 impl<'a> Walk<'a> {
     pub(super) fn start(spec: &Spec, bounds: &'a Bounds, quota: &'a Quota) -> Result<Self> {
         let mut position = Position::start(&spec.without_rebase(), bounds)?;
         position.execution.writes_labels = false;
+        // The bounds may ignore a *sometimes*, so that it fails nothing. It must still be seen.
+        position.execution.judge.focus |= position.execution.judge.properties.sometimes();
         quota.charge(bounds.processes);
         Ok(Self {
             moves: position.moves(),
@@ -82,6 +86,7 @@ impl<'a> Walk<'a> {
             bounds,
             quota,
             choices: Vec::new(),
+            unbounded_from: None,
             idle_steps: 0,
         })
     }
@@ -143,13 +148,27 @@ impl<'a> Walk<'a> {
         self.judge()
     }
 
+    /// From here on, each process may enter any number of times.
+    pub(super) fn lift_bound(&mut self) {
+        self.unbounded_from = Some(self.steps());
+        self.position = self.without_bound(self.position.clone());
+        self.moves = self.position.moves();
+    }
+
+    fn without_bound(&self, position: Position) -> Position {
+        let unbounded = Position::at(position.execution, &self.bounds.clone().starvation(true));
+        Position { budgets: position.budgets, ..unbounded }
+    }
+
     pub(super) fn mark(&self) -> Mark {
-        Mark { position: self.position.clone(), steps: self.steps() }
+        let (steps, unbounded_from) = (self.steps(), self.unbounded_from);
+        Mark { position: self.position.clone(), steps, unbounded_from }
     }
 
     /// Returns the choices that it has made since.
     pub(super) fn return_to(&mut self, mark: &Mark) -> Vec<u32> {
         (self.position, self.moves) = (mark.position.clone(), mark.position.moves());
+        (self.unbounded_from, self.idle_steps) = (mark.unbounded_from, 0);
         self.choices.split_off(mark.steps)
     }
 
@@ -160,7 +179,10 @@ impl<'a> Walk<'a> {
     /// The position after so many of its steps, with all events and their labels.
     pub(super) fn retaken(&self, steps: usize) -> Result<Position> {
         let mut position = Position::start(&self.position.execution.spec, self.bounds)?;
-        for &place in &self.choices[..steps] {
+        for (step, &place) in self.choices[..steps].iter().enumerate() {
+            if self.unbounded_from == Some(step) {
+                position = self.without_bound(position);
+            }
             let moves = position.moves();
             let chosen = moves.get(place as usize).ok_or_else(does_not_replay)?;
             position.take(chosen).map_err(|_| does_not_replay())?;
