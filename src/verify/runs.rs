@@ -26,6 +26,9 @@ const LONG_RUNS: [f64; 2] = [0.7, 0.15];
 
 /// The first runs are made even if their round is spent, so that each line has one.
 const FIRST_RUNS: u64 = 2;
+/// One run in so many has so many entries for each process, for what takes more processes than a
+/// long run has, and more entries than the others have. The largest system comes first.
+const LONGER_RUNS: (u64, u64) = (50, 64);
 /// A longer failure depends on exact counts, which fewer processes would not reach.
 const LONGEST_TO_RENUMBER: usize = 1000;
 /// The searches for an endless wait: for so many of the smallest systems, and so many for each.
@@ -155,6 +158,10 @@ impl Examiner<'_> {
         let mut rng = self.rng(number);
         let (index, entries) = match number {
             0 => (self.counts.len() - 1, MOST_ENTRIES),
+            _ if number % LONGER_RUNS.0 == 2 => {
+                let turn = (number / LONGER_RUNS.0) as usize % self.counts.len();
+                (self.counts.len() - 1 - turn, LONGER_RUNS.1)
+            }
             _ => (
                 rng.random_range(0..self.counts.len()),
                 rng.random_range(1..=2 * MOST_ENTRIES).min(MOST_ENTRIES),

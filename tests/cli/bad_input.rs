@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::{command, dimex, dimex_in, run};
+use crate::{Ended, command, dimex, dimex_in, run};
 
 #[test]
 fn each_mistake_is_named() {
@@ -71,7 +71,13 @@ fn a_refused_command_leaves_an_earlier_trace_alone() {
 #[test]
 fn a_thread_that_the_system_refuses_is_an_error() {
     // No system has room for a stack of an exbibyte.
-    let ended = run(command("run").env("RUST_MIN_STACK", (1_u64 << 60).to_string()));
-    assert_eq!(ended.status, 2);
-    assert!(ended.stderr.contains("refused a thread"), "{}", ended.stderr);
+    for arguments in ["run", "check maekawa -n 4 --time 1m", "verify maekawa -n 4"] {
+        let mut command = command(arguments);
+        command.env("RUST_MIN_STACK", (1_u64 << 60).to_string()).env("RAYON_NUM_THREADS", "2");
+        let Ended { status, stdout, stderr } = run(&mut command);
+        assert!(
+            status == 2 && stderr.contains("refused a thread"),
+            "{arguments}: {stdout}{stderr}"
+        );
+    }
 }

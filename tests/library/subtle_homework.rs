@@ -420,3 +420,43 @@ impl<const STAGGER: u64> Actor for Duel<STAGGER> {
         vec![Property::leads_to("all get through", |_| true, is_done)]
     }
 }
+
+/// An arbiter that tidies up after every `EVERY` grants, and keeps only three waiters.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Tidy<const EVERY: u64> {
+    /// The holder, and then those who wait.
+    line: VecDeque<ProcessId>,
+    grants: u64,
+}
+
+impl<const EVERY: u64> Algorithm for Tidy<EVERY> {
+    const NAME: &'static str = "tidy";
+    type Message = Say;
+
+    fn new(_me: ProcessId, _processes: usize) -> Self {
+        Self::default()
+    }
+
+    fn request(&mut self, out: &mut Outbox<Say>) {
+        out.send(0, say("ASK"));
+    }
+
+    fn receive(&mut self, from: ProcessId, Say(word, _): Say, out: &mut Outbox<Say>) {
+        match word {
+            "GRANT" => return out.enter(),
+            "ASK" => self.line.push_back(from),
+            _ => _ = self.line.pop_front(),
+        }
+        if let Some(&next) = self.line.front().filter(|_| word != "ASK" || self.line.len() == 1) {
+            out.send(next, say("GRANT"));
+            self.grants += 1;
+            if self.grants.is_multiple_of(EVERY) {
+                self.line.truncate(4);
+            }
+        }
+    }
+
+    fn release(&mut self, out: &mut Outbox<Say>) {
+        out.send(0, say("RELEASE"));
+    }
+}

@@ -169,6 +169,20 @@ fn starvation_is_found_that_begins_only_once_a_counter_has_stopped() {
 }
 
 #[test]
+fn a_waiter_that_is_forgotten_is_stuck_though_the_others_pass_it() {
+    let card = card(AnyAlgorithm::of::<Tidy<100>>(), 13, 3 * LITTLE);
+    assert_eq!(card.verdict, Verdict::Stuck, "{card}");
+    assert_eq!(line(&card, "starvation").failed_at, None, "{card}");
+}
+
+#[test]
+fn a_failure_is_found_that_takes_both_many_processes_and_many_entries() {
+    let effort = Effort::new().processes([2, 3, 8]).work(3 * LITTLE);
+    let card = AnyAlgorithm::of::<Tidy<250>>().verify(&effort).unwrap();
+    assert_eq!(card.verdict, Verdict::Stuck, "{card}");
+}
+
+#[test]
 fn a_late_failure_is_shown_with_the_smaller_long_run_if_that_has_it() {
     let effort = Effort::new().processes([2, 3]).work(LITTLE);
     let card = AnyAlgorithm::of_actor::<Tally<false>>().verify(&effort).unwrap();

@@ -134,7 +134,11 @@ impl<'w, 'a> Starver<'w, 'a> {
             }
             // Whether a long wait ends must not depend on the speed of the machine.
             self.walk.may_overrun = self.passes.len() >= PASSES_TO_SHOW;
-            steps_to_show = steps_to_show.or(self.is_worth_showing().then_some(steps));
+            if steps_to_show.is_none() && self.is_worth_showing() {
+                // One that has been forgotten is passed too, but it is stuck, which is graver.
+                self.walk.look_ahead()?;
+                steps_to_show = Some(steps);
+            }
             self.play_round()?;
         }
         Ok(Waits::Served)
