@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::drivers::interrupt::Interrupt;
-use crate::drivers::stepper::{ShrinkLimit, shrink};
+use crate::drivers::stepper::{ShrinkLimit, shrink_replayed};
 use crate::drivers::watch::Watch;
 use crate::trace::echo;
 use crate::{AnyAlgorithm, Trace, Verdict};
@@ -40,14 +40,19 @@ fn replay(args: &Args) -> Result<Verdict> {
     let recorded_steps = trace.steps();
     let cannot_replay = || format!("cannot replay {}", args.trace.display());
     let algorithm = algorithm_of(&trace).with_context(cannot_replay)?;
+    // Up to here there is nothing to keep, so Ctrl-C simply ends the program.
+    let mut replay = algorithm.replay(&trace).with_context(cannot_replay)?;
     if let Some(path) = &args.shrink {
         let limit = ShrinkLimit::until(Interrupt::new(interrupt::flag()));
-        trace = shrink(algorithm.spec, &trace, limit)
+        let shrunk = shrink_replayed(algorithm.spec, &trace, &replay, limit)
             .with_context(|| format!("cannot shrink {}", args.trace.display()))?;
-        files::write(path, |file| trace.write(file))?;
+        files::write(path, |file| shrunk.write(file))?;
+        if shrunk.events() != trace.events() {
+            replay = algorithm.replay(&shrunk).with_context(cannot_replay)?;
+        }
+        trace = shrunk;
     }
     let is_interrupted = interrupt::has_come();
-    let replay = algorithm.replay(&trace).with_context(cannot_replay)?;
     if args.json {
         print(json!({
             "algorithm": algorithm.name(),

@@ -218,3 +218,51 @@ fn a_cluster_whose_callers_were_turned_away_shrinks() {
         assert_shrinks(central, &report.recording.unwrap().trace().unwrap());
     });
 }
+
+/// It asks 2,000 times, and is never answered.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Nag;
+
+impl Message for Nag {
+    fn kind(&self) -> &'static str {
+        "NAG"
+    }
+}
+
+impl Algorithm for Nag {
+    const NAME: &'static str = "nag";
+    type Message = Self;
+
+    fn new(_me: ProcessId, _processes: usize) -> Self {
+        Self
+    }
+
+    fn request(&mut self, out: &mut Outbox<Self>) {
+        out.multicast([1; 2000], Self);
+    }
+
+    fn receive(&mut self, _from: ProcessId, _nag: Self, _out: &mut Outbox<Self>) {}
+
+    fn release(&mut self, _out: &mut Outbox<Self>) {}
+}
+
+/// With a round for each copy, the look ahead took time with the square of their number.
+#[test]
+fn a_look_ahead_delivers_all_copies_on_a_link_in_one_round() {
+    let nag = AnyAlgorithm::of::<Nag>();
+    let mut stepper = nag.stepper(&Bounds::new().processes(2)).unwrap();
+    crate::stepper::take_all(&mut stepper, &["request 0"]);
+    let (trace, mut text) = (stepper.trace(), String::new());
+    for event in trace.events() {
+        if let dimex::EventKind::Send { id, .. } = event.kind {
+            text += &format!(
+                "{{\"process\":0,\"time_ns\":1000,\"event\":\"duplicate\",\"id\":{id}}}\n"
+            );
+        }
+    }
+    let whole = text_of(&trace);
+    let (steps, _end) = whole.trim_end().rsplit_once('\n').unwrap();
+    let end = r#"{"process":0,"time_ns":1000,"event":"end","verdict":"stuck"}"#;
+    let trace = Trace::read(format!("{steps}\n{text}{end}\n").as_bytes()).unwrap();
+    assert_eq!(nag.replay(&trace).unwrap().verdict, Verdict::Stuck);
+}

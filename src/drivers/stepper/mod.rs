@@ -30,4 +30,6 @@ pub use replay::Replay;
 pub(crate) use replay::replay;
 pub(crate) use settle::{Look, Settled, settle};
 pub(crate) use shape::Shape;
+#[cfg(feature = "cli")]
+pub(crate) use shrink::shrink_replayed;
 pub(crate) use shrink::{ShrinkLimit, shrink, with_fewer_processes};

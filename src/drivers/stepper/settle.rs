@@ -114,8 +114,12 @@ impl LoopFinder {
 fn play_round(execution: &mut Execution, must_time_out: bool, look: Look) -> Result<bool> {
     let round = next_round(execution, must_time_out, look);
     for Move { process, step, .. } in &round {
-        if execution.obstacle(*process, step).is_none() {
+        // Each copy of a message arrives, or the first would hold up its link for the whole round.
+        while execution.obstacle(*process, step).is_none() {
             execution.take_within_partitions(*process, step)?;
+            if !step.is_of_message() {
+                break;
+            }
         }
     }
     Ok(!round.is_empty())

@@ -47,7 +47,16 @@ struct Shrinker {
 }
 
 pub(crate) fn shrink(spec: &Spec, trace: &Trace, limit: ShrinkLimit) -> Result<Trace> {
-    let Replay { verdict: found, property, caveats, .. } = replay(spec, trace, &mut |_, _| {})?;
+    shrink_replayed(spec, trace, &replay(spec, trace, &mut |_, _| {})?, limit)
+}
+
+pub(crate) fn shrink_replayed(
+    spec: &Spec,
+    trace: &Trace,
+    replayed: &Replay,
+    limit: ShrinkLimit,
+) -> Result<Trace> {
+    let &Replay { verdict: found, property, ref caveats, .. } = replayed;
     let verdict = if found == Verdict::Inconclusive { trace.verdict() } else { found };
     require!(
         !matches!(verdict, Verdict::Ok | Verdict::Inconclusive),
@@ -181,8 +190,11 @@ impl Shrinker {
         if self.is_spent() {
             return Ok(false);
         }
-        let Attempt { mut execution, met, failure } = self.execute(candidate)?;
+        let mut candidate = candidate.take_while(|_| !self.limit.interrupt.is_set());
+        let Attempt { mut execution, met, failure } = self.execute(&mut candidate)?;
         let is_alike = match failure {
+            // The attempt may have been broken off.
+            _ if self.limit.interrupt.is_set() => false,
             Some(failure) => failure == self.verdict,
             None => self.fails_in_the_end(&mut execution)?,
         };
