@@ -36,6 +36,10 @@
 //! | check your own critical sections under loom | `dimex::loom`, with the feature `loom` |
 //! | study a race between threads | `dimex::races`, with the feature `loom` |
 
+// The unit tests share code with those that use the public API.
+#[cfg(test)]
+extern crate self as dimex;
+
 // The layers, from the bottom up. No group imports from a later one.
 mod actor;
 
@@ -56,9 +60,13 @@ mod system;
 
 mod catalogue;
 
+pub mod render;
+
+#[cfg(feature = "model")]
+pub mod model;
+
 #[cfg(feature = "loom")]
 pub mod loom;
-pub mod render;
 
 #[cfg(feature = "loom")]
 pub mod races;
@@ -84,6 +92,12 @@ pub use drivers::stepper::{Choice, Recording, Replay, Stepper};
 pub use error::{Error, Leftover, Result};
 pub use guard::{Access, FencingToken, Guard, Handle};
 pub use lock::{Algorithm, Cluster, Run, Tally, Workload, algorithms};
+#[cfg(feature = "model")]
+#[doc(inline)]
+pub use model::api::{alloc, cell, future, hint, lazy_static, sync, thread};
+#[cfg(feature = "model")]
+#[doc(inline)]
+pub use model::{MAX_THREADS, explore, model, skip_branch, stop_exploring};
 pub use system::{Address, Protocol, System};
 pub use trace::{Coverage, Event, EventKind, Header, Source, Trace};
 pub use verify::{CausalOrder, Effort, Extent, Finding, ReportCard, Sampling};

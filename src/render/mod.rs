@@ -33,6 +33,9 @@ mod shiviz;
 pub(crate) mod svg;
 mod text;
 
+#[cfg(feature = "model")]
+pub(crate) mod threads;
+
 mod diagram;
 
 pub use diagram::{Diagram, Format};

@@ -1,0 +1,197 @@
+//! Notices a thread that goes round a loop and learns nothing new.
+//!
+//! A thread's own variables are hidden from us, and so is the data behind a lock or in a cell. But
+//! two rounds with the same operations and the same answers are a sign, which `waits` then tests.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::call::{Access, Span};
+use crate::model::graph::{Event, EventId, Graph, Op, Request, Section, Site, ThreadId, Word};
+
+/// The most events in one round.
+const LONGEST_ROUND: usize = 100;
+/// So many writes to hidden data from one line of one thread count as news. Without a limit, two
+/// threads that poll one queue would be news to each other for ever.
+const MOST_NEWS: u32 = 4;
+
+#[derive(Default)]
+pub(super) struct Loops {
+    threads: Vec<History>,
+    /// By word.
+    hidden: Vec<HiddenData>,
+    news_made: FxHashMap<(ThreadId, usize, Option<(u32, u32)>), u32>,
+}
+
+#[derive(Default)]
+struct History {
+    /// One for each of the thread's events.
+    entries: Vec<Entry>,
+    /// Entries before this one were before its latest wait.
+    since: usize,
+    /// What it has found in cells since its latest event.
+    cells_seen: u64,
+    /// The latest entry that may have missed a write to hidden data.
+    latest_missed: Option<usize>,
+}
+
+#[derive(Clone, Copy)]
+struct Entry {
+    shape: u64,
+    /// Everything but the value that the thread learnt from it.
+    outcome: u64,
+    value: Option<u64>,
+    reads_own_write: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+struct HiddenData {
+    /// The latest change and its thread.
+    latest: Option<(ThreadId, u64)>,
+    /// The latest change by any other thread.
+    before: u64,
+    changes: u64,
+    has_uncounted_writes: bool,
+}
+
+/// What a request has in common with its twin in the next round.
+fn shape(request: &Request) -> u64 {
+    FxBuildHasher.hash_one((request.signature(), request.word.id))
+}
+
+impl Loops {
+    /// Takes note of the graph's newest event.
+    pub(super) fn record(&mut self, graph: &Graph) {
+        let event = graph.events().last().expect("an event was added");
+        let Request { word, section, site, .. } = event.request;
+        let news = if section.is_some() { self.look(event.thread, word) } else { 0 };
+        if let Some(Section::Leaves { has_written }) = section {
+            self.change(event.thread, word, site, has_written);
+        }
+        let history = self.history(event.thread);
+        let cells_seen = std::mem::take(&mut history.cells_seen);
+        let chosen = if event.request.is_access() { 0 } else { event.answer() };
+        history.entries.push(Entry {
+            shape: shape(&event.request),
+            outcome: FxBuildHasher.hash_one((news, cells_seen, chosen, event.written.is_some())),
+            value: event.read,
+            reads_own_write: event
+                .source
+                .is_some_and(|id| graph.events()[id].thread == event.thread),
+        });
+        if matches!(event.request.op, Op::Wait | Op::Spawn) {
+            history.since = history.entries.len();
+        }
+    }
+
+    pub(super) fn record_access(&mut self, thread: ThreadId, access: Access) {
+        if access.span == Span::Begins {
+            let news = self.look(thread, access.word);
+            let seen = &mut self.history(thread).cells_seen;
+            *seen = FxBuildHasher.hash_one((*seen, news));
+            if access.writes {
+                self.change(thread, access.word, Some(access.site), true);
+            }
+        }
+    }
+
+    /// The length of a round, if the thread's last two were alike and `next` begins another.
+    pub(super) fn round(&self, graph: &Graph, thread: ThreadId, next: &Request) -> Option<usize> {
+        let history = self.threads.get(thread)?;
+        let (entries, next) = (&history.entries[history.since..], shape(next));
+        let end = entries.len();
+        (1..=LONGEST_ROUND.min(end / 2)).find(|&length| {
+            entries[end - length].shape == next
+                && (end - length..end).all(|at| entries[at].repeats(&entries[at - length]))
+                && can_be_a_wait(
+                    graph,
+                    &graph.events_of(thread)[graph.events_of(thread).len() - length..],
+                )
+        })
+    }
+
+    /// Whether `next` is what the thread did `back` events ago.
+    pub(super) fn is_repeated(&self, thread: ThreadId, back: usize, next: &Request) -> bool {
+        let entries = &self.threads[thread].entries;
+        entries[entries.len() - back].shape == shape(next)
+    }
+
+    /// Whether the thread's latest event has told it the same as the one `back` events before.
+    pub(super) fn has_learnt_nothing(&self, thread: ThreadId, back: usize) -> bool {
+        let entries = &self.threads[thread].entries;
+        entries[entries.len() - 1].repeats(&entries[entries.len() - 1 - back])
+    }
+
+    /// Whether hidden data may have changed more often than the last `length` events could tell.
+    pub(super) fn may_have_missed_news(&self, thread: ThreadId, length: usize) -> bool {
+        let history = &self.threads[thread];
+        history.latest_missed.is_some_and(|at| at + length >= history.entries.len())
+    }
+
+    /// A number that changes when another thread may have changed the data behind `word`.
+    pub(super) fn news(&self, thread: ThreadId, word: Word) -> u64 {
+        match self.hidden.get(word.id).copied().unwrap_or_default() {
+            HiddenData { latest: Some((author, change)), .. } if author != thread => change,
+            HiddenData { before, .. } => before,
+        }
+    }
+
+    fn look(&mut self, thread: ThreadId, word: Word) -> u64 {
+        if self.hidden.get(word.id).is_some_and(|data| data.has_uncounted_writes) {
+            let history = self.history(thread);
+            history.latest_missed = Some(history.entries.len());
+        }
+        self.news(thread, word)
+    }
+
+    /// A guard that was only read through may still hide a `Cell`, so its first use counts too.
+    fn change(&mut self, thread: ThreadId, word: Word, site: Option<Site>, has_written: bool) {
+        let line = site.map(|site| (site.line(), site.column()));
+        let made = self.news_made.entry((thread, word.id, line)).or_default();
+        *made += 1;
+        let counts = *made <= if has_written { MOST_NEWS } else { 1 };
+        let before = self.news(thread, word);
+        if self.hidden.len() <= word.id {
+            self.hidden.resize(word.id + 1, HiddenData::default());
+        }
+        let data = &mut self.hidden[word.id];
+        if counts {
+            data.changes += 1;
+            (data.latest, data.before) = (Some((thread, data.changes)), before);
+        } else {
+            data.has_uncounted_writes |= has_written;
+        }
+    }
+
+    fn history(&mut self, thread: ThreadId) -> &mut History {
+        if self.threads.len() <= thread {
+            self.threads.resize_with(thread + 1, History::default);
+        }
+        &mut self.threads[thread]
+    }
+}
+
+impl Entry {
+    /// What a thread reads from its own writes is no news, so a loop may count its rounds.
+    fn repeats(&self, earlier: &Self) -> bool {
+        (self.shape, self.outcome) == (earlier.shape, earlier.outcome)
+            && (self.value == earlier.value || self.reads_own_write && earlier.reads_own_write)
+    }
+}
+
+/// A wait looks at something or yields, and between its rounds holds no lock that it takes in them.
+fn can_be_a_wait(graph: &Graph, round: &[EventId]) -> bool {
+    let round = round.iter().map(|&id| &graph.events()[id]);
+    let polls = |event: &Event| {
+        matches!(event.request.op, Op::Yield)
+            || event.request.section.is_some()
+            || event.read.is_some() && event.written.is_none_or(|new| Some(new) == event.read)
+    };
+    let held = round.clone().try_fold(0_u32, |held, event| match event.request.section {
+        _ if event.takes_lock() => Some(held + 1),
+        Some(Section::Leaves { .. }) => held.checked_sub(1),
+        _ => Some(held),
+    });
+    held.is_some() && round.into_iter().any(polls)
+}
