@@ -259,7 +259,7 @@ impl Builder {
                 let simple = simplify(worker, &rules, *found);
                 *status.failure.lock() = Some(simple.clone());
                 let mut failure = tell(&simple, self.cast);
-                failure.notes.extend(repair(worker, &rules, unsampled, &simple));
+                failure.notes.extend(repair(worker, &rules, plan.strategy, &simple));
                 exploration.failure = Some(failure);
             }
             _ => exploration.is_blind = !tally.shares && tally.executions > 0,

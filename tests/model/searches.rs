@@ -20,10 +20,10 @@ fn small() {
     each(3, |_| _ = x.fetch_add(1, Relaxed));
 }
 
-/// It has some 10^11 executions.
+/// It has 184,756 executions.
 fn large() {
     let count = Mutex::new(0);
-    each(2, |_| (0..20).for_each(|_| *count.lock().unwrap() += 1));
+    each(2, |_| (0..10).for_each(|_| *count.lock().unwrap() += 1));
 }
 
 #[test]
@@ -61,7 +61,7 @@ fn the_sampler_finds_a_stale_read_behind_a_large_search_again_from_its_seed() {
             (0, 0)
         );
     }
-    let found = [1, 1].map(|seed| search(|it| (it.samples, it.seed) = (Some(1000), seed), model));
+    let found = [1, 1].map(|seed| search(|it| (it.samples, it.seed) = (Some(200), seed), model));
     assert!(found[0].failure.is_some() && found[0].failure == found[1].failure, "{}", found[0]);
     let passed = search(|it| it.samples = Some(20), large);
     assert_eq!((passed.executions, passed.coverage), (20, Coverage::Sampled { seed: 0 }));

@@ -12,10 +12,13 @@ pub(super) fn reorder(evidence: &Evidence) -> Vec<Step> {
     loop {
         let threads = 0..graph.thread_count();
         let longest = threads.clone().map(|thread| order.clone().run(thread)).enumerate();
-        // A thread that can run to its end comes first, and so needs no second turn.
+        // A thread that can run to its end comes first, and so needs no second turn. Else it is
+        // the one that has to stop for longest.
         let best = longest.max_by_key(|(thread, run)| {
-            let ends = order.done.get(*thread) + run.len() as u32 == order.needed.get(*thread);
-            (ends && !run.is_empty(), run.len(), usize::MAX - thread)
+            let done = order.done.get(*thread) as usize + run.len();
+            let stop = graph.events_of(*thread).get(done).map(|&id| &graph.events()[id]);
+            let stop = stop.filter(|it| it.is_in(&order.needed)).map(|it| it.position);
+            (!run.is_empty(), stop.unwrap_or(usize::MAX), usize::MAX - thread)
         });
         match best.filter(|(_, run)| !run.is_empty()) {
             Some((thread, _)) => chosen.extend(order.run(thread)),

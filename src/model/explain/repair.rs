@@ -8,8 +8,8 @@ use crate::model::graph::{Event, Op};
 use crate::model::runtime::{Cause, Evidence, Rules, Upgrade, is_spoilt};
 use crate::model::search::{End, Plan, Schedule, Strategy, Worker};
 
-/// All the searches together may add so many events.
-const EVENTS: usize = 2_000_000;
+/// All the searches together may add so many events, which takes a few seconds.
+const EVENTS: usize = if cfg!(debug_assertions) { 300_000 } else { 5_000_000 };
 
 /// An ordering in the source, and what it is to become.
 #[derive(Clone, Copy)]
@@ -56,16 +56,12 @@ pub(crate) fn repair(
         }
     }
     let what = match reach {
-        Strategy::Bounded(most) => {
-            format!("Every execution with at most {most} preemptions passes")
-        }
+        Strategy::Bounded(most) => format!("Every execution with at most {most} preemptions passes"),
+        Strategy::Sampled { executions, .. } => format!("All {executions} samples pass"),
         _ => "The whole model passes".to_owned(),
     };
     let lines: String = changes.iter().map(|change| format!("\n  {}", change.words())).collect();
-    Some(format!(
-        "{what} with {}:{lines}",
-        if changes.len() == 1 { "this change" } else { "these two changes" }
-    ))
+    Some(format!("{what} with {}:{lines}", if changes.len() == 1 { "this change" } else { "these two changes" }))
 }
 
 impl Repairer<'_, '_> {
@@ -98,8 +94,7 @@ impl Repairer<'_, '_> {
         }
         self.rules.upgrades = changes.iter().map(|change| change.upgrade).collect();
         let schedule = Schedule::of(&known.graph.events()[..known.told_events()]);
-        let again =
-            self.worker.execute(&self.rules, |execution| schedule.replay(execution)).failure;
+        let again = self.worker.execute(&self.rules, |execution| schedule.replay(execution)).failure;
         if let Some(failure) = again.filter(|it| it.cause.is_the_programs()) {
             return Trial::Fails(Box::new(failure));
         }
@@ -127,11 +122,7 @@ impl Change {
         let op = event.request.op;
         let on_failure = matches!(op, Op::Update(_)) && event.written.is_none();
         let upgrade = Upgrade { site: event.request.site?, on_failure, order: SeqCst };
-        (event.request.words.is_none() && event.order != SeqCst).then_some(Self {
-            upgrade,
-            from: event.order,
-            op,
-        })
+        (event.request.words.is_none() && event.order != SeqCst).then_some(Self { upgrade, from: event.order, op })
     }
 
     fn weaker_orders(&self) -> Vec<Ordering> {
@@ -141,8 +132,7 @@ impl Change {
             _ if self.upgrade.on_failure => &[Acquire],
             _ => &[Acquire, Release, AcqRel],
         };
-        let is_stronger =
-            |order: &Ordering| self.from == Relaxed || *order == AcqRel && self.from != AcqRel;
+        let is_stronger = |order: &Ordering| self.from == Relaxed || *order == AcqRel && self.from != AcqRel;
         orders.iter().copied().filter(is_stronger).collect()
     }
 

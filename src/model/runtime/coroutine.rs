@@ -9,7 +9,7 @@ use corosensei::stack::DefaultStack;
 use corosensei::{CoroutineResult, Yielder};
 use parking_lot::Mutex;
 
-use super::call::{Answer, Call};
+use super::call::{Answer, Call, Cause};
 
 /// That of a thread of std's.
 const STACK_SIZE: usize = 2 << 20;
@@ -21,6 +21,7 @@ static SPARE_STACKS: Mutex<Vec<DefaultStack>> = Mutex::new(Vec::new());
 thread_local! {
     /// Null unless a coroutine is running.
     static YIELDER: Cell<*const Yielder<Answer, Call>> = const { Cell::new(ptr::null()) };
+    static ABORT: Cell<Option<Box<Cause>>> = const { Cell::new(None) };
     static STACKS: RefCell<Stacks> = const { RefCell::new(Stacks(Vec::new())) };
 }
 
@@ -45,6 +46,24 @@ pub(super) fn suspend(call: Call) -> Answer {
     let answer = unsafe { yielder.as_ref() }.expect("this is a thread of a model").suspend(call);
     YIELDER.set(yielder);
     answer
+}
+
+/// This thread of a model is about to abort the program. Makes it switch to its execution instead,
+/// for good. The panic hook cannot do that itself, since it runs under a lock of std's.
+pub(super) fn instead_of_abort(cause: Cause) {
+    extern "C" fn on_abort(signal: libc::c_int) {
+        if let Some(cause) = ABORT.take() {
+            suspend(Call::Aborts(cause));
+        }
+        // SAFETY: both are allowed in a handler. The abort is not ours, so it goes ahead.
+        unsafe {
+            libc::signal(signal, libc::SIG_DFL);
+            libc::raise(signal);
+        }
+    }
+    ABORT.set(Some(Box::new(cause)));
+    // SAFETY: `abort` raises the signal on this thread and this stack, outside any allocation.
+    unsafe { libc::signal(libc::SIGABRT, on_abort as *const () as libc::sighandler_t) };
 }
 
 impl Coroutine {

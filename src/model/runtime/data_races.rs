@@ -42,14 +42,16 @@ impl Detector {
             self.words.resize_with(word.id + 1, Accesses::default);
         }
         let (earlier, happened) = (&mut self.words[word.id], graph.happened(thread));
-        let stamp = Stamp { thread, count: happened.get(thread) + 1, note };
+        let mut stamp = Stamp { thread, count: happened.get(thread) + 1, note };
 
         let mut rival = None;
         if span == Span::Ends {
             let own =
                 earlier.open.iter().rposition(|&(it, was)| it.thread == thread && was == writes);
             let any = || earlier.open.iter().rposition(|&(_, was)| was == writes);
-            own.or_else(any).map(|at| earlier.open.remove(at));
+            let begun = own.or_else(any).map(|at| earlier.open.remove(at).0);
+            // With no event in between, the story has only the beginning.
+            stamp = begun.filter(|it| (it.thread, it.count) == (thread, stamp.count)).unwrap_or(stamp);
         } else if span == Span::Begins {
             rival = earlier.open.iter().find(|&&(_, was)| was || writes).map(|&(it, _)| it);
             earlier.open.push((stamp, writes));

@@ -109,7 +109,7 @@ impl Execution<'_> {
         for _ in 0..MOST_STEPS_TO_UNWIND {
             let mut from_here = (thread..self.threads.len()).chain(0..thread);
             let next = from_here.find(|&other| self.must_unwind(other) || self.is_enabled(other));
-            let Some(next) = next.filter(|_| !self.has_aborted) else { return };
+            let Some(next) = next else { return };
             let answer = if self.must_unwind(next) {
                 Answer { unwinds: true, ..Answer::default() }
             } else {

@@ -40,8 +40,6 @@ pub(crate) struct Execution<'a> {
     pub(super) steps: usize,
     is_exploring: bool,
     pub(super) findings: Findings,
-    /// A thread has stopped in the middle of a panic, so no other may panic on this real thread.
-    pub(super) has_aborted: bool,
 }
 
 /// What an execution shows besides a failure.
@@ -126,7 +124,6 @@ impl<'a> Execution<'a> {
             steps: 0,
             is_exploring: rules.explores_from_start,
             findings: Findings::default(),
-            has_aborted: false,
         }
     }
 
@@ -238,7 +235,7 @@ impl<'a> Execution<'a> {
                 Call::Ended => self.threads[thread].has_ended = true,
                 Call::Fail(cause) => return Err(cause),
                 Call::Aborts(cause) => {
-                    self.has_aborted = true;
+                    self.threads[thread].next = None;
                     return Err(cause);
                 }
             }

@@ -8,7 +8,7 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::call::{Access, Span};
-use crate::model::graph::{Event, EventId, Graph, Op, Request, Section, Site, ThreadId, Word};
+use crate::model::graph::{Event, Graph, Op, Request, Section, Site, ThreadId, Word};
 
 /// The most events in one round.
 const LONGEST_ROUND: usize = 100;
@@ -57,7 +57,7 @@ struct HiddenData {
 
 /// What a request has in common with its twin in the next round.
 fn shape(request: &Request) -> u64 {
-    FxBuildHasher.hash_one((request.signature(), request.word.id))
+    FxBuildHasher.hash_one((request.signature(), request.word.id, request.section == Some(Section::Enters)))
 }
 
 impl Loops {
@@ -76,9 +76,7 @@ impl Loops {
             shape: shape(&event.request),
             outcome: FxBuildHasher.hash_one((news, cells_seen, chosen, event.written.is_some())),
             value: event.read,
-            reads_own_write: event
-                .source
-                .is_some_and(|id| graph.events()[id].thread == event.thread),
+            reads_own_write: event.source.is_some_and(|id| graph.events()[id].thread == event.thread),
         });
         if matches!(event.request.op, Op::Wait | Op::Spawn) {
             history.since = history.entries.len();
@@ -101,14 +99,16 @@ impl Loops {
         let history = self.threads.get(thread)?;
         let (entries, next) = (&history.entries[history.since..], shape(next));
         let end = entries.len();
-        (1..=LONGEST_ROUND.min(end / 2)).find(|&length| {
-            entries[end - length].shape == next
-                && (end - length..end).all(|at| entries[at].repeats(&entries[at - length]))
-                && can_be_a_wait(
-                    graph,
-                    &graph.events_of(thread)[graph.events_of(thread).len() - length..],
-                )
-        })
+        let pairs = |length| entries[end - length..].iter().zip(&entries[end - 2 * length..]);
+        let length = (1..=LONGEST_ROUND.min(end / 2)).find(|&length| {
+            entries[end - length].shape == next && pairs(length).all(|(new, old)| new.repeats(old))
+        })?;
+        let events = graph.events_of(thread);
+        let round = events[events.len() - length..].iter().map(|&id| &graph.events()[id]);
+        // A wait finds something unchanged, or yields. A loop that only counts is at work.
+        let polls = pairs(length).any(|(new, old)| new.value.is_some() && new.value == old.value)
+            || round.clone().any(|event| matches!(event.request.op, Op::Yield));
+        (polls && is_between_locks(round)).then_some(length)
     }
 
     /// Whether `next` is what the thread did `back` events ago.
@@ -180,18 +180,12 @@ impl Entry {
     }
 }
 
-/// A wait looks at something or yields, and between its rounds holds no lock that it takes in them.
-fn can_be_a_wait(graph: &Graph, round: &[EventId]) -> bool {
-    let round = round.iter().map(|&id| &graph.events()[id]);
-    let polls = |event: &Event| {
-        matches!(event.request.op, Op::Yield)
-            || event.request.section.is_some()
-            || event.read.is_some() && event.written.is_none_or(|new| Some(new) == event.read)
-    };
-    let held = round.clone().try_fold(0_u32, |held, event| match event.request.section {
+/// Whether the round lets go of no lock that it has not taken. Else its thread would wait with one.
+fn is_between_locks<'a>(mut round: impl Iterator<Item = &'a Event>) -> bool {
+    let held = round.try_fold(0_u32, |held, event| match event.request.section {
         _ if event.takes_lock() => Some(held + 1),
         Some(Section::Leaves { .. }) => held.checked_sub(1),
         _ => Some(held),
     });
-    held.is_some() && round.into_iter().any(polls)
+    held.is_some()
 }

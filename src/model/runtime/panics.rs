@@ -7,7 +7,7 @@ use std::sync::Once;
 
 use super::call::{Call, Cause, Panic};
 use super::context;
-use super::coroutine::{is_running, suspend};
+use super::coroutine::{instead_of_abort, is_running, suspend};
 
 thread_local!(static IS_QUIET: Cell<bool> = const { Cell::new(false) });
 
@@ -80,9 +80,6 @@ fn note(info: &PanicHookInfo<'_>, aborts: bool) {
         me.is_unwinding = true;
     });
     if aborts {
-        // The program would abort as soon as this hook returned, so it never does.
-        loop {
-            suspend(Call::Aborts(Box::new(Cause::Panic { thread, panic: panic.clone() })));
-        }
+        instead_of_abort(Cause::Panic { thread, panic });
     }
 }

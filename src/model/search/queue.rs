@@ -12,7 +12,7 @@ use crate::model::graph::Site;
 use crate::model::runtime::{Evidence, Lesson, Rules, is_spoilt};
 
 /// With a bound, the whole search gets so many runs before the bounded one has its first.
-const HEAD_START: usize = 5_000;
+const HEAD_START: usize = 2_000;
 /// So many estimates of the search's size are made each time that the watcher asks.
 const ESTIMATES: usize = 8;
 
