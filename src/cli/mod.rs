@@ -68,7 +68,7 @@ enum Command {
     Show(show::Args),
     /// Measure the algorithms side by side
     Compare(compare::Args),
-    /// Run classic races between threads, on real threads and under loom
+    /// Run classic races between threads, on real threads and in every order
     Races(races::Args),
 }
 

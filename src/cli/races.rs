@@ -17,7 +17,7 @@ pub(super) struct Args {
     /// The race to show step by step [default: all, in a table]
     #[arg(value_parser = example)]
     name: Option<Example>,
-    /// How long each form runs on real threads; 0 for loom alone
+    /// How long each form runs on real threads; 0 for the search alone
     #[arg(long, value_name = "D", default_value = "200ms", value_parser = values::duration)]
     time: Duration,
     /// Draw the failing execution
@@ -44,7 +44,7 @@ struct Study {
 
 struct Findings {
     threads: Option<Tally>,
-    loom: Exploration,
+    search: Exploration,
 }
 
 pub(super) fn main(args: &Args) -> Result<Verdict> {
@@ -67,7 +67,7 @@ pub(super) fn main(args: &Args) -> Result<Verdict> {
         print(overview(&studies))?;
     }
     if let Some(path) = &args.svg {
-        let failure = studies[0].broken.loom.failure().context("no failure was found to draw")?;
+        let failure = studies[0].broken.search.failure().context("no failure was found to draw")?;
         files::write(path, |file| Ok(file.write_all(failure.to_svg().as_bytes())?))?;
     }
     // The broken forms fail on purpose.
@@ -75,7 +75,7 @@ pub(super) fn main(args: &Args) -> Result<Verdict> {
 }
 
 fn overview(studies: &[Study]) -> String {
-    let heading = ["NAME", "FLAW", "BROKEN: THREADS", "LOOM", "MENDED: THREADS", "LOOM"];
+    let heading = ["NAME", "FLAW", "BROKEN: THREADS", "SEARCH", "MENDED: THREADS", "SEARCH"];
     let rows = studies.iter().map(|Study { example, broken, mended }| {
         let about = [example.name, example.flaw].map(str::to_owned);
         [about, broken.to_cells(), mended.to_cells()].concat()
@@ -95,8 +95,8 @@ impl Study {
     }
 
     fn is_as_told(&self) -> bool {
-        self.broken.loom.failure().is_some()
-            && matches!(self.mended.loom, Exploration::Passed { .. })
+        self.broken.search.failure().is_some()
+            && matches!(self.mended.search, Exploration::Passed { .. })
             && self.mended.threads.as_ref().is_none_or(|tally| tally.failures == 0)
     }
 
@@ -120,11 +120,11 @@ impl Study {
 impl Findings {
     fn new(race: &Race, time: Duration) -> Result<Self> {
         let threads = (!time.is_zero()).then(|| hammer(race, time)).transpose()?;
-        Ok(Self { threads, loom: race.explore() })
+        Ok(Self { threads, search: race.explore() })
     }
 
     fn verdict(&self) -> &'static str {
-        match self.loom {
+        match self.search {
             Exploration::Passed { .. } => "ok",
             Exploration::Failed { .. } => "failed",
             Exploration::CutShort { .. } => "inconclusive",
@@ -144,7 +144,7 @@ impl Findings {
 
     fn to_text(&self) -> String {
         let threads = self.threads.as_ref().map(|tally| format!("  real threads: {tally}\n"));
-        format!("{}  loom:         {}", threads.unwrap_or_default(), self.loom)
+        format!("{}  search:       {}", threads.unwrap_or_default(), self.search)
     }
 
     fn to_json(&self) -> Value {
@@ -153,8 +153,8 @@ impl Findings {
             "threads": threads.map(|tally| json!({ "trials": tally.trials, "failures": tally.failures })),
             "loom": {
                 "verdict": self.verdict(),
-                "executions": self.loom.executions(),
-                "failure": self.loom.failure().map(failure_to_json),
+                "executions": self.search.executions(),
+                "failure": self.search.failure().map(failure_to_json),
             },
         })
     }
@@ -185,5 +185,5 @@ fn failure_to_json(failure: &Failure) -> Value {
             "line": step.location.map(|at| at.line()),
         })
     });
-    json!({ "symptom": failure.symptom, "steps": steps.collect::<Vec<_>>() })
+    json!({ "symptom": failure.symptom, "notes": failure.notes, "steps": steps.collect::<Vec<_>>() })
 }

@@ -28,8 +28,8 @@ const MAX_REMARKS: usize = 1_000_000;
 /// Dropping the cluster stops and joins every thread, as [`shutdown`](Self::shutdown) does. One
 /// whose handler [hangs](Error::Hung) is left behind, with an error in the log.
 ///
-/// Its threads are real, so a loom model sees nothing of them and passes whatever its bugs. Use
-/// `dimex::loom::Cluster` there. With the feature `loom`, this one refuses to start in a model.
+/// Its threads are real, so a model sees nothing of them and passes whatever its bugs. Use
+/// `dimex::loom::Cluster` there. This one refuses to start in a model.
 pub struct Cluster<T> {
     // Fields drop in this order: first the threads end, and then the resource closes.
     watchdog: Watchdog,
@@ -64,8 +64,8 @@ impl<T: Send + 'static> Cluster<T> {
         value: T,
     ) -> Result<Self> {
         require!(
-            !is_in_loom_model(),
-            "loom cannot see the threads of `dimex::Cluster`; use `dimex::loom::Cluster` in a model"
+            !is_in_a_model(),
+            "a model cannot see the threads of `dimex::Cluster`; use `dimex::loom::Cluster` in a model"
         );
         setup.validate(spec)?;
         let setup = &match setup.recorded_events {
@@ -179,14 +179,16 @@ impl Line for WatchedLine {
     }
 }
 
-/// A call into loom panics outside a model, so it is tried only on a coroutine, as loom's threads are.
-#[cfg(feature = "loom")]
-fn is_in_loom_model() -> bool {
-    generator::is_generator() && std::panic::catch_unwind(loom::thread::current).is_ok()
-}
-
-#[cfg(not(feature = "loom"))]
-fn is_in_loom_model() -> bool {
+fn is_in_a_model() -> bool {
+    #[cfg(feature = "model")]
+    if crate::model::is_running() {
+        return true;
+    }
+    // A call into loom panics outside a model, so it is tried only on a coroutine of loom's kind.
+    #[cfg(feature = "loom")]
+    if generator::is_generator() {
+        return std::panic::catch_unwind(loom::thread::current).is_ok();
+    }
     false
 }
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
-use super::runtime::Model;
 use super::runtime::trial::Trial;
+use super::runtime::{Model, quietly};
 
 /// How a program fared on real threads. No failure here proves nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -26,6 +26,7 @@ pub(super) fn hammer(model: &Model, duration: Duration, patience: Duration) -> T
         let (trial, model) = (Trial::new(), Arc::clone(model));
         let participant = trial.participant();
         let main = thread::Builder::new().spawn(move || {
+            let _quiet = quietly();
             participant.begin();
             if panic::catch_unwind(AssertUnwindSafe(&*model)).is_err() {
                 participant.fail();

@@ -40,6 +40,8 @@ pub(crate) mod api;
 mod builder;
 mod exploration;
 mod hammer;
+#[cfg(feature = "loom")]
+pub(crate) mod labels;
 
 pub use builder::Builder;
 #[cfg(feature = "loom")]
@@ -47,6 +49,8 @@ pub(crate) use explain::Cast;
 pub use exploration::{Bound, Coverage, Exploration};
 pub use hammer::Tally;
 pub(crate) use runtime::is_running;
+#[cfg(feature = "loom")]
+pub(crate) use runtime::quietly;
 
 pub use crate::render::threads::{Failure, FailureKind, Step};
 

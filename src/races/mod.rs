@@ -1,5 +1,5 @@
 //! A laboratory for races between threads. Write a small shared-memory program once, and get its
-//! failure rate on real threads and its failing interleaving under [loom](https://docs.rs/loom/0.7).
+//! failure rate on real threads and its failing execution from [`model`](mod@crate::model).
 //!
 //! ```
 //! use std::{sync::atomic::Ordering::SeqCst, time::Duration};
@@ -17,17 +17,13 @@
 //! # Ok::<(), dimex::Error>(())
 //! ```
 //!
-//! The threads must share nothing but this module's types, since loom sees no others, and must do
+//! The threads must share nothing but this module's types, since the search sees no others, and must do
 //! the same whenever they read the same values. They wait with [`spin_until`], a lock or a
 //! [`Condvar`], never in a loop of their own. [`Race::explore`] says what a pass covers.
 
-mod failure;
 mod program;
 mod results;
-mod sleepers;
-mod svg;
 
-mod model;
 mod threads;
 
 mod race;
@@ -35,11 +31,12 @@ mod sync;
 
 mod gallery;
 
-pub use failure::{Failure, Step};
 pub use gallery::{Example, gallery};
 pub use race::{Builder, Race};
-pub use results::{Exploration, Tally};
+pub use results::Exploration;
 pub use sync::{
     Atomic, AtomicBool, AtomicUsize, Cell, Condvar, Mutex, MutexGuard, RwLock, RwLockReadGuard,
     RwLockWriteGuard, fence, spin_until,
 };
+
+pub use crate::model::{Failure, Step, Tally};

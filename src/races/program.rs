@@ -3,8 +3,10 @@
 use std::any::Any;
 use std::sync::Arc;
 
-/// loom runs five threads at most, and one of them is its own.
-pub(super) const MAX_THREADS: usize = 4;
+use crate::thread;
+
+/// Each has a letter for a name.
+pub(super) const MAX_THREADS: usize = 26;
 
 pub(super) type State = dyn Any + Send + Sync;
 pub(super) type Body = Box<dyn Fn(&State) + Send + Sync>;
@@ -19,9 +21,16 @@ impl Program {
     pub(super) fn check(&self, state: &State) {
         self.checks.iter().for_each(|check| check(state));
     }
-}
 
-pub(super) fn thread_name(thread: usize) -> &'static str {
-    const NAMES: [&str; MAX_THREADS] = ["A", "B", "C", "D"];
-    NAMES[thread]
+    /// The whole race, as the closure of a model.
+    pub(super) fn run(&self) {
+        let state = (self.setup)();
+        thread::scope(|scope| {
+            for (name, body) in ('A'..).zip(&self.threads) {
+                let thread = thread::Builder::new().name(name.to_string());
+                thread.spawn_scoped(scope, || body(&*state)).expect("a model starts any thread");
+            }
+        });
+        self.check(&*state);
+    }
 }

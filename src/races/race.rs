@@ -6,13 +6,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::program::{Body, MAX_THREADS, Program};
-use super::results::{Exploration, Tally};
-use super::{model, threads};
+use super::results::Exploration;
+use super::threads;
 use crate::error::{Result, require};
+use crate::model::{self, Cast, Tally};
 
 const DEFAULT_MAX_EXECUTIONS: usize = 1_000_000;
 
-/// A program of two to four threads. It fails if a thread or the check panics, if a thread waits
+/// A program of two or more threads. It fails if a thread or the check panics, if a thread waits
 /// for ever, or if two accesses to a [`Cell`](super::Cell) race.
 #[derive(Clone)]
 pub struct Race {
@@ -45,16 +46,15 @@ impl Race {
         threads::hammer(&self.program, duration)
     }
 
-    /// Runs the race under loom, which chooses the thread that goes next and the write that each
-    /// read sees, until an execution fails or none is left. A failure has a stale read only if no
-    /// execution fails without one.
-    ///
-    /// If every atomic access is `SeqCst`, the executions are exactly the interleavings. With
-    /// weaker orderings, loom tries most of what the memory model allows, but not all: no read
-    /// sees a write that runs later, or one that is seven or more writes old, and a `SeqCst` fence
-    /// orders more than it has to.
+    /// Runs each execution that the language allows, until one fails or none is left. That is a
+    /// [model](mod@crate::model) with no spurious wake-ups, which no environment variable shortens.
+    #[track_caller]
     pub fn explore(&self) -> Exploration {
-        model::explore(&self.program, self.max_executions)
+        let mut search = model::Builder::without_environment();
+        (search.max_permutations, search.spurious) = (Some(self.max_executions), 0);
+        search.cast = Cast::Spawned;
+        let program = Arc::clone(&self.program);
+        Exploration::of(search.explore(move || program.run()))
     }
 }
 
@@ -67,7 +67,7 @@ pub struct Builder<S> {
 }
 
 impl<S: 'static> Builder<S> {
-    /// Adds a thread. The threads are called A, B, C and D, in the order in which they are added.
+    /// Adds a thread. The threads are called A, B, C and so on, in the order in which they are added.
     pub fn thread(mut self, body: impl Fn(&S) + Send + Sync + 'static) -> Self {
         self.program.threads.push(Self::erase(body));
         self
@@ -90,7 +90,7 @@ impl<S: 'static> Builder<S> {
         self
     }
 
-    /// How many executions a search may begin before it is [cut short](Exploration::CutShort).
+    /// How many executions a search may run before it is [cut short](Exploration::CutShort).
     /// The default is a million.
     pub fn max_executions(mut self, executions: usize) -> Self {
         self.max_executions = executions;
@@ -98,11 +98,14 @@ impl<S: 'static> Builder<S> {
     }
 
     /// # Errors
-    /// [`Error::Invalid`](crate::Error::Invalid) unless there are two to four threads.
+    /// [`Error::Invalid`](crate::Error::Invalid) unless there are 2 to 26 threads.
     pub fn build(self) -> Result<Race> {
         let threads = self.program.threads.len();
         require!(threads >= 2, "a race needs at least 2 threads, not {threads}; add a `thread`");
-        require!(threads <= MAX_THREADS, "loom runs at most {MAX_THREADS} threads; leave some out");
+        require!(
+            threads <= MAX_THREADS,
+            "a race has at most {MAX_THREADS} threads; leave some out"
+        );
         Ok(Race { program: Arc::new(self.program), max_executions: self.max_executions })
     }
 

@@ -1,37 +1,10 @@
-//! What the two runners found.
+//! What a search found.
 
 use std::fmt;
 
-use super::failure::Failure;
+use crate::model::{self, Bound, Coverage, Failure, FailureKind};
 
-/// How a race fared on real threads. No failure here proves nothing.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Tally {
-    /// The trials that passed or failed.
-    pub trials: usize,
-    /// The trials in which a thread or the check panicked, or a wait could never end.
-    pub failures: usize,
-    /// Whether one more trial was called off, since a thread was still in a loop of its own long
-    /// after the time was up.
-    pub called_off: bool,
-}
-
-impl fmt::Display for Tally {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { trials, failures, called_off } = *self;
-        write!(f, "{failures} of {trials} trials failed")?;
-        if failures > 0 {
-            write!(f, " ({:.3}%)", 100.0 * failures as f64 / trials as f64)?;
-        }
-        if called_off {
-            write!(f, ", and one more did not end")?;
-        }
-        Ok(())
-    }
-}
-
-/// How a race fared under loom. It prints with the failing interleaving, if there is one.
+/// How a race fared in a search. It prints with the failing interleaving, if there is one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use = "the race may have failed; call `assert_ok`, or print this"]
 #[non_exhaustive]
@@ -61,6 +34,27 @@ pub enum Exploration {
 }
 
 impl Exploration {
+    pub(super) fn of(found: model::Exploration) -> Self {
+        let executions = found.executions;
+        let reason = match (found.failure, found.coverage) {
+            (Some(failure), _) if failure.kind == FailureKind::Unchecked => failure.symptom,
+            (Some(failure), _) => return Self::Failed { executions, failure },
+            (None, Coverage::Bounded(Bound::Loop(site))) => {
+                format!("the wait at {site} changes a value; move the change out of it")
+            }
+            (None, Coverage::Bounded(_)) => {
+                format!("{executions} executions passed, and more are left; raise `max_executions`")
+            }
+            (None, _) if found.is_blind => {
+                "no two threads share anything that the search can see; \
+                use the types of `dimex::races`, not std's"
+                    .to_owned()
+            }
+            (None, _) => return Self::Passed { executions },
+        };
+        Self::CutShort { executions, reason }
+    }
+
     /// How many executions ran to their end.
     pub fn executions(&self) -> usize {
         let (Self::Passed { executions }

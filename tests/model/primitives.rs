@@ -22,7 +22,11 @@ fn a_second_read_lock_deadlocks_with_a_writer_in_between() {
     assert!(failure.to_string().contains("keeps new readers out"), "{failure}");
     let seen = outcomes(|| {
         let lock = RwLock::new(0);
-        both(|| both(|| *lock.read().unwrap(), || *lock.read().unwrap()), || *lock.write().unwrap() = 1).0
+        both(
+            || both(|| *lock.read().unwrap(), || *lock.read().unwrap()),
+            || *lock.write().unwrap() = 1,
+        )
+        .0
     });
     assert_eq!(seen, [(0, 0), (0, 1), (1, 0), (1, 1)]);
 }
@@ -81,7 +85,10 @@ fn a_condvar_and_park_may_wake_for_no_reason() {
 fn a_wait_with_nobody_to_notify_times_out() {
     let seen = outcomes(|| {
         let (lock, bell) = (Mutex::new(()), Condvar::new());
-        bell.wait_timeout_while(lock.lock().unwrap(), Duration::MAX, |()| true).unwrap().1.timed_out()
+        bell.wait_timeout_while(lock.lock().unwrap(), Duration::MAX, |()| true)
+            .unwrap()
+            .1
+            .timed_out()
     });
     assert_eq!(seen, [true]);
 }
@@ -120,10 +127,16 @@ fn a_panic_that_is_caught_poisons_only_its_own_lock() {
 fn a_channel_keeps_each_senders_order_and_ends_with_the_last() {
     for bound in [None, Some(0), Some(1)] {
         let seen = outcomes(move || {
-            let ((loose, from_loose), (tight, from_tight)) = (mpsc::channel(), mpsc::sync_channel(bound.unwrap_or(0)));
+            let ((loose, from_loose), (tight, from_tight)) =
+                (mpsc::channel(), mpsc::sync_channel(bound.unwrap_or(0)));
             for messages in [&[1, 2][..], &[3]] {
-                let (loose, tight) = (bound.is_none().then(|| loose.clone()), bound.map(|_| tight.clone()));
-                let send = move |&it| loose.as_ref().map_or_else(|| tight.as_ref().unwrap().send(it), |to| to.send(it));
+                let (loose, tight) =
+                    (bound.is_none().then(|| loose.clone()), bound.map(|_| tight.clone()));
+                let send = move |&it| {
+                    loose
+                        .as_ref()
+                        .map_or_else(|| tight.as_ref().unwrap().send(it), |to| to.send(it))
+                };
                 thread::spawn(move || messages.iter().try_for_each(send).unwrap());
             }
             drop((loose, tight));
@@ -138,7 +151,10 @@ fn a_channel_is_full_or_disconnected_when_std_says_so() {
     passes(|| {
         let (sender, receiver) = mpsc::sync_channel(1);
         assert_eq!(receiver.try_recv(), Err(mpsc::TryRecvError::Empty));
-        assert_eq!([1, 2].map(|it| sender.try_send(it)), [Ok(()), Err(mpsc::TrySendError::Full(2))]);
+        assert_eq!(
+            [1, 2].map(|it| sender.try_send(it)),
+            [Ok(()), Err(mpsc::TrySendError::Full(2))]
+        );
         assert_eq!(both(|| sender.send(3), || drop(receiver)).0, Err(mpsc::SendError(3)));
     });
     let meets = outcomes(|| {
@@ -214,7 +230,10 @@ fn either_owner_of_an_arc_may_be_the_last_and_has_then_seen_the_other() {
 fn what_is_never_freed_is_a_leak() {
     let failure = fails(FailureKind::Leak, || {
         let (shared, flag) = (Arc::new(()), AtomicBool::new(false));
-        both(|| flag.load(Acquire).then(|| std::mem::forget(shared.clone())), || flag.store(true, Release));
+        both(
+            || flag.load(Acquire).then(|| std::mem::forget(shared.clone())),
+            || flag.store(true, Release),
+        );
     });
     assert!(failure.symptom.starts_with("leak: the Arc from"), "{failure}");
     fails(FailureKind::Leak, || std::mem::forget(alloc::Track::new(1)));
@@ -241,7 +260,11 @@ fn a_future_that_registers_too_late_is_never_woken() {
         let future = std::future::poll_fn(|context| {
             let was_ready = ready.load(SeqCst);
             waker.register_by_ref(context.waker());
-            if was_ready || looks_again && ready.load(SeqCst) { Poll::Ready(()) } else { Poll::Pending }
+            if was_ready || looks_again && ready.load(SeqCst) {
+                Poll::Ready(())
+            } else {
+                Poll::Pending
+            }
         });
         both(|| block_on(future), || (ready.store(true, SeqCst), waker.wake()));
     };

@@ -1,4 +1,4 @@
-//! What loom cannot judge never passes, and never hangs or aborts.
+//! What the search cannot judge never passes, and never hangs or aborts.
 
 use std::panic;
 use std::sync::Arc;
@@ -21,9 +21,9 @@ fn counter() -> Builder<AtomicUsize> {
 }
 
 #[test]
-fn a_race_has_two_to_four_threads() {
+fn a_race_has_two_to_twenty_six_threads() {
     let builds = |threads| counter().threads(threads, |_, _| ()).build().is_ok();
-    assert_eq!([0, 1, 2, 4, 5, usize::MAX].map(builds), [false, false, true, true, false, false]);
+    assert_eq!([0, 1, 2, 26, 27, usize::MAX].map(builds), [false, false, true, true, false, false]);
 }
 
 #[test]
@@ -35,25 +35,40 @@ fn a_search_that_reaches_its_limit_does_not_pass() {
 }
 
 #[test]
-fn a_wait_in_a_loop_of_ones_own_is_pointed_out() {
-    let race = counter()
-        .thread(|counter| while counter.load(SeqCst) == 0 {})
-        .thread(|counter| counter.store(1, SeqCst));
-    assert_cut_short(race, "wait with `spin_until`");
+fn a_wait_may_be_a_loop_of_ones_own() {
+    let race = counter().thread(|counter| while counter.load(SeqCst) == 0 {});
+    explore(race.thread(|counter| counter.store(1, SeqCst))).assert_ok();
 }
 
 #[test]
-fn a_condition_must_read_the_races_variables_and_change_none() {
-    let counts = counter().threads(2, |counter, _| spin_until(|| counter.fetch_add(1, SeqCst) > 3));
-    assert_cut_short(counts, "move the change out of `spin_until`");
-    assert_cut_short(counter().threads(2, |_, _| spin_until(|| false)), "loom sees no others");
+fn a_wait_that_changes_a_value_does_not_pass() {
+    let race = Race::builder(|| ["looks", "done"].map(|name| AtomicUsize::new(name, 0)))
+        .thread(|[looks, done]| spin_until(|| looks.fetch_add(1, SeqCst) * done.load(SeqCst) > 0))
+        .thread(|[_, done]| done.store(1, SeqCst));
+    assert_cut_short(race, "move the change out of it");
+}
+
+#[test]
+fn a_race_on_an_atomic_of_stds_does_not_pass() {
+    let race = Race::builder(atomic::AtomicUsize::default)
+        .threads(2, |counter, _| counter.store(counter.load(SeqCst) + 1, SeqCst))
+        .check(|counter| assert_eq!(counter.load(SeqCst), 2));
+    assert_cut_short(race, "not std's");
+}
+
+#[test]
+fn a_mutex_may_hold_what_is_not_sync() {
+    let race = Race::builder(|| Mutex::new("count", std::cell::Cell::new(0)))
+        .thread(|count| spin_until(|| count.lock().get() == 1))
+        .thread(|count| count.lock().set(1));
+    explore(race).assert_ok();
 }
 
 #[test]
 fn a_variable_from_outside_the_setup_is_refused() {
     let outside = AtomicBool::new("outside", false);
     let race = counter().threads(2, move |_, _| outside.store(true, SeqCst));
-    assert_cut_short(race, "create it in the race's setup");
+    assert_cut_short(race, "create it inside the closure");
 }
 
 #[test]
@@ -69,29 +84,11 @@ fn a_race_that_differs_from_run_to_run_does_not_pass() {
 }
 
 #[test]
-fn a_race_that_catches_its_own_panic_does_not_pass() {
-    let race = Race::builder(|| Mutex::new("lock", ())).threads(2, |lock, _| {
-        _ = panic::catch_unwind(panic::AssertUnwindSafe(|| {
-            let _held = lock.lock();
-            panic!();
-        }));
-    });
-    assert_cut_short(race, "catch no panic");
-
-    let hides_data_race = Race::builder(|| Cell::new("data", 0)).threads(2, |data, me| {
+fn a_race_cannot_hide_a_data_race_by_catching_it() {
+    let race = Race::builder(|| Cell::new("data", 0)).threads(2, |data, me| {
         _ = panic::catch_unwind(panic::AssertUnwindSafe(|| data.set(me)));
     });
-    assert_cut_short(hides_data_race, "catch no panic");
-}
-
-#[test]
-fn a_stack_that_overflows_spoils_no_later_search() {
-    fn descend(depth: u64) -> u64 {
-        if depth == 0 { 0 } else { std::hint::black_box([depth; 100])[0] ^ descend(depth - 1) }
-    }
-    assert_cut_short(counter().threads(2, |_, _| _ = descend(100_000)), "KiB of stack");
-    let race = counter().threads(2, |counter, me| counter.store(me, SeqCst));
-    failure_of(race.check(|counter| assert_eq!(counter.load(SeqCst), 1)));
+    assert!(failure_of(race).symptom.starts_with("data race on data"));
 }
 
 #[test]

@@ -56,12 +56,17 @@ pub(crate) fn repair(
         }
     }
     let what = match reach {
-        Strategy::Bounded(most) => format!("Every execution with at most {most} preemptions passes"),
+        Strategy::Bounded(most) => {
+            format!("Every execution with at most {most} preemptions passes")
+        }
         Strategy::Sampled { executions, .. } => format!("All {executions} samples pass"),
         _ => "The whole model passes".to_owned(),
     };
     let lines: String = changes.iter().map(|change| format!("\n  {}", change.words())).collect();
-    Some(format!("{what} with {}:{lines}", if changes.len() == 1 { "this change" } else { "these two changes" }))
+    Some(format!(
+        "{what} with {}:{lines}",
+        if changes.len() == 1 { "this change" } else { "these two changes" }
+    ))
 }
 
 impl Repairer<'_, '_> {
@@ -94,7 +99,8 @@ impl Repairer<'_, '_> {
         }
         self.rules.upgrades = changes.iter().map(|change| change.upgrade).collect();
         let schedule = Schedule::of(&known.graph.events()[..known.told_events()]);
-        let again = self.worker.execute(&self.rules, |execution| schedule.replay(execution)).failure;
+        let again =
+            self.worker.execute(&self.rules, |execution| schedule.replay(execution)).failure;
         if let Some(failure) = again.filter(|it| it.cause.is_the_programs()) {
             return Trial::Fails(Box::new(failure));
         }
@@ -122,7 +128,11 @@ impl Change {
         let op = event.request.op;
         let on_failure = matches!(op, Op::Update(_)) && event.written.is_none();
         let upgrade = Upgrade { site: event.request.site?, on_failure, order: SeqCst };
-        (event.request.words.is_none() && event.order != SeqCst).then_some(Self { upgrade, from: event.order, op })
+        (event.request.words.is_none() && event.order != SeqCst).then_some(Self {
+            upgrade,
+            from: event.order,
+            op,
+        })
     }
 
     fn weaker_orders(&self) -> Vec<Ordering> {
@@ -132,7 +142,8 @@ impl Change {
             _ if self.upgrade.on_failure => &[Acquire],
             _ => &[Acquire, Release, AcqRel],
         };
-        let is_stronger = |order: &Ordering| self.from == Relaxed || *order == AcqRel && self.from != AcqRel;
+        let is_stronger =
+            |order: &Ordering| self.from == Relaxed || *order == AcqRel && self.from != AcqRel;
         orders.iter().copied().filter(is_stronger).collect()
     }
 

@@ -41,15 +41,17 @@ pub(super) struct Line {
 }
 
 pub(crate) fn tell(evidence: &Evidence, cast: Cast) -> Failure {
-    let threads = evidence.threads.iter().enumerate().map(|(number, thread)| match (number, cast) {
-        (0, Cast::All) => "main".to_owned(),
-        (0, Cast::Spawned) if evidence.threads.len() == 1 => "the setup".to_owned(),
-        (0, Cast::Spawned) => "the check".to_owned(),
-        _ => thread.name.clone().unwrap_or_else(|| format!("thread {number}")),
-    });
+    let threads =
+        evidence.threads.iter().enumerate().map(|(number, thread)| match (number, cast) {
+            (0, Cast::All) => "main".to_owned(),
+            (0, Cast::Spawned) if evidence.threads.len() == 1 => "the setup".to_owned(),
+            (0, Cast::Spawned) => "the check".to_owned(),
+            _ => thread.name.clone().unwrap_or_else(|| format!("thread {number}")),
+        });
     let threads: Vec<_> = threads.collect();
     let first = usize::from(matches!(cast, Cast::Spawned));
-    let mut lines = fold_loops(lines(evidence).into_iter().filter(|line| line.thread >= first).collect());
+    let mut lines =
+        fold_loops(lines(evidence).into_iter().filter(|line| line.thread >= first).collect());
     if matches!(evidence.cause, Cause::TooLong) {
         lines.drain(..lines.len().saturating_sub(STEPS_OF_ENDLESS));
     }
@@ -86,7 +88,9 @@ fn lines(evidence: &Evidence) -> Vec<Line> {
             let moment = Moment::Note(number);
             let is_racing = matches!(evidence.cause, Cause::DataRace { first, second, .. } if first == moment || second == moment);
             let shape = match &note.content {
-                Noted::Access(it) if is_racing || matches!(it.span, Span::Begins | Span::OfAtomic) => {
+                Noted::Access(it)
+                    if is_racing || matches!(it.span, Span::Begins | Span::OfAtomic) =>
+                {
                     (Some(it.site), it.word.id, u32::from(it.writes))
                 }
                 Noted::Access(_) => continue,
@@ -97,12 +101,24 @@ fn lines(evidence: &Evidence) -> Vec<Line> {
                     continue;
                 }
             };
-            lines.push(Line { thread: note.thread, moments: vec![moment], shape, details: String::new() });
+            lines.push(Line {
+                thread: note.thread,
+                moments: vec![moment],
+                shape,
+                details: String::new(),
+            });
         }
         if let Some(event) = events[..end].get(id).filter(|event| template(event) != Some("")) {
             let has_word = event.request.is_access() || matches!(event.request.op, Op::MayWake);
             let word = if has_word { event.request.word.id } else { usize::MAX };
-            let (shape, moments) = ((event.request.site, word, event.request.kind() + 16 * u32::from(event.takes_lock())), vec![Moment::Event(id)]);
+            let (shape, moments) = (
+                (
+                    event.request.site,
+                    word,
+                    event.request.kind() + 16 * u32::from(event.takes_lock()),
+                ),
+                vec![Moment::Event(id)],
+            );
             lines.push(Line { thread: event.thread, moments, shape, details: String::new() });
         }
     }
@@ -125,10 +141,14 @@ fn fold_loops(lines: Vec<Line>) -> Vec<Line> {
     let (mut folded, mut rest) = (Vec::new(), std::collections::VecDeque::from(lines));
     while let Some(first) = rest.front() {
         let rounds = |length: usize| {
-            let is_twin = |at: &usize| rest[*at].thread == first.thread && rest[*at].shape == rest[at % length].shape;
+            let is_twin = |at: &usize| {
+                rest[*at].thread == first.thread && rest[*at].shape == rest[at % length].shape
+            };
             (0..rest.len()).take_while(is_twin).count() / length
         };
-        let found = (1..=LONGEST_ROUND).map(|length| (length, rounds(length))).find(|it| it.1 > MOST_ROUNDS);
+        let found = (1..=LONGEST_ROUND)
+            .map(|length| (length, rounds(length)))
+            .find(|it| it.1 > MOST_ROUNDS);
         let Some((length, rounds)) = found else {
             folded.extend(rest.pop_front());
             continue;
@@ -168,7 +188,8 @@ impl Story<'_> {
         let (word, order) = (event.request.word, event.order);
         let name = match event.request.op {
             Op::Spawn => {
-                let spawns = graph.events()[..=id].iter().filter(|it| matches!(it.request.op, Op::Spawn));
+                let spawns =
+                    graph.events()[..=id].iter().filter(|it| matches!(it.request.op, Op::Spawn));
                 self.threads.get(spawns.count()).map_or("a thread", String::as_str)
             }
             _ => self.names.of(word.id),
@@ -176,7 +197,8 @@ impl Story<'_> {
         if let Some(template) = template(event) {
             step.action = template.replace("{}", name);
             // The site of an unlock is that of its lock.
-            step.location.take_if(|_| matches!(event.request.section, Some(Section::Leaves { .. })));
+            step.location
+                .take_if(|_| matches!(event.request.section, Some(Section::Leaves { .. })));
             return;
         }
 
@@ -184,7 +206,9 @@ impl Story<'_> {
         step.action = match (event.read, event.written) {
             (None, None) => format!("fences ({order:?})"),
             (None, Some(new)) => format!("writes {name} = {} ({order:?})", show(new)),
-            (Some(old), Some(new)) => format!("updates {name} = {} -> {} ({order:?})", show(old), show(new)),
+            (Some(old), Some(new)) => {
+                format!("updates {name} = {} -> {} ({order:?})", show(old), show(new))
+            }
             (Some(old), None) if event.choice.is_spurious => {
                 format!("fails spuriously to exchange {name} = {} ({order:?})", show(old))
             }
@@ -194,11 +218,14 @@ impl Story<'_> {
             (Some(old), None) => format!("reads {name} = {} ({order:?})", show(old)),
         };
         if event.request.is_access() {
-            let newer = graph.writes(word)[graph.position(event)..].iter().filter(|&&write| write < id);
-            let mut newer: Vec<_> = newer.filter_map(|&write| self.number(Moment::Event(write))).collect();
+            let newer =
+                graph.writes(word)[graph.position(event)..].iter().filter(|&&write| write < id);
+            let mut newer: Vec<_> =
+                newer.filter_map(|&write| self.number(Moment::Event(write))).collect();
             newer.dedup();
             if event.read.is_some() {
-                step.reads_from = Some(event.source.and_then(|it| self.number(Moment::Event(it))).unwrap_or(0));
+                step.reads_from =
+                    Some(event.source.and_then(|it| self.number(Moment::Event(it))).unwrap_or(0));
                 step.misses = newer;
             } else if let Some(first) = newer.first() {
                 step.action += &format!(", which takes effect before step {first}");
@@ -218,12 +245,11 @@ impl Story<'_> {
                     _ => "reads",
                 };
                 step.action = format!("{verb} {}", self.names.of(access.word.id));
-                let is_write = |note: &Noted| {
-                    matches!(note, Noted::Access(it) if it.word.id == access.word.id && it.writes && it.span == Span::Begins)
-                };
+                let is_write = |note: &Noted| matches!(note, Noted::Access(it) if it.word.id == access.word.id && it.writes && it.span == Span::Begins);
                 if access.span == Span::Begins && !access.writes {
                     let write = notes[..number].iter().rposition(|note| is_write(&note.content));
-                    step.reads_from = Some(write.and_then(|it| self.number(Moment::Note(it))).unwrap_or(0));
+                    step.reads_from =
+                        Some(write.and_then(|it| self.number(Moment::Note(it))).unwrap_or(0));
                 }
             }
             Noted::Remark(Remark::Step { action, .. }) => step.action.clone_from(action),

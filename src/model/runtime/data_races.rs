@@ -51,7 +51,8 @@ impl Detector {
             let any = || earlier.open.iter().rposition(|&(_, was)| was == writes);
             let begun = own.or_else(any).map(|at| earlier.open.remove(at).0);
             // With no event in between, the story has only the beginning.
-            stamp = begun.filter(|it| (it.thread, it.count) == (thread, stamp.count)).unwrap_or(stamp);
+            stamp =
+                begun.filter(|it| (it.thread, it.count) == (thread, stamp.count)).unwrap_or(stamp);
         } else if span == Span::Begins {
             rival = earlier.open.iter().find(|&&(_, was)| was || writes).map(|&(it, _)| it);
             earlier.open.push((stamp, writes));

@@ -4,8 +4,6 @@ use std::mem;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Release;
 
-use rustc_hash::FxHashSet;
-
 use super::call::{Access, Answer, Call, Cause, Moment, Note, Noted, Span};
 use super::coroutine::Coroutine;
 use super::data_races::Detector;
@@ -25,8 +23,7 @@ pub(crate) type Progress<T = ()> = Result<T, Box<Cause>>;
 pub(crate) struct Workspace {
     pub(crate) pulse: Arc<Pulse>,
     pub(super) graph: Graph,
-    /// The loops that have been followed for [`Rules::most_rounds`] without an end.
-    pub(super) endless_loops: FxHashSet<u32>,
+    pub(super) loops: Loops,
 }
 
 pub(crate) struct Execution<'a> {
@@ -34,7 +31,6 @@ pub(crate) struct Execution<'a> {
     pub(super) workspace: &'a mut Workspace,
     pub(super) threads: Vec<Thread>,
     pub(super) notes: Vec<Note>,
-    pub(super) loops: Loops,
     races: Detector,
     /// The events that count toward [`Rules::max_steps`].
     pub(super) steps: usize,
@@ -77,7 +73,7 @@ pub(super) struct Wait {
 
 impl Workspace {
     pub(crate) fn forget_loops(&mut self) {
-        self.endless_loops.clear();
+        self.loops.endless.clear();
     }
 }
 
@@ -108,6 +104,7 @@ impl<'a> Execution<'a> {
     pub(crate) fn new(rules: &'a Rules, workspace: &'a mut Workspace) -> Self {
         panics::install_hook();
         workspace.graph.reset(rules.limits);
+        workspace.loops.clear();
         let model = Arc::clone(&rules.model);
         context::with(|context| {
             context.id = context::fresh_id();
@@ -119,7 +116,6 @@ impl<'a> Execution<'a> {
             workspace,
             threads: vec![Thread::new()],
             notes: Vec::new(),
-            loops: Loops::default(),
             races: Detector::default(),
             steps: 0,
             is_exploring: rules.explores_from_start,
@@ -195,7 +191,7 @@ impl<'a> Execution<'a> {
     ) -> Answer {
         let graph = &mut self.workspace.graph;
         graph.push(thread, request, choice, role);
-        self.loops.record(graph);
+        self.workspace.loops.record(graph);
         self.findings.has_skipped |= !request.is_explored;
         let event = graph.events().last().expect("it was just added");
         if matches!(request.op, Op::Spawn) {
@@ -221,7 +217,8 @@ impl<'a> Execution<'a> {
                 Call::Op(mut request) => {
                     request.is_explored = self.is_exploring;
                     self.rules.upgrade(&mut request);
-                    self.threads[thread].round = self.loops.round(self.graph(), thread, &request);
+                    self.threads[thread].round =
+                        self.workspace.loops.round(self.graph(), thread, &request);
                     self.threads[thread].next = Some(request);
                     return Ok(());
                 }
@@ -278,7 +275,8 @@ impl<'a> Execution<'a> {
     fn access(&mut self, thread: ThreadId, access: Access) -> Progress {
         let second = Moment::Note(self.notes.len());
         let rival = self.races.plain(&self.workspace.graph, thread, access, self.notes.len());
-        self.loops.record_access(thread, access);
+        let latest = self.workspace.graph.latest(thread).expect("the thread has started");
+        self.workspace.loops.record_access(latest, access);
         self.note(thread, Noted::Access(access));
         match rival {
             None => Ok(()),

@@ -5,23 +5,28 @@
 
 use std::hash::BuildHasher;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::call::{Access, Span};
-use crate::model::graph::{Event, Graph, Op, Request, Section, Site, ThreadId, Word};
+use crate::model::graph::{Event, Graph, Op, Request, Section, ThreadId, Word};
 
 /// The most events in one round.
 const LONGEST_ROUND: usize = 100;
 /// So many writes to hidden data from one line of one thread count as news. Without a limit, two
 /// threads that poll one queue would be news to each other for ever.
-const MOST_NEWS: u32 = 4;
+const MOST_NEWS: u32 = 32;
+/// The same, once that line has been seen in an endless loop.
+const MOST_NEWS_FROM_A_WAIT: u32 = 4;
 
 #[derive(Default)]
 pub(super) struct Loops {
     threads: Vec<History>,
     /// By word.
     hidden: Vec<HiddenData>,
-    news_made: FxHashMap<(ThreadId, usize, Option<(u32, u32)>), u32>,
+    /// By thread, word and signature.
+    news_made: FxHashMap<(ThreadId, usize, u32), u32>,
+    /// The signatures of the requests that have been seen in an endless loop.
+    pub(super) endless: FxHashSet<u32>,
 }
 
 #[derive(Default)]
@@ -57,17 +62,28 @@ struct HiddenData {
 
 /// What a request has in common with its twin in the next round.
 fn shape(request: &Request) -> u64 {
-    FxBuildHasher.hash_one((request.signature(), request.word.id, request.section == Some(Section::Enters)))
+    FxBuildHasher.hash_one((
+        request.signature(),
+        request.word.id,
+        request.section == Some(Section::Enters),
+    ))
 }
 
 impl Loops {
+    /// For another execution of the same search.
+    pub(super) fn clear(&mut self) {
+        self.threads.iter_mut().for_each(History::clear);
+        self.hidden.clear();
+        self.news_made.clear();
+    }
+
     /// Takes note of the graph's newest event.
     pub(super) fn record(&mut self, graph: &Graph) {
         let event = graph.events().last().expect("an event was added");
-        let Request { word, section, site, .. } = event.request;
+        let Request { word, section, .. } = event.request;
         let news = if section.is_some() { self.look(event.thread, word) } else { 0 };
         if let Some(Section::Leaves { has_written }) = section {
-            self.change(event.thread, word, site, has_written);
+            self.change(event, word, has_written);
         }
         let history = self.history(event.thread);
         let cells_seen = std::mem::take(&mut history.cells_seen);
@@ -76,20 +92,23 @@ impl Loops {
             shape: shape(&event.request),
             outcome: FxBuildHasher.hash_one((news, cells_seen, chosen, event.written.is_some())),
             value: event.read,
-            reads_own_write: event.source.is_some_and(|id| graph.events()[id].thread == event.thread),
+            reads_own_write: event
+                .source
+                .is_some_and(|id| graph.events()[id].thread == event.thread),
         });
         if matches!(event.request.op, Op::Wait | Op::Spawn) {
             history.since = history.entries.len();
         }
     }
 
-    pub(super) fn record_access(&mut self, thread: ThreadId, access: Access) {
+    pub(super) fn record_access(&mut self, latest: &Event, access: Access) {
+        let thread = latest.thread;
         if access.span == Span::Begins {
             let news = self.look(thread, access.word);
             let seen = &mut self.history(thread).cells_seen;
             *seen = FxBuildHasher.hash_one((*seen, news));
             if access.writes {
-                self.change(thread, access.word, Some(access.site), true);
+                self.change(latest, access.word, true);
             }
         }
     }
@@ -146,11 +165,13 @@ impl Loops {
     }
 
     /// A guard that was only read through may still hide a `Cell`, so its first use counts too.
-    fn change(&mut self, thread: ThreadId, word: Word, site: Option<Site>, has_written: bool) {
-        let line = site.map(|site| (site.line(), site.column()));
-        let made = self.news_made.entry((thread, word.id, line)).or_default();
+    fn change(&mut self, latest: &Event, word: Word, has_written: bool) {
+        let (thread, signature) = (latest.thread, latest.request.signature());
+        let made = self.news_made.entry((thread, word.id, signature)).or_default();
         *made += 1;
-        let counts = *made <= if has_written { MOST_NEWS } else { 1 };
+        let counts = *made == 1
+            || has_written && *made <= MOST_NEWS_FROM_A_WAIT
+            || has_written && *made <= MOST_NEWS && !self.endless.contains(&signature);
         let before = self.news(thread, word);
         if self.hidden.len() <= word.id {
             self.hidden.resize(word.id + 1, HiddenData::default());
@@ -169,6 +190,13 @@ impl Loops {
             self.threads.resize_with(thread + 1, History::default);
         }
         &mut self.threads[thread]
+    }
+}
+
+impl History {
+    fn clear(&mut self) {
+        self.entries.clear();
+        (self.since, self.cells_seen, self.latest_missed) = (0, 0, None);
     }
 }
 

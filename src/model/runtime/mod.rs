@@ -28,5 +28,6 @@ pub(crate) use execution::{Execution, Findings, Progress, Workspace};
 pub(crate) use object::Object;
 pub(crate) use operations::{choose, refuse, remark, set_exploring};
 pub use panics::panicking;
+pub(crate) use panics::quietly;
 pub(crate) use pulse::Pulse;
 pub(crate) use rules::{Lesson, Model, Rules, Upgrade};

@@ -19,10 +19,20 @@ pub fn panicking() -> bool {
     std::thread::panicking() && (!is_running() || context::with(|it| it.is_panicking()))
 }
 
-/// From now on this real thread's panics print nothing.
-pub(crate) fn be_quiet() {
+/// While it lives, this real thread's panics print nothing.
+pub(crate) struct Quiet {
+    was_quiet: bool,
+}
+
+pub(crate) fn quietly() -> Quiet {
     install_hook();
-    IS_QUIET.set(true);
+    Quiet { was_quiet: IS_QUIET.replace(true) }
+}
+
+impl Drop for Quiet {
+    fn drop(&mut self) {
+        IS_QUIET.set(self.was_quiet);
+    }
 }
 
 /// Runs a part of a model's thread, and reports a panic that leaves it.

@@ -10,7 +10,7 @@ use parking_lot::{Condvar, Mutex};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg32;
 
-use super::{context, panics};
+use super::context;
 
 /// The longest pause before an operation, in turns of an empty loop.
 const LONGEST_PAUSE: u32 = 512;
@@ -106,7 +106,6 @@ impl Trial {
 impl Participant {
     /// Makes this thread one of the trial's.
     pub(crate) fn begin(&self) {
-        panics::be_quiet();
         self.has_begun.set(true);
         let number = self.trial.started.fetch_add(1, SeqCst) as u64;
         CURRENT.set(Some((

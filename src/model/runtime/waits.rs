@@ -46,8 +46,11 @@ impl Execution<'_> {
     /// One round will do where nothing depends on it that the loop is endless.
     pub(crate) fn follow_loop(&mut self, thread: ThreadId, is_thorough: bool) -> Progress<bool> {
         let length = self.round(thread).expect("the thread is in a loop");
-        let (first, id) = (self.graph().events().len(), self.loop_id(thread));
-        let rounds = match (is_thorough, self.workspace.endless_loops.contains(&id)) {
+        let first = self.graph().events().len();
+        let round: Vec<_> =
+            self.last_events(thread, length).map(|it| it.request.signature()).collect();
+        let is_known = round.iter().all(|it| self.workspace.loops.endless.contains(it));
+        let rounds = match (is_thorough, is_known) {
             (false, _) => 1,
             (true, false) => self.rules.most_rounds,
             (true, true) => self.rules.most_rounds / SHARE_OF_KNOWN_LOOP,
@@ -65,7 +68,7 @@ impl Execution<'_> {
             self.step(thread, choice, Role::Filler)?;
         }
         if is_thorough {
-            self.workspace.endless_loops.insert(id);
+            self.workspace.loops.endless.extend(round);
             self.note_if_loop_writes(thread, length);
         }
         self.wait(thread, length, is_thorough);
@@ -79,7 +82,7 @@ impl Execution<'_> {
             let before = self.graph().value(event.request.word, overwritten);
             event.request.section.is_none() && event.written.is_some_and(|new| new != before)
         };
-        if self.loops.may_have_missed_news(thread, length)
+        if self.workspace.loops.may_have_missed_news(thread, length)
             || self.last_events(thread, length).any(writes)
         {
             let site = self.last_events(thread, length).find_map(|event| event.request.site);
@@ -89,8 +92,9 @@ impl Execution<'_> {
 
     /// Puts the thread to rest in a loop whose rounds have `length` events.
     pub(crate) fn wait(&mut self, thread: ThreadId, length: usize, is_taken_for_endless: bool) {
-        let news =
-            self.last_events(thread, length).map(|it| self.loops.news(thread, it.request.word));
+        let news = self
+            .last_events(thread, length)
+            .map(|it| self.workspace.loops.news(thread, it.request.word));
         let wait = Wait { news: news.collect(), is_taken_for_endless };
         self.add(thread, Request::new(Op::Wait), Choice::index(length), Role::Filler);
         let me = &mut self.threads[thread];
@@ -145,8 +149,9 @@ impl Execution<'_> {
                 return Ok(());
             }
             self.step(thread, self.default_choice(thread), Role::Filler)?;
-            must_stay[thread] &= self.loops.has_learnt_nothing(thread, back(taken[thread]))
-                && !self.loops.may_have_missed_news(thread, length);
+            must_stay[thread] &=
+                self.workspace.loops.has_learnt_nothing(thread, back(taken[thread]))
+                    && !self.workspace.loops.may_have_missed_news(thread, length);
             taken[thread] += 1;
         }
         Err(Box::new(Cause::Stuck { events: first }))
@@ -160,7 +165,7 @@ impl Execution<'_> {
             let newest = graph.write_before(word, 0).map(|id| &graph.events()[id]);
             match newest.filter(|newest| event.read.is_some() && newest.thread != thread) {
                 Some(_) if event.request.section.is_some() && event.written.is_some() => {
-                    self.loops.news(thread, word) != seen
+                    self.workspace.loops.news(thread, word) != seen
                 }
                 Some(newest) => newest.written != event.read,
                 None => false,
@@ -169,7 +174,8 @@ impl Execution<'_> {
     }
 
     fn is_in_loop(&self, thread: ThreadId, back: usize) -> bool {
-        self.request(thread).is_some_and(|next| self.loops.is_repeated(thread, back, next))
+        self.request(thread)
+            .is_some_and(|next| self.workspace.loops.is_repeated(thread, back, next))
     }
 
     /// The choice with which the thread's next step reads what it read a round ago, if it may.
@@ -194,11 +200,6 @@ impl Execution<'_> {
         allowed
             .find(|&choice| !choice.is_spurious && finds(choice) == earlier.read)
             .unwrap_or_default()
-    }
-
-    fn loop_id(&self, thread: ThreadId) -> u32 {
-        let round = self.last_events(thread, self.round(thread).unwrap_or(0));
-        round.fold(0, |sum, event| sum.wrapping_add(event.request.signature()))
     }
 
     fn last_events(&self, thread: ThreadId, count: usize) -> impl Iterator<Item = &Event> {

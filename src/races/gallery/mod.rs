@@ -70,7 +70,7 @@ impl Example {
         race: fn(Form) -> Result<Race>,
     ) -> Self {
         let [broken, mended] =
-            [Form::Broken, Form::Mended].map(|form| race(form).expect("it has 2 to 4 threads"));
+            [Form::Broken, Form::Mended].map(|form| race(form).expect("it has enough threads"));
         Self { name, flaw, repair, broken, mended }
     }
 }

@@ -1,47 +1,44 @@
 //! Plain memory.
 
 use std::fmt;
-use std::panic::Location;
 
 use crossbeam_utils::CachePadded;
 use crossbeam_utils::atomic::AtomicCell;
 
-use crate::races::model::{self, Handle};
+use crate::model::labels::{self, Plain};
 use crate::races::threads::count_operation;
 
-/// A variable that is neither atomic nor locked. Under loom, two accesses that nothing orders are
+/// A variable that is neither atomic nor locked. In a search, two accesses that nothing orders are
 /// a data race if one of them writes, and the race fails.
 ///
 /// On real threads each access is indivisible, since a true data race is undefined behaviour.
 pub struct Cell<T> {
     real: CachePadded<AtomicCell<T>>,
-    model: Handle<model::Cell>,
+    plain: Plain,
 }
 
 impl<T: Copy + fmt::Debug> Cell<T> {
     /// Call this in the race's setup.
+    #[track_caller]
     pub fn new(name: &str, value: T) -> Self {
-        let model = Handle::new(|| model::Cell::new(name, format!("{value:?}")));
-        Self { real: CachePadded::new(AtomicCell::new(value)), model }
+        Self { real: CachePadded::new(AtomicCell::new(value)), plain: Plain::new(name) }
     }
 
     /// Reads the value.
     #[track_caller]
     pub fn get(&self) -> T {
         count_operation();
+        self.plain.access(false);
         let value = self.real.load();
-        if let Some(model) = self.model.get() {
-            model.get(format!("{value:?}"), Location::caller());
-        }
+        labels::detail(|| format!(" = {value:?}"));
         value
     }
 
     /// Writes the value.
     #[track_caller]
     pub fn set(&self, value: T) {
-        if let Some(model) = self.model.get() {
-            model.set(format!("{value:?}"), Location::caller());
-        }
+        self.plain.access(true);
+        labels::detail(|| format!(" = {value:?}"));
         self.real.store(value);
     }
 }

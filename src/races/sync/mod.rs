@@ -1,17 +1,17 @@
-//! The primitives that a race is written with. Each holds a real one, and under loom a model too.
+//! The primitives that a race is written with. Each is one of `dimex::sync`, with a name.
 
 mod atomic;
 mod cell;
 mod condvar;
 mod locks;
-
-use std::panic::Location;
+mod sleepers;
 
 pub use self::atomic::{Atomic, AtomicBool, AtomicUsize, fence};
 pub use self::cell::Cell;
 pub use self::condvar::Condvar;
 pub use self::locks::{Mutex, MutexGuard, RwLock, RwLockReadGuard, RwLockWriteGuard};
-use super::{model, threads};
+use super::threads;
+use crate::{hint, model};
 
 /// Spins until `condition` is true. If it never can be, the race fails as stuck.
 ///
@@ -20,7 +20,9 @@ use super::{model, threads};
 #[track_caller]
 pub fn spin_until(condition: impl Fn() -> bool) {
     if model::is_running() {
-        model::spin_until(condition, Location::caller());
+        while !condition() {
+            hint::spin_loop();
+        }
     } else {
         threads::wait_for(|| condition().then_some(()));
     }

@@ -15,9 +15,8 @@ use self::start_line::StartLine;
 use self::trial::{Ending, Trial};
 pub(super) use self::trial::{count_operation, wait_for};
 use super::program::{Program, State};
-use super::results::Tally;
 use crate::error::{Error, Result};
-use crate::loom::panics::Watch;
+use crate::model::{Tally, quietly};
 
 /// Starting a thread takes far longer than a trial, so each set of threads runs many.
 const TRIALS_PER_BATCH: usize = 1_000;
@@ -50,7 +49,7 @@ pub(super) fn hammer(program: &Program, duration: Duration) -> Result<Tally> {
             .map(|_| ((program.setup)(), Trial::new(program.threads.len(), time)))
             .collect();
         let started = run_batch(program, &batch, time, &mut seeds)?;
-        let _quiet = Watch::start();
+        let _quiet = quietly();
         for (state, trial) in &batch[..started] {
             let ending = match trial.ending() {
                 Ending::Passed => {
@@ -76,7 +75,7 @@ fn run_batch(program: &Program, batch: &Batch, time: Time, seeds: &mut Pcg32) ->
         for (me, body) in program.threads.iter().enumerate() {
             let mut jitter = Pcg32::from_rng(seeds);
             let run = move || {
-                let _quiet = Watch::start();
+                let _quiet = quietly();
                 for (index, (state, trial)) in batch.iter().enumerate() {
                     let delay = jitter.random_range(0..MAX_JITTER);
                     if index > 0 && time.overdue().is_some() {

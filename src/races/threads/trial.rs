@@ -13,7 +13,6 @@ use std::{hint, thread};
 use parking_lot::Mutex;
 
 use super::Time;
-use crate::loom::panics;
 
 /// Most waits end within this many looks, and so never disturb the race with bookkeeping.
 const QUICK_LOOKS: usize = 100;
@@ -67,7 +66,6 @@ impl Trial {
         OPERATIONS.set(0);
         let ended = panic::catch_unwind(AssertUnwindSafe(body));
         CURRENT.set(None);
-        panics::forget();
 
         let mut progress = self.progress.lock();
         progress.note_activity(me);

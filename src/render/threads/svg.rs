@@ -80,22 +80,19 @@ pub(super) fn draw(failure: &Failure) -> String {
 
 /// Only what is in the picture.
 fn legend(failure: &Failure) -> Vec<&'static str> {
-    let entries: [(fn(&Step) -> bool, _); 3] = [
+    let has = |mark: fn(&Step) -> bool| failure.steps.iter().any(mark);
+    let entries = [
         (
-            |step| step.reads_from.is_some(),
+            has(|step| step.reads_from.is_some()),
             "An arrow leads to each read from the write that it saw.",
         ),
         (
-            |step| !step.misses.is_empty(),
+            has(|step| !step.misses.is_empty()),
             "A dashed one marks a stale read, and rings the newer writes that it missed.",
         ),
-        (|step| step.is_culprit, "The steps on yellow are to blame."),
+        (has(|step| step.is_culprit), "The steps on yellow are to blame."),
     ];
-    entries
-        .into_iter()
-        .filter(|(is, _)| failure.steps.iter().any(is))
-        .map(|(_, text)| text)
-        .collect()
+    entries.into_iter().filter_map(|(is_there, text)| is_there.then_some(text)).collect()
 }
 
 fn widest(texts: impl IntoIterator<Item: ToString>) -> usize {

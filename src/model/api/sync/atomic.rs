@@ -236,6 +236,12 @@ macro_rules! atomic {
                 Value::from_word(word.newest_value())
             }
 
+            /// The newest value, with no step of a model.
+            pub(crate) fn peek(&self) -> $value {
+                let newest = is_running().then(|| self.word()).flatten().map(Word::newest_value);
+                newest.map_or_else(|| self.real.load(Relaxed), Value::from_word)
+            }
+
             pub(crate) fn word(&self) -> Option<Word> {
                 let now = || self.real.load(Relaxed).to_word();
                 let word = self.object.word_or_reset(&const { Kind { noun: "atomic", values: $values } }, &|| {
@@ -264,8 +270,7 @@ macro_rules! atomic {
 
         impl$(<$parameter>)? fmt::Debug for $name$(<$parameter>)? {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                let newest = is_running().then(|| self.word()).flatten().map(Word::newest_value);
-                newest.map_or_else(|| self.real.load(Relaxed), Value::from_word).fmt(f)
+                self.peek().fmt(f)
             }
         }
     };

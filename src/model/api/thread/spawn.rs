@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use super::current::{Inner, Thread};
 use crate::model::graph::{Op, Request, Site, Words};
-use crate::model::runtime::{context, is_running, trial};
+use crate::model::runtime::{context, is_running, quietly, trial};
 
 /// Sets a new thread's name and the size of its stack.
 #[derive(Debug, Default)]
@@ -131,7 +131,7 @@ impl Builder {
         }
         let participant = trial::participant();
         let handle = builder.spawn(move || {
-            participant.iter().for_each(|it| it.begin());
+            let _quiet = participant.as_ref().inspect(|it| it.begin()).map(|_| quietly());
             let has_panicked = body();
             participant.filter(|_| has_panicked).iter().for_each(|it| it.fail());
             has_panicked

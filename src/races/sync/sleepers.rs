@@ -17,24 +17,15 @@ impl Sleepers {
         self.next_ticket - 1
     }
 
-    /// Returns how many will wake.
-    pub(super) fn wake(&mut self, at_most: usize) -> usize {
+    pub(super) fn wake(&mut self, at_most: usize) {
         let woken = at_most.min(self.asleep);
         self.asleep -= woken;
         self.wake_ups.resize(self.wake_ups.len() + woken, self.next_ticket);
-        woken
-    }
-
-    pub(super) fn may_leave(&self, ticket: usize) -> bool {
-        self.wake_up_for(ticket).is_some()
     }
 
     /// Takes a wake-up, if there is one for this sleeper.
     pub(super) fn leave(&mut self, ticket: usize) -> bool {
-        self.wake_up_for(ticket).map(|index| self.wake_ups.remove(index)).is_some()
-    }
-
-    fn wake_up_for(&self, ticket: usize) -> Option<usize> {
-        self.wake_ups.iter().position(|too_late| ticket < *too_late)
+        let wake_up = self.wake_ups.iter().position(|too_late| ticket < *too_late);
+        wake_up.map(|index| self.wake_ups.remove(index)).is_some()
     }
 }
