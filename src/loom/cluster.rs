@@ -1,12 +1,13 @@
-//! The cluster of a loom model.
+//! The cluster of a model.
 
 use std::fmt;
 use std::sync::Arc;
 
+use super::engine::has_failed;
 use super::guard::Handle;
 use super::lock::{Connection, Lock};
 use super::orders::{Orders, Position};
-use super::panics::{has_failed, set_narrator};
+use super::panics::set_narrator;
 use super::state::{Grants, State};
 use super::story::narrate;
 use super::transcript::{Action, Actor, LockInfo, Transcript};
@@ -16,7 +17,7 @@ use crate::drivers::network::check_process;
 use crate::error::{Error, Result};
 use crate::guard::{Occupancy, ResourceStats, Site};
 
-/// Stands in for [`dimex::Cluster`](crate::Cluster) inside a model.
+/// Stands in for [`dimex::Cluster`](crate::Cluster) inside a model, of loom or of dimex.
 ///
 /// It starts no thread. Dropping it shuts it down.
 pub struct Cluster<T> {
@@ -51,7 +52,7 @@ impl<T: Send + 'static> Cluster<T> {
     ///
     /// # Panics
     ///
-    /// Outside a loom model, or if `processes` is 0.
+    /// Outside a model, or if `processes` is 0.
     #[track_caller]
     pub fn new(processes: usize, value: T) -> Self {
         Self::assemble(processes, value, Grants::InOrderOfArrival, Occupancy::new(true))
@@ -131,7 +132,7 @@ impl<T: Send + 'static> Cluster<T> {
         let has_algorithm = self.lock.state.lock().has_algorithm();
         assert!(!has_algorithm, "only an ideal lock can depose its holder; use `Cluster::new`");
         let actor = Actor::here(0, Some(Site::of_caller()));
-        self.lock.step(|state| {
+        self.lock.step(&actor, |state| {
             state.record(&actor, Action::Deposes);
             state.latest_token.epoch += 1;
             state.serve();

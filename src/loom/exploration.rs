@@ -52,7 +52,7 @@ impl Exploration {
     /// Whether loom has no schedule left and none failed: no bound, limit or yield has left any out.
     ///
     /// That covers every order of the calls on a cluster. On loom's own atomics it can miss an
-    /// order; [`races`](crate::races) is made for those.
+    /// order; [`model`](mod@crate::model) is made for those.
     pub fn is_exhaustive(&self) -> bool {
         self.coverage == Coverage::Bounded { preemptions: None, retries: None, yields: false }
     }

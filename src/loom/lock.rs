@@ -1,32 +1,27 @@
-//! What loom sees of a cluster: its calls and releases, and accesses only where they can race.
+//! What a checker sees of a cluster: its calls and releases, and accesses only where they can race.
 
 use std::fmt;
 use std::sync::Arc;
 
-use loom::sync::atomic::{AtomicUsize, Ordering};
-use loom::thread::{self, Thread};
 use parking_lot::Mutex;
 
-use super::panics::has_failed;
+use super::engine::{Thread, Turns, has_failed};
 use super::state::{Borrower, State};
 use super::transcript::{Action, Actor};
 use crate::actor::ProcessId;
 use crate::error::{Error, Result};
 use crate::guard::{Endpoint, EntryResult, Holder, Pass, Site, Usage, Wait};
+use crate::model::api::sync::monitor::Inside;
 use crate::trace::abridge_note;
 
 /// Where the failure of an algorithm becomes a panic.
 pub(super) const FILE: &str = file!();
 
 pub(super) struct Lock<T> {
-    /// Never held while loom may switch threads.
+    /// Never held while the checker may switch threads.
     pub(super) state: Mutex<State>,
     pub(super) value: Mutex<Option<T>>,
-    /// Every change of the state begins with a write to this, so loom tries them in every order.
-    turn: AtomicUsize,
-    /// While there is only ever one guard, an access races with nothing, and merely reads this.
-    /// Whoever ends that time writes it, so loom goes back and tries that before each access too.
-    contest: AtomicUsize,
+    turns: Turns,
 }
 
 /// One process's way to the lock.
@@ -36,27 +31,51 @@ pub(super) struct Connection<T> {
 }
 
 impl<T> Lock<T> {
-    pub(super) fn new(state: State, value: T) -> Self {
-        Self { state: state.into(), value: Some(value).into(), turn: 0.into(), contest: 0.into() }
+    #[track_caller]
+    pub(super) fn new(mut state: State, value: T) -> Self {
+        let turns = Turns::new();
+        // The short cut for accesses saves loom schedules, but reads the state outside a step.
+        state.is_contested = matches!(turns, Turns::Model(_));
+        Self { state: state.into(), value: Some(value).into(), turns }
     }
 
-    /// Lets loom switch threads, then makes the change, and wakes those who can go on after it.
-    pub(super) fn step<R>(&self, change: impl FnOnce(&mut State) -> R) -> R {
-        self.turn.fetch_add(1, Ordering::AcqRel);
+    /// Lets the checker switch threads, then makes the change, and wakes those who can go on.
+    pub(super) fn step<R>(&self, actor: &Actor, change: impl FnOnce(&mut State) -> R) -> R {
+        let mut turn = self.turns.take(actor.site);
         let mut state = self.state.lock();
         let was_contested = state.is_contested;
         let result = change(&mut state);
-        state.take_woken().iter().for_each(Thread::unpark);
+        let (woken, problem) = (state.take_woken(), state.problem());
         let begins_contest = state.is_contested && !was_contested;
-        let problem = state.problem();
+        if !state.transcript.lock().ends_in_giving_up() {
+            turn.iter_mut().for_each(Inside::note_change);
+        }
         drop(state);
-        if let Some(problem) = problem.filter(|_| !std::thread::panicking()) {
+        self.tell(actor);
+        woken.iter().for_each(|sleeper| self.turns.wake(sleeper));
+        if let Some(problem) = problem.filter(|_| !crate::thread::panicking()) {
             panic!("{problem}");
         }
         if begins_contest {
-            self.contest.fetch_add(1, Ordering::Relaxed);
+            self.turns.begin_contest();
         }
         result
+    }
+
+    /// In a `dimex::model`, adds to its story what this thread has done since it was last told.
+    fn tell(&self, actor: &Actor) {
+        let Turns::Model(monitor) = &self.turns else { return };
+        let state = self.state.lock();
+        let unfinished = state.borrower.as_ref().map(|borrower| borrower.line);
+        for (index, line) in state.transcript.lock().lines.iter_mut().enumerate() {
+            let is_due = line.actor.thread.id() == actor.thread.id() && Some(index) != unfinished;
+            if is_due && !std::mem::replace(&mut line.is_told, true) {
+                let has_name = !matches!(line.action, Action::Notes(_) | Action::Fails { .. });
+                if let Some(deed) = line.deed("{}", "the value of {}") {
+                    monitor.tell(deed, has_name, line.actor.site.map(Site::location));
+                }
+            }
+        }
     }
 
     /// Runs `work` in a step in which nobody has the value, and it need not wait for another
@@ -70,7 +89,7 @@ impl<T> Lock<T> {
     ) -> Result<R> {
         let must_wait = |state: &State| state.borrower.is_some() || must_wait(state);
         loop {
-            let outcome = self.step(|state| {
+            let outcome = self.step(actor, |state| {
                 refusal(state)?;
                 if !must_wait(state) {
                     return Ok(Some(work(state)));
@@ -85,24 +104,17 @@ impl<T> Lock<T> {
             }
             // The step may have let the borrower run.
             if must_wait(&self.state.lock()) {
-                self.sleep_among(|state| &mut state.next_borrowers);
+                self.sleep_among(actor, |state| &mut state.next_borrowers);
             }
         }
     }
 
-    /// Parks this thread until a step takes it out of `sleepers`.
-    fn sleep_among(&self, sleepers: fn(&mut State) -> &mut Vec<Thread>) {
-        let (me, mut was_unparked_by_model) = (thread::current(), false);
-        sleepers(&mut self.state.lock()).push(me.clone());
-        thread::park();
-        while sleepers(&mut self.state.lock()).iter().any(|sleeper| sleeper.id() == me.id()) {
-            was_unparked_by_model = true;
-            thread::park();
-        }
-        // That was meant for a `park` of the model's own.
-        if was_unparked_by_model {
-            me.unpark();
-        }
+    /// Sleeps until a step takes this thread out of `sleepers`.
+    fn sleep_among(&self, actor: &Actor, sleepers: fn(&mut State) -> &mut Vec<Thread>) {
+        let is_me = |sleeper: &Thread| sleeper.id() == actor.thread.id();
+        sleepers(&mut self.state.lock()).push(actor.thread.clone());
+        self.turns.sleep(actor.site, || sleepers(&mut self.state.lock()).iter().any(is_me));
+        self.tell(actor);
     }
 }
 
@@ -124,12 +136,12 @@ impl<T> Connection<T> {
             }
             // To ask an algorithm and to enter are two steps, since others can ask in between.
             if state.lock().has_algorithm() {
-                self.lock.step(|state| state.try_to_enter(me));
+                self.lock.step(actor, |state| state.try_to_enter(me));
             }
             if let Some(answer) = state.lock().take_answer(me) {
                 return answer;
             }
-            self.lock.sleep_among(|state| &mut state.sleepers);
+            self.lock.sleep_among(actor, |state| &mut state.sleepers);
         }
     }
 }
@@ -150,7 +162,7 @@ impl<T: Send> Endpoint<T> for Connection<T> {
         };
         let backoff = transcript.lock().retries.backoff_of(actor.thread.id());
         backoff.show();
-        self.lock.step(|state| state.arrive(&actor, wait));
+        self.lock.step(&actor, |state| state.arrive(&actor, wait));
         let answer = self.wait_for_answer(&actor);
         let has_given_up = matches!(answer, Err(Error::Timeout | Error::WouldBlock));
         transcript.lock().retries.count(actor.thread.id(), lock, has_given_up);
@@ -178,7 +190,7 @@ impl<T: Send> Endpoint<T> for Connection<T> {
             state.borrower = Some(Borrower { thread: actor.thread.id(), site, line });
         };
         if !self.lock.state.lock().is_contested {
-            self.lock.contest.load(Ordering::Relaxed);
+            self.lock.turns.read_contest();
             let state = &mut *self.lock.state.lock();
             if !state.is_contested && state.borrower.is_none() {
                 return refusal(state).map(|()| lend(state));
@@ -213,7 +225,7 @@ impl<T: Send> Endpoint<T> for Connection<T> {
                 return give_back(state);
             }
         }
-        self.lock.step(give_back);
+        self.lock.step(&Actor::here(self.process, None), give_back);
     }
 
     fn adopt(&self, _holder: Holder) {}
@@ -221,7 +233,9 @@ impl<T: Send> Endpoint<T> for Connection<T> {
     fn note(&self, _holder: Holder, text: &dyn fmt::Display, site: Site) {
         if !has_failed() {
             let note = Action::Notes(abridge_note(text));
-            self.lock.state.lock().record(&Actor::here(self.process, Some(site)), note);
+            let actor = Actor::here(self.process, Some(site));
+            self.lock.state.lock().record(&actor, note);
+            self.lock.tell(&actor);
         }
     }
 
@@ -230,7 +244,7 @@ impl<T: Send> Endpoint<T> for Connection<T> {
             return;
         }
         let actor = Actor::here(self.process, None);
-        self.lock.step(|state| {
+        self.lock.step(&actor, |state| {
             if poisons {
                 state.seen.poison(holder);
             }

@@ -2,7 +2,8 @@
 //! once for each schedule of its threads.
 //!
 //! [`Cluster`] stands in for the processes, with an ideal lock or a real algorithm. [`model`] tells
-//! the story of a schedule that fails. Add loom 0.7 to your own dev-dependencies for its threads.
+//! the story of a schedule that fails. Add loom 0.7 to your own dev-dependencies for its threads. The
+//! same cluster works in a [`dimex::model`](fn@crate::model), with dimex's threads.
 //!
 //! ```
 //! use dimex::loom::{Cluster, Handle};
@@ -35,6 +36,7 @@ mod yields;
 
 // A cluster in a model.
 mod cluster;
+mod engine;
 mod guard;
 mod lock;
 mod orders;

@@ -2,9 +2,9 @@
 //!
 //! Left alone, loom would run the retrying thread for ever, and never the holder.
 
-use loom::thread::ThreadId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::engine::ThreadId;
 use super::yields;
 
 pub(super) struct Retries {
@@ -43,7 +43,8 @@ impl Retries {
     pub(super) fn count(&mut self, thread: ThreadId, lock: usize, has_failed: bool) {
         let failures = self.failures.entry((thread, lock)).or_default();
         *failures = if has_failed { *failures + 1 } else { 0 };
-        if has_failed && *failures >= self.explored {
+        // `dimex::model` sees for itself when a loop waits.
+        if has_failed && *failures >= self.explored && matches!(thread, ThreadId::Loom(_)) {
             self.to_yield.insert(thread);
         }
     }

@@ -1,9 +1,8 @@
-//! One cluster of a model: who waits, who holds, and who is next. loom sees nothing of this.
+//! One cluster of a model: who waits, who holds, and who is next. A checker sees none of it.
 
 use std::sync::Arc;
 
-use loom::thread::{Thread, ThreadId};
-
+use super::engine::{Thread, ThreadId};
 use super::orders::{Move, Position};
 use super::transcript::{Action, Actor, Shared};
 use crate::actor::{ProcessId, ProcessSet};

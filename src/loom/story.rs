@@ -2,11 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use loom::thread::Thread;
-
+use super::engine::Thread;
 use super::search::Cause;
 use super::transcript::{Action, Actor, Line, LockInfo, Transcript};
-use crate::guard::Wait;
 
 /// Of an execution that does not end, so many of the last lines are told.
 const LINES_OF_ENDLESS: usize = 12;
@@ -59,34 +57,19 @@ impl Story<'_> {
     }
 
     fn deed(&self, line: &Line) -> String {
-        let (lock, process) = (self.name_lock(line.lock), line.actor.process);
+        let lock = self.name_lock(line.lock);
         let value = match self.has_one_lock {
             true => "the value".to_owned(),
             false => format!("the value of {lock}"),
         };
-        match &line.action {
-            Action::Asks => format!("asks for {lock} at process {process}"),
-            Action::Gets => format!("gets {lock} at process {process}"),
-            Action::GivesUp(Wait::WhileFree) => format!("finds {lock} taken"),
-            Action::GivesUp(_) => format!("times out on {lock}"),
-            Action::WaitsForValue => format!("waits for {value}"),
-            Action::Accesses { writes: false } => format!("reads {value}"),
-            Action::Accesses { writes: true } => format!("writes {value}"),
-            Action::Notes(text) => format!("notes {text:?}"),
-            Action::Fails { error, .. } => format!("is told: {error}"),
-            Action::Releases { poisons: false } => format!("releases {lock}"),
-            Action::Releases { poisons: true } => format!("panics, and poisons {lock}"),
-            Action::Deposes => format!("deposes the holder of {lock}"),
-            Action::ShutsDown => format!("shuts {lock} down"),
-            Action::Moves(_) => unreachable!("a story has no moves"),
-        }
+        line.deed(&lock, &value).expect("a story has no moves")
     }
 
     /// A sentence for each thread that waits for a cluster, or that keeps trying if `with_retries`.
     fn waits(&self, with_retries: bool) -> Vec<String> {
         let mut latest = BTreeMap::new();
         for &line in &self.lines {
-            latest.insert(format!("{:?}", line.actor.thread.id()), line);
+            latest.insert(line.actor.thread.number(), line);
         }
         let sentence = |line: &Line| {
             let (thread, lock) = (name(&line.actor.thread), self.name_lock(line.lock));
@@ -137,8 +120,7 @@ impl Story<'_> {
 
 /// By its name, or else by its number in the order of spawning. The model itself is thread 0.
 fn name(thread: &Thread) -> String {
-    let number = || format!("{:?}", thread.id()).replace(|c: char| !c.is_ascii_digit(), "");
-    format!("thread {}", thread.name().map_or_else(number, str::to_owned))
+    format!("thread {}", thread.name().map_or_else(|| thread.number().to_string(), str::to_owned))
 }
 
 fn at(actor: &Actor) -> String {

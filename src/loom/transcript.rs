@@ -3,9 +3,9 @@
 use std::cell::RefCell;
 use std::sync::{Arc, Weak};
 
-use loom::thread::{self, Thread, ThreadId};
 use parking_lot::Mutex;
 
+use super::engine::{Thread, ThreadId};
 use super::orders::{Move, Orders};
 use super::retries::Retries;
 
@@ -40,6 +40,8 @@ pub(super) struct Line {
     pub(super) lock: usize,
     pub(super) action: Action,
     is_unwinding: bool,
+    /// Whether the story of a `dimex::model` has it.
+    pub(super) is_told: bool,
 }
 
 /// Who acts, through which process, and from where.
@@ -78,9 +80,7 @@ pub(super) enum Action {
 impl Transcript {
     /// Begins the transcript of this execution.
     pub(super) fn begin(retries: Retries) -> Shared {
-        let author = thread::current().id();
-        let fresh = Self { author, locks: Vec::new(), lines: Vec::new(), retries };
-        let shared = Arc::new(Mutex::new(fresh));
+        let shared = Self::empty(retries);
         CURRENT.set(Arc::downgrade(&shared));
 
         shared
@@ -91,10 +91,19 @@ impl Transcript {
         CURRENT.try_with(|current| current.borrow().upgrade()).ok()?
     }
 
+    fn empty(retries: Retries) -> Shared {
+        let author = Thread::current().id();
+        Arc::new(Mutex::new(Self { author, locks: Vec::new(), lines: Vec::new(), retries }))
+    }
+
+    /// The one for a new cluster. `dimex::model` has a story of its own, so there none is shared.
     pub(super) fn current() -> Shared {
+        if crate::model::is_running() {
+            return Self::empty(Retries::default());
+        }
         // A guard that an earlier execution has leaked keeps that one's transcript alive. Ids
         // print as the thread's number alone.
-        let me = thread::current().id();
+        let me = Thread::current().id();
         let is_stale =
             |author: ThreadId| author != me && format!("{author:?}") == format!("{me:?}");
         let live = CURRENT.with_borrow(Weak::upgrade).filter(|live| !is_stale(live.lock().author));
@@ -107,8 +116,12 @@ impl Transcript {
 
     pub(super) fn add(&mut self, lock: usize, actor: &Actor, action: Action) -> usize {
         let is_unwinding = std::thread::panicking();
-        self.lines.push(Line { actor: actor.clone(), lock, action, is_unwinding });
+        self.lines.push(Line { actor: actor.clone(), lock, action, is_unwinding, is_told: false });
         self.lines.len() - 1
+    }
+
+    pub(super) fn ends_in_giving_up(&self) -> bool {
+        self.lines.last().is_some_and(|line| matches!(line.action, Action::GivesUp(_)))
     }
 
     /// Without the releases that the failure itself has caused.
@@ -118,8 +131,31 @@ impl Transcript {
     }
 }
 
+impl Line {
+    /// In words, with these for the lock and its value. A move is not told.
+    pub(super) fn deed(&self, lock: &str, value: &str) -> Option<String> {
+        let process = self.actor.process;
+        Some(match &self.action {
+            Action::Asks => format!("asks for {lock} at process {process}"),
+            Action::Gets => format!("gets {lock} at process {process}"),
+            Action::GivesUp(Wait::WhileFree) => format!("finds {lock} taken"),
+            Action::GivesUp(_) => format!("times out on {lock}"),
+            Action::WaitsForValue => format!("waits for {value}"),
+            Action::Accesses { writes: false } => format!("reads {value}"),
+            Action::Accesses { writes: true } => format!("writes {value}"),
+            Action::Notes(text) => format!("notes {text:?}"),
+            Action::Fails { error, .. } => format!("is told: {error}"),
+            Action::Releases { poisons: false } => format!("releases {lock}"),
+            Action::Releases { poisons: true } => format!("panics, and poisons {lock}"),
+            Action::Deposes => format!("deposes the holder of {lock}"),
+            Action::ShutsDown => format!("shuts {lock} down"),
+            Action::Moves(_) => return None,
+        })
+    }
+}
+
 impl Actor {
     pub(super) fn here(process: ProcessId, site: Option<Site>) -> Self {
-        Self { thread: thread::current(), process, site }
+        Self { thread: Thread::current(), process, site }
     }
 }

@@ -2,6 +2,7 @@
 
 mod algorithms;
 mod coverage;
+mod in_dimex_model;
 mod retries;
 mod stories;
 

@@ -2,24 +2,32 @@
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use dimex::model::Builder;
+use dimex::model::{Builder, Coverage};
 use dimex::sync::atomic::AtomicUsize;
 use dimex::sync::{Arc, Mutex, mpsc};
 use dimex::thread;
 
 use crate::each;
 
+/// Without the runs with which a search that takes seconds estimates its size.
 fn starts(sizes: impl IntoIterator<Item = usize>, model: fn(usize)) -> Vec<usize> {
     let count = |size| {
-        let starts = std::sync::Arc::new(std::sync::atomic::AtomicUsize::new(0));
-        let counted = starts.clone();
-        Builder::new().check(move || {
-            counted.fetch_add(1, Relaxed);
-            model(size);
-        });
-        starts.load(Relaxed)
+        let exploration = Builder::new().explore(move || model(size));
+        assert_eq!(exploration.coverage, Coverage::Exhaustive, "{exploration}");
+        exploration.executions + exploration.abandoned
     };
     sizes.into_iter().map(count).collect()
+}
+
+#[test]
+fn every_start_is_counted() {
+    static STARTS: std::sync::atomic::AtomicUsize = std::sync::atomic::AtomicUsize::new(0);
+    let counted = starts([2], |threads| {
+        STARTS.fetch_add(1, Relaxed);
+        let x = AtomicUsize::new(0);
+        each(threads, |_| _ = x.fetch_add(1, Relaxed));
+    });
+    assert_eq!(counted, [STARTS.load(Relaxed)]);
 }
 
 #[test]

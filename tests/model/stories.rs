@@ -54,7 +54,7 @@ fn a_stale_read_names_the_write_that_it_saw_and_the_one_that_it_missed() {
     ];
     assert_eq!(told(&failure), expected, "{failure}");
     let advice = format!(
-        "The whole model passes with this change:\n  make the load at {}:{} Acquire, not Relaxed",
+        "The whole model passes with this change:\n  make the load at {}:{}:40 Acquire, not Relaxed",
         file!(),
         line + 5
     );

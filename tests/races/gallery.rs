@@ -1,4 +1,4 @@
-//! loom catches each race of the gallery for its own reason, and passes each repair.
+//! The search catches each race of the gallery for its own reason, and passes each repair.
 
 use std::time::Duration;
 
@@ -9,39 +9,39 @@ use dimex::races::gallery;
 const EXPECTED: [(&str, &[&str], &str, usize); 15] = [
     (
         "lost-update",
-        &["A reads counter = 0", "B reads counter = 0", "B writes counter = 1", "A writes"],
+        &["B reads counter = 0", "A reads counter = 0", "A writes counter = 1", "B writes"],
         "two increments left the counter at 1",
-        3,
+        2,
     ),
     (
         "check-then-act",
         &["A unlocks seats = 1", "B unlocks seats = 0", "A locks seats = 0"],
         "two bookings of one seat left -1 seats",
-        3,
+        2,
     ),
     (
         "lock-order",
         &["A locks checking", "B locks savings"],
-        "stuck for ever: A waits to lock savings, held by B, and B waits to lock checking, held by A",
-        4,
+        "deadlock: no thread can go on\nA waits to lock savings",
+        2,
     ),
     (
         "lock-upgrade",
         &["A read-locks names = []", "B write-locks names = []", "A write-locks names = [\"x\"]"],
         "the name is in the list twice",
-        10,
+        20,
     ),
     (
         "lost-wakeup",
-        &["A unlocks done = false", "B notifies changed, waking nobody", "A sleeps on changed"],
-        "stuck for ever: A waits for a wake-up on changed",
-        4,
+        &["A unlocks done = false", "B notifies changed, and nobody sleeps", "A sleeps on changed"],
+        "deadlock: no thread can go on\nA waits for a wake-up on changed",
+        2,
     ),
     (
         "stolen-wakeup",
-        &["A sleeps", "C notifies added, waking one", "B locks jobs = 1", "A locks jobs = 0"],
+        &["A sleeps", "C notifies added", "B locks jobs = 1", "A locks jobs = 0"],
         "a consumer was woken, and found no job",
-        850,
+        30,
     ),
     (
         "publication",
@@ -50,13 +50,13 @@ const EXPECTED: [(&str, &[&str], &str, usize); 15] = [
             "B reads data = 0 (Relaxed) from the start, STALE",
         ],
         "B saw the flag, yet read 0, not 42",
-        5,
+        2,
     ),
     (
         "double-checked",
         &["A writes value = 42", "B reads ready = true (Relaxed)", "B reads value"],
-        "data race on value: nothing orders A's write in step 4 and B's read in step 9",
-        20,
+        "data race on value: nothing orders A's write in step 4 and B's read in step 7",
+        4,
     ),
     (
         "spin-lock",
@@ -66,39 +66,39 @@ const EXPECTED: [(&str, &[&str], &str, usize); 15] = [
     ),
     (
         "ticket-lock",
-        &["A reads next = 0", "B reads next = 0", "A reads serving = 1"],
-        "stuck for ever: A spins on serving",
-        6,
+        &["B reads next = 0", "A reads next = 0", "B reads serving = 1"],
+        "deadlock: no thread can go on\nB spins on serving",
+        4,
     ),
     (
         "peterson",
         &["A reads wants[B] = false", "B reads wants[A] = false (Acquire) from the start, STALE"],
         "data race on counter",
-        24,
+        12,
     ),
     (
         "dekker",
         &["B fences (AcqRel)", "B reads wants[A] = false (Acquire) from the start, STALE"],
         "data race on counter",
-        467,
+        24,
     ),
     (
         "bakery",
         &["A reads number[B] = 0", "B writes counter", "A writes number[A] = 1", "A reads counter"],
         "data race on counter",
-        163,
+        28,
     ),
     (
         "aba",
         &["A reads next[1] = 2", "B updates top = 3 -> 1", "A updates top = 1 -> 2"],
         "node 2 is on the stack, yet B has popped and kept it",
-        699,
+        33,
     ),
     (
         "independent-reads",
         &["C reads x = true", "C reads y = false", "D reads y = true", "D reads x = false"],
         "C saw x rise first, and D saw y",
-        139,
+        8,
     ),
 ];
 
@@ -119,7 +119,7 @@ fn each_broken_form_fails_for_its_own_reason() {
 }
 
 #[test]
-fn each_mended_form_passes_under_loom() {
+fn each_mended_form_passes() {
     for (example, (name, .., executions)) in gallery().iter().zip(EXPECTED) {
         let exploration = example.mended.explore();
         exploration.assert_ok();

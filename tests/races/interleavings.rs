@@ -130,7 +130,7 @@ fn by_loom(program: &Program, order: Ordering) -> Option<BTreeSet<Outcome>> {
         });
     let exploration = crate::explore(race);
     if let Some(failure) = exploration.failure() {
-        assert!(failure.symptom.starts_with("stuck for ever"), "{failure}");
+        assert!(failure.symptom.starts_with("deadlock"), "{failure}");
         return None;
     }
     exploration.assert_ok();

@@ -100,7 +100,7 @@ fn the_setup_and_the_check_can_fail_too() {
         .thread(|_| ())
         .thread(|lock| std::mem::forget(lock.lock()))
         .check(|lock| drop(lock.lock()));
-    assert_eq!(failure_of(race).symptom, "stuck for ever: the check waits to lock lock, held by B");
+    assert_eq!(crate::waits(failure_of(race)), ["the check waits to lock lock, held by B"]);
 }
 
 #[test]
@@ -123,5 +123,5 @@ fn a_guard_of_ones_own_may_unlock_in_its_destructor() {
         })
     };
     explore(race(true)).assert_ok();
-    assert_eq!(failure_of(race(false)).symptom, "stuck for ever: A spins on y, and B spins on x");
+    assert_eq!(crate::waits(failure_of(race(false))), ["A spins on y", "B spins on x"]);
 }

@@ -113,8 +113,8 @@ fn two_threads_can_each_have_the_last_word_on_the_variable_that_they_wrote_first
             words[1 - me].store(2, Relaxed);
         })
         .check(|words| assert!(words.iter().any(|word| word.load(Relaxed) == 2)));
-    let symptom = failure_of(race).symptom;
-    assert!(symptom.ends_with("The write of step 1 reached x last."), "{symptom}");
+    let story = failure_of(race).to_string();
+    assert!(story.contains("= 2 (Relaxed), which takes effect before step 1"), "{story}");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
-use dimex::races::{AtomicBool, Cell, Condvar, Mutex, Race, gallery, spin_until};
+use dimex::races::{AtomicBool, AtomicUsize, Cell, Condvar, Mutex, Race, gallery, spin_until};
 
 use crate::failure_of;
 
@@ -67,9 +67,13 @@ fn a_deadlock_of_four_says_who_holds_what() {
     let race = Race::builder(forks)
         .threads(4, |forks, me| drop((forks[me].lock(), forks[(me + 1) % 4].lock())));
     assert_eq!(
-        failure_of(race).symptom,
-        "stuck for ever: A waits to lock f1, held by B, and B waits to lock f2, held by C, \
-         and C waits to lock f3, held by D, and D waits to lock f0, held by A"
+        crate::waits(failure_of(race)),
+        [
+            "A waits to lock f1, held by B",
+            "B waits to lock f2, held by C",
+            "C waits to lock f3, held by D",
+            "D waits to lock f0, held by A"
+        ]
     );
 }
 
@@ -108,14 +112,14 @@ fn the_picture_has_an_arrow_for_each_read_and_dashes_the_stale_ones() {
 
 #[test]
 fn names_and_messages_stay_text() {
-    let race = Race::builder(|| Cell::new("</text>&\u{1b}[2J\n", 0))
-        .thread(|cell| cell.set(1))
-        .thread(|_| panic!("<script>\0"));
+    let race = Race::builder(|| AtomicUsize::new("</text>&\u{1b}[2J\n", 0))
+        .thread(|word| word.store(1, SeqCst))
+        .thread(|word| assert!(word.load(SeqCst) == 0, "<script>\0"));
     let failure = failure_of(race);
     assert!(!failure.to_string().contains(['\u{1b}', '\0']));
     let svg = failure.to_svg();
     let picture = roxmltree::Document::parse(&svg).unwrap();
     let texts: Vec<_> = picture.descendants().filter_map(|node| node.text()).collect();
-    assert!(texts.contains(&r"A writes </text>&\u{1b}[2J\n = 1"), "{texts:?}");
+    assert!(texts.contains(&r"A writes </text>&\u{1b}[2J\n = 1 (SeqCst)"), "{texts:?}");
     assert!(texts.contains(&r"<script>\u{0}"), "{texts:?}");
 }

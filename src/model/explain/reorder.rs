@@ -94,9 +94,9 @@ impl Order<'_> {
     fn next(&self, thread: ThreadId) -> Option<EventId> {
         let id = *self.graph.events_of(thread).get(self.done.get(thread) as usize)?;
         let event = &self.graph.events()[id];
-        let mut causes = event.causes.counts().iter().enumerate();
+        let mut causes = event.causes.counts().enumerate();
         let is_possible =
-            causes.all(|(other, &count)| other == thread || count <= self.done.get(other));
+            causes.all(|(other, count)| other == thread || count <= self.done.get(other));
         (is_possible && event.is_in(&self.needed)).then_some(id)
     }
 

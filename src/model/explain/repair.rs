@@ -2,7 +2,6 @@
 
 use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
 
-use super::names::place;
 use super::simplify::oddities;
 use crate::model::graph::{Event, Op};
 use crate::model::runtime::{Cause, Evidence, Rules, Upgrade, is_spoilt};
@@ -156,6 +155,6 @@ impl Change {
             _ => "update",
         };
         let Upgrade { site, order, .. } = self.upgrade;
-        format!("make the {what} at {} {order:?}, not {:?}", place(site), self.from)
+        format!("make the {what} at {site} {order:?}, not {:?}", self.from)
     }
 }

@@ -85,8 +85,11 @@ impl Simplifier<'_, '_> {
 
     fn consider(&mut self, found: Evidence) {
         // What threads share unseen can tie them to their order, so the new one has to be tried.
-        let reordered = self.follow(&reorder(&found));
-        for candidate in [Some(found), reordered].into_iter().flatten() {
+        let mut steps = reorder(&found);
+        let reordered = self.follow(&steps);
+        steps.retain(|step| step.role != Role::Filler || step.waits);
+        let without_filler = self.follow(&steps);
+        for candidate in [Some(found), reordered, without_filler].into_iter().flatten() {
             if cost(&candidate) <= cost(&self.best) {
                 self.best = candidate;
             }

@@ -26,6 +26,7 @@ pub(crate) enum Cast {
 
 pub(super) struct Story<'a> {
     pub(super) evidence: &'a Evidence,
+    pub(super) cast: Cast,
     pub(super) threads: Vec<String>,
     pub(super) names: Names,
     pub(super) lines: Vec<Line>,
@@ -57,7 +58,7 @@ pub(crate) fn tell(evidence: &Evidence, cast: Cast) -> Failure {
     }
     let told = lines.iter().map(|line| line.shape.1).filter(|&word| word != usize::MAX);
     let names = Names::new(&evidence.objects, told.chain(symptom::words(evidence)), &threads);
-    let story = Story { evidence, threads, names, lines };
+    let story = Story { evidence, cast, threads, names, lines };
 
     let (symptom, mut notes, culprits) = symptom::describe(&story);
     notes.extend(Some(story.names.legend.join("\n")).filter(|legend| !legend.is_empty()));
@@ -94,7 +95,9 @@ fn lines(evidence: &Evidence) -> Vec<Line> {
                     (Some(it.site), it.word.id, u32::from(it.writes))
                 }
                 Noted::Access(_) => continue,
-                Noted::Remark(Remark::Step { site, .. }) => (*site, usize::MAX, 0),
+                Noted::Remark(Remark::Step { site, word, .. }) => {
+                    (*site, word.map_or(usize::MAX, |word| word.id), 0)
+                }
                 Noted::Remark(Remark::Detail(detail)) => {
                     let latest = lines.iter_mut().rfind(|line| line.thread == note.thread);
                     latest.into_iter().for_each(|line| line.details += detail);
@@ -252,7 +255,12 @@ impl Story<'_> {
                         Some(write.and_then(|it| self.number(Moment::Note(it))).unwrap_or(0));
                 }
             }
-            Noted::Remark(Remark::Step { action, .. }) => step.action.clone_from(action),
+            Noted::Remark(Remark::Step { action, word, .. }) => {
+                step.action = match word {
+                    Some(word) => action.replacen("{}", self.names.of(word.id), 1),
+                    None => action.clone(),
+                };
+            }
             Noted::Remark(Remark::Detail(_)) => {}
         }
     }

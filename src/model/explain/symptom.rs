@@ -1,9 +1,9 @@
 //! What went wrong at the end of a story, and why.
 
 use super::names::place;
-use super::story::Story;
+use super::story::{Cast, Story};
 use crate::model::graph::{Event, Op, Request, Section, ThreadId, acquires, releases};
-use crate::model::runtime::{Cause, Evidence, Moment, Noted, Span};
+use crate::model::runtime::{Cause, Evidence, Moment, Noted, Owner, Span};
 use crate::render::threads::FailureKind;
 
 /// Of the reads that could have ordered a data race, so many are named.
@@ -164,6 +164,10 @@ fn wait(story: &Story<'_>, thread: ThreadId) -> Option<String> {
             watched.join(" and ")
         };
         return Some(format!("{who} spins on {on}{}", at(&first.request)));
+    }
+    let joins = matches!(evidence.objects[next.word.id].owner, Owner::Thread(_));
+    if thread == 0 && joins && matches!(story.cast, Cast::Spawned) {
+        return None;
     }
     let waiting = next.words.map(|words| words.waiting).filter(|it| !it.is_empty())?;
 

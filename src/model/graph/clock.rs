@@ -1,40 +1,57 @@
 //! Vector clocks.
 
-use smallvec::SmallVec;
+use std::{array, iter};
+
+/// Few models have more threads. An array of this size is copied and joined in a few instructions.
+const INLINE: usize = 8;
 
 /// A set of events that is closed under program order: for each thread, how many of its first ones.
-#[derive(Debug, Default)]
-pub(crate) struct Clock(SmallVec<[u32; 8]>);
-
-impl Clone for Clock {
-    /// The derived one copies element by element, which shows in a debug build.
-    fn clone(&self) -> Self {
-        Self(SmallVec::from_slice(&self.0))
-    }
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Clock {
+    first: [u32; INLINE],
+    #[expect(clippy::box_collection, reason = "an event has three clocks, and should stay small")]
+    rest: Option<Box<Vec<u32>>>,
 }
 
 impl Clock {
+    #[inline]
     pub(crate) fn get(&self, thread: usize) -> u32 {
-        self.0.get(thread).copied().unwrap_or(0)
+        match thread.checked_sub(INLINE) {
+            None => self.first[thread],
+            Some(index) => self.rest().get(index).copied().unwrap_or(0),
+        }
     }
 
+    #[inline]
     pub(crate) fn set(&mut self, thread: usize, count: u32) {
-        if self.0.len() <= thread {
-            self.0.resize(thread + 1, 0);
+        match thread.checked_sub(INLINE) {
+            None => self.first[thread] = count,
+            Some(index) => self.rest_of_at_least(index + 1)[index] = count,
         }
-        self.0[thread] = count;
     }
 
+    #[inline]
     pub(crate) fn join(&mut self, other: &Self) {
-        if self.0.len() < other.0.len() {
-            self.0.resize(other.0.len(), 0);
-        }
-        for (mine, theirs) in self.0.iter_mut().zip(&other.0) {
-            *mine = (*mine).max(*theirs);
+        self.first = array::from_fn(|thread| self.first[thread].max(other.first[thread]));
+        if let Some(theirs) = &other.rest {
+            let pairs = iter::zip(self.rest_of_at_least(theirs.len()), theirs.iter());
+            pairs.for_each(|(mine, theirs)| *mine = (*mine).max(*theirs));
         }
     }
 
-    pub(crate) fn counts(&self) -> &[u32] {
-        &self.0
+    /// By thread. Those that are left out are 0.
+    pub(crate) fn counts(&self) -> impl Iterator<Item = u32> {
+        self.first.iter().chain(self.rest()).copied()
+    }
+
+    fn rest(&self) -> &[u32] {
+        self.rest.as_deref().map_or(&[], Vec::as_slice)
+    }
+
+    #[cold]
+    fn rest_of_at_least(&mut self, length: usize) -> &mut [u32] {
+        let rest = self.rest.get_or_insert_default();
+        rest.resize(length.max(rest.len()), 0);
+        rest
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::SeqCst;
 
-use super::{Choice, Graph, Op, Otherwise, Request, ThreadId};
+use super::{Choice, Graph, Op, Request, ThreadId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Fit {
@@ -33,11 +33,9 @@ impl Graph {
         let (last, may_be_spurious) = match request.op {
             Op::Choose(among) => (among as usize - 1, false),
             Op::MayWake => (0, true),
-            Op::Load | Op::Store(_) => (self.unseen_writes(thread, request, usize::MAX), false),
-            Op::Update(update) => (
-                self.unseen_writes(thread, request, usize::MAX),
-                update.otherwise == Otherwise::FailsWeakly,
-            ),
+            Op::Load | Op::Store(_) | Op::Update(_) => {
+                (self.unseen_writes(thread, request, usize::MAX), request.fails_weakly())
+            }
             _ => (0, false),
         };
         let ways = 1 + u32::from(may_be_spurious);
@@ -82,9 +80,9 @@ impl Graph {
         let can_write = request
             .written_after(self.value(word, self.write_before(word, choice.index)))
             .is_some();
-        let is_weak =
-            matches!(request.op, Op::Update(it) if it.otherwise == Otherwise::FailsWeakly);
-        if choice.is_spurious && !(is_weak && can_write) || request.blocks() && !can_write {
+        if choice.is_spurious && !(request.fails_weakly() && can_write)
+            || request.blocks() && !can_write
+        {
             return Fit::Forbidden;
         }
         if choice.index == 0 {

@@ -98,6 +98,8 @@ pub(crate) struct Request {
     pub(crate) section: Option<Section>,
     /// False while the model has called `stop_exploring`.
     pub(crate) is_explored: bool,
+    /// It stands for a sleep or a timeout, so its thread may be watching a real clock.
+    pub(crate) is_timed: bool,
 }
 
 /// How a request turns out. The default is what one thread alone would meet.
@@ -168,6 +170,7 @@ impl Request {
             words: Some(&Words::NONE),
             section: None,
             is_explored: true,
+            is_timed: false,
         }
     }
 
@@ -185,6 +188,10 @@ impl Request {
 
     pub(crate) fn blocks(&self) -> bool {
         matches!(self.op, Op::Update(Update { otherwise: Otherwise::Blocks, .. }))
+    }
+
+    pub(crate) fn fails_weakly(&self) -> bool {
+        matches!(self.op, Op::Update(Update { otherwise: Otherwise::FailsWeakly, .. }))
     }
 
     /// What it writes after a write of `value`.
@@ -234,6 +241,27 @@ impl Choice {
 }
 
 impl Event {
+    /// With no place in a graph yet.
+    pub(super) fn new(thread: ThreadId, request: Request, choice: Choice, role: Role) -> Self {
+        Self {
+            thread,
+            count: 0,
+            request,
+            choice,
+            role,
+            order: request.order,
+            read: None,
+            source: None,
+            written: None,
+            position: 0,
+            happened: Clock::default(),
+            causes: Clock::default(),
+            released: Clock::default(),
+            release_fence: None,
+            readers: SmallVec::new(),
+        }
+    }
+
     pub(crate) fn is_in(&self, set: &Clock) -> bool {
         set.get(self.thread) >= self.count
     }

@@ -90,8 +90,8 @@ impl Graph {
 
     /// Whether some read of the word may lie outside `set`.
     pub(crate) fn is_read_outside(&self, word: Word, set: &Clock) -> bool {
-        let reads = self.words.get(word.id).map_or(&[][..], |history| history.reads.counts());
-        reads.iter().enumerate().any(|(thread, &count)| count > set.get(thread))
+        let reads = self.words.get(word.id).map_or(&self.nothing, |history| &history.reads);
+        reads.counts().enumerate().any(|(thread, count)| count > set.get(thread))
     }
 
     /// The write that `newer` others follow, or `None` for the initial value.
@@ -128,54 +128,46 @@ impl Graph {
     }
 
     /// Adds an event, which must [fit](Self::fit).
-    pub(crate) fn push(&mut self, thread: ThreadId, request: Request, choice: Choice, role: Role) {
+    pub(crate) fn push(&mut self, thread: ThreadId, request: &Request, choice: Choice, role: Role) {
         let id = self.events.len();
-        let own = self.threads[thread].events.last().map(|&id| &self.events[id]);
-        let mut event = Event {
-            thread,
-            count: own.map_or(1, |it| it.count + 1),
-            request,
-            choice,
-            role,
-            order: request.order,
-            read: None,
-            source: None,
-            written: None,
-            position: 0,
-            happened: self.happened(thread).clone(),
-            causes: self.causes(thread, &request, choice),
-            released: Clock::default(),
-            release_fence: own.and_then(|it| it.release_fence),
-            readers: SmallVec::new(),
-        };
+        // An event is large, so it is filled in where it stays.
+        self.events.resize_with(id + 1, || Event::new(thread, *request, choice, role));
+        let (event, earlier) = self.events.split_last_mut().expect("it was just added");
+        let Thread { spawn, events } = &mut self.threads[thread];
+        if let Some(latest) = events.last().or(spawn.as_ref()).map(|&id| &earlier[id]) {
+            event.happened = latest.happened.clone();
+            event.causes = latest.causes.clone();
+            event.release_fence = latest.release_fence.filter(|_| latest.thread == thread);
+        }
+        events.push(id);
+        event.count = events.len() as u32;
         event.happened.set(thread, event.count);
         event.causes.set(thread, event.count);
+        self.spurious += usize::from(choice.is_spurious);
         match request.op {
             Op::Spawn => self.threads.push(Thread { spawn: Some(id), events: SmallVec::new() }),
             Op::JoinAll => {
-                for last in (0..self.threads.len()).filter_map(|other| self.latest(other)) {
+                let lasts = self.threads.iter().filter_map(|it| earlier.get(*it.events.last()?));
+                for last in lasts {
                     event.happened.join(&last.happened);
                     event.causes.join(&last.causes);
                 }
             }
-            Op::Fence => self.fence(&mut event, id),
-            _ if request.is_access() => self.access(&mut event, id),
+            Op::Fence => self.fence(id),
+            _ if request.is_access() => self.access(id, request),
             _ => {}
         }
-        self.spurious += usize::from(choice.is_spurious);
-        self.threads[thread].events.push(id);
-        self.events.push(event);
     }
 
-    fn fence(&mut self, fence: &mut Event, id: EventId) {
+    fn fence(&mut self, id: EventId) {
+        let (fence, earlier) = self.events.split_last_mut().expect("it was just added");
         if acquires(fence.order) {
-            let earlier =
-                self.threads[fence.thread].events.iter().rev().map(|&id| &self.events[id]);
+            let own = self.threads[fence.thread].events.iter().rev().skip(1);
             let is_acquire_fence =
                 |it: &Event| matches!(it.request.op, Op::Fence) && acquires(it.order);
-            for source in earlier.take_while(|it| !is_acquire_fence(it)).filter_map(|it| it.source)
-            {
-                fence.happened.join(&self.events[source].released);
+            let since = own.map(|&id| &earlier[id]).take_while(|it| !is_acquire_fence(it));
+            for source in since.filter_map(|it| it.source) {
+                fence.happened.join(&earlier[source].released);
             }
         }
         if releases(fence.order) {
@@ -184,21 +176,26 @@ impl Graph {
         self.seq_cst_fences += usize::from(fence.order == SeqCst);
     }
 
-    fn access(&mut self, event: &mut Event, id: EventId) {
-        let Request { word, .. } = event.request;
+    fn access(&mut self, id: EventId, request: &Request) {
+        let (word, choice) = (request.word, self.events[id].choice);
         if self.words.len() <= word.id {
             self.words.resize_with(word.id + 1, History::default);
         }
-        let before = self.write_before(word, event.choice.index);
+        let before = self.write_before(word, choice.index);
         let value = self.value(word, before);
-        event.written = event.request.written_after(value).filter(|_| !event.choice.is_spurious);
-        event.order = event.request.order_if(event.written.is_some());
+        let (event, earlier) = self.events.split_last_mut().expect("it was just added");
+        let History { writes, reads } = &mut self.words[word.id];
+        event.written = request.written_after(value).filter(|_| !choice.is_spurious);
+        event.order = request.order_if(event.written.is_some());
 
-        if event.request.reads() {
+        if request.reads() {
             (event.read, event.source) = (Some(value), before);
-            self.words[word.id].reads.set(event.thread, event.count);
+            reads.set(event.thread, event.count);
         }
-        if let Some(source) = event.source.map(|id| &mut self.events[id]) {
+        if let Some(source) = event.source.map(|id| &mut earlier[id]) {
+            if !source.is_in(&event.causes) {
+                event.causes.join(&source.causes);
+            }
             if acquires(event.order) {
                 event.happened.join(&source.released);
             }
@@ -214,11 +211,10 @@ impl Graph {
             if releases(event.order) {
                 event.released.join(&event.happened);
             } else if let Some(fence) = event.release_fence {
-                event.released.join(&self.events[fence].happened);
+                event.released.join(&earlier[fence].happened);
             }
-            let writes = &mut self.words[word.id].writes;
-            let place = writes.len() - event.choice.index as usize;
-            writes[place..].iter().for_each(|&later| self.events[later].position += 1);
+            let place = writes.len() - choice.index as usize;
+            writes[place..].iter().for_each(|&later| earlier[later].position += 1);
             writes.insert(place, id);
             event.position = place + 1;
         }
@@ -251,7 +247,7 @@ impl Graph {
                 let child = whole.threads.iter().position(|thread| thread.spawn == Some(id));
                 renumbered[child.expect("a spawn makes a thread")] = self.threads.len();
             }
-            self.push(renumbered[event.thread], event.request, choice, role);
+            self.push(renumbered[event.thread], &event.request, choice, role);
             originals.push(id);
         }
         renumbered

@@ -112,12 +112,12 @@ impl First {
     }
 
     fn any_in(&self, happened: &Clock) -> bool {
-        self.0.iter().zip(happened.counts()).any(|(first, count)| count >= first)
+        self.0.iter().zip(happened.counts()).any(|(&first, count)| count >= first)
     }
 
     /// Whether one of them strongly happens before the event of `thread` that follows `happened`.
     fn any_strongly_before(&self, thread: ThreadId, happened: &Clock) -> bool {
         happened.get(thread) >= self.0[thread]
-            || self.0.iter().zip(happened.counts()).any(|(first, count)| count > first)
+            || self.0.iter().zip(happened.counts()).any(|(&first, count)| count > first)
     }
 }

@@ -49,10 +49,13 @@ pub(crate) enum Span {
 }
 
 /// Something for the story alone.
+#[cfg_attr(not(feature = "loom"), expect(dead_code, reason = "only a cluster tells steps"))]
 #[derive(Clone, Debug)]
 pub(crate) enum Remark {
     Step {
+        /// `{}` stands for the name of `word`, if there is one.
         action: String,
+        word: Option<Word>,
         site: Option<Site>,
     },
     /// Is appended to the thread's latest step.

@@ -113,8 +113,7 @@ impl Execution<'_> {
             let answer = if self.must_unwind(next) {
                 Answer { unwinds: true, ..Answer::default() }
             } else {
-                let request = self.threads[next].next.expect("it is enabled");
-                self.add(next, request, self.default_choice(next), Role::Filler)
+                self.add(next, None, self.default_choice(next), Role::Filler)
             };
             // The first failure is the one to tell.
             _ = self.run(next, answer);

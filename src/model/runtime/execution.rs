@@ -16,6 +16,8 @@ use crate::model::graph::{Choice, Graph, Op, Request, Role, Site, ThreadId, Word
 /// So many plain accesses in a row, with no event between them, are an endless loop.
 const MOST_CALLS_IN_A_STEP: usize = 200_000;
 
+const USUAL_THREADS: usize = 8;
+
 pub(crate) type Progress<T = ()> = Result<T, Box<Cause>>;
 
 /// What one real thread keeps from each execution for the next.
@@ -73,7 +75,7 @@ pub(super) struct Wait {
 
 impl Workspace {
     pub(crate) fn forget_loops(&mut self) {
-        self.loops.endless.clear();
+        self.loops.forget();
     }
 }
 
@@ -111,10 +113,12 @@ impl<'a> Execution<'a> {
             context.contended_counts.clone_from(&rules.contended_counts);
             context.add_thread(None, 0, rules.site, Box::new(move || model()));
         });
+        let mut threads = Vec::with_capacity(USUAL_THREADS);
+        threads.push(Thread::new());
         Self {
             rules,
             workspace,
-            threads: vec![Thread::new()],
+            threads,
             notes: Vec::new(),
             races: Detector::default(),
             steps: 0,
@@ -137,6 +141,7 @@ impl<'a> Execution<'a> {
     }
 
     /// Whether the thread has a next step, and is not blocked. It may be in a wait.
+    #[inline]
     pub(crate) fn is_enabled(&self, thread: ThreadId) -> bool {
         self.request(thread).is_some_and(|request| match request.op {
             Op::JoinAll => self.threads.iter().filter(|other| other.next.is_some()).count() == 1,
@@ -162,7 +167,8 @@ impl<'a> Execution<'a> {
         if self.steps > self.rules.max_steps {
             return Err(Box::new(Cause::TooLong));
         }
-        let request = self.threads[thread].next.expect("the thread has a next step");
+        let request = self.request(thread).expect("the thread has a next step");
+        let word = request.word;
         if matches!(request.op, Op::Spawn) && self.threads.len() >= self.rules.max_threads {
             let most = self.rules.max_threads;
             let remedy = "spawn fewer, or raise `Builder::max_threads`";
@@ -170,25 +176,23 @@ impl<'a> Execution<'a> {
                 "it has more than {most} threads; {remedy}"
             ))));
         }
-        let answer = self.add(thread, request, choice, role);
+        let answer = self.add(thread, None, choice, role);
         let id = self.graph().events().len() - 1;
         if let Some(first) = self.races.atomic(&self.graph().events()[id]) {
-            self.report_race(Cause::DataRace {
-                word: request.word,
-                first,
-                second: Moment::Event(id),
-            })?;
+            self.report_race(Cause::DataRace { word, first, second: Moment::Event(id) })?;
         }
         self.run(thread, answer)
     }
 
+    /// Adds the event for the thread's next request, or for one `instead` of that.
     pub(super) fn add(
         &mut self,
         thread: ThreadId,
-        request: Request,
+        instead: Option<&Request>,
         choice: Choice,
         role: Role,
     ) -> Answer {
+        let request = instead.or(self.threads[thread].next.as_ref()).expect("there is a request");
         let graph = &mut self.workspace.graph;
         graph.push(thread, request, choice, role);
         self.workspace.loops.record(graph);
@@ -204,10 +208,15 @@ impl<'a> Execution<'a> {
 
     /// Gives the thread its answer, and serves its calls until it asks for another event. If one of
     /// them fails, the thread is left with a request that means nothing.
-    pub(super) fn run(&mut self, thread: ThreadId, mut answer: Answer) -> Progress {
+    pub(super) fn run(&mut self, thread: ThreadId, answer: Answer) -> Progress {
+        self.serve(thread, answer).inspect_err(|_| {
+            self.threads[thread].next.iter_mut().for_each(|next| *next = Request::new(Op::Yield));
+        })
+    }
+
+    fn serve(&mut self, thread: ThreadId, mut answer: Answer) -> Progress {
         self.threads[thread].round = None;
-        let mut site =
-            self.threads[thread].next.replace(Request::new(Op::Yield)).and_then(|it| it.site);
+        let mut site = self.request(thread).and_then(|it| it.site);
         if self.threads[thread].has_returned {
             self.threads[thread].next = None;
             return Ok(());

@@ -17,6 +17,8 @@ const LONGEST_ROUND: usize = 100;
 const MOST_NEWS: u32 = 32;
 /// The same, once that line has been seen in an endless loop.
 const MOST_NEWS_FROM_A_WAIT: u32 = 4;
+/// The most histories that are remembered to have led into an endless loop.
+const MOST_HISTORIES: usize = 100_000;
 
 #[derive(Default)]
 pub(super) struct Loops {
@@ -27,6 +29,8 @@ pub(super) struct Loops {
     news_made: FxHashMap<(ThreadId, usize, u32), u32>,
     /// The signatures of the requests that have been seen in an endless loop.
     pub(super) endless: FxHashSet<u32>,
+    /// The [digests](Self::digest) with which a thread has begun one.
+    endless_after: FxHashSet<u64>,
 }
 
 #[derive(Default)]
@@ -39,6 +43,7 @@ struct History {
     cells_seen: u64,
     /// The latest entry that may have missed a write to hidden data.
     latest_missed: Option<usize>,
+    digest: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -77,6 +82,29 @@ impl Loops {
         self.news_made.clear();
     }
 
+    /// For a search under other rules.
+    pub(super) fn forget(&mut self) {
+        self.endless.clear();
+        self.endless_after.clear();
+    }
+
+    /// Stands for all that the thread has done and learnt, and so for its own variables.
+    pub(super) fn digest(&self, thread: ThreadId) -> u64 {
+        self.threads[thread].digest
+    }
+
+    pub(super) fn is_endless_after(&self, digest: u64) -> bool {
+        self.endless_after.contains(&digest)
+    }
+
+    pub(super) fn note_endless(&mut self, digest: u64, signatures: Vec<u32>) {
+        if self.endless_after.len() >= MOST_HISTORIES {
+            self.endless_after.clear();
+        }
+        self.endless_after.insert(digest);
+        self.endless.extend(signatures);
+    }
+
     /// Takes note of the graph's newest event.
     pub(super) fn record(&mut self, graph: &Graph) {
         let event = graph.events().last().expect("an event was added");
@@ -88,16 +116,28 @@ impl Loops {
         let history = self.history(event.thread);
         let cells_seen = std::mem::take(&mut history.cells_seen);
         let chosen = if event.request.is_access() { 0 } else { event.answer() };
-        history.entries.push(Entry {
+        let source = event.source.map(|id| &graph.events()[id]);
+        let entry = Entry {
             shape: shape(&event.request),
             outcome: FxBuildHasher.hash_one((news, cells_seen, chosen, event.written.is_some())),
             value: event.read,
-            reads_own_write: event
-                .source
-                .is_some_and(|id| graph.events()[id].thread == event.thread),
-        });
+            reads_own_write: source.is_some_and(|write| write.thread == event.thread),
+        };
+        // An address differs from run to run, and a lock's word says nothing of the data behind it.
+        let is_plain = section.is_none() && event.read < Some(u32::MAX.into());
+        let learnt = if is_plain { event.read } else { source.map(|it| it.count.into()) };
+        history.digest = FxBuildHasher.hash_one((
+            history.digest,
+            event.request.signature(),
+            entry.outcome,
+            learnt,
+        ));
+        history.entries.push(entry);
         if matches!(event.request.op, Op::Wait | Op::Spawn) {
             history.since = history.entries.len();
+        }
+        if matches!(event.request.op, Op::Spawn) {
+            self.history(graph.thread_count() - 1).digest = !self.digest(event.thread);
         }
     }
 
@@ -119,9 +159,14 @@ impl Loops {
         let (entries, next) = (&history.entries[history.since..], shape(next));
         let end = entries.len();
         let pairs = |length| entries[end - length..].iter().zip(&entries[end - 2 * length..]);
-        let length = (1..=LONGEST_ROUND.min(end / 2)).find(|&length| {
-            entries[end - length].shape == next && pairs(length).all(|(new, old)| new.repeats(old))
-        })?;
+        let mut length = 0;
+        loop {
+            let recent = &entries[end - LONGEST_ROUND.min(end / 2)..end - length];
+            length += 1 + recent.iter().rev().position(|entry| entry.shape == next)?;
+            if pairs(length).all(|(new, old)| new.repeats(old)) {
+                break;
+            }
+        }
         let events = graph.events_of(thread);
         let round = events[events.len() - length..].iter().map(|&id| &graph.events()[id]);
         // A wait finds something unchanged, or yields. A loop that only counts is at work.
@@ -196,7 +241,7 @@ impl Loops {
 impl History {
     fn clear(&mut self) {
         self.entries.clear();
-        (self.since, self.cells_seen, self.latest_missed) = (0, 0, None);
+        (self.since, self.cells_seen, self.latest_missed, self.digest) = (0, 0, None, 0);
     }
 }
 

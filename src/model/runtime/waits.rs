@@ -22,6 +22,7 @@ impl Execution<'_> {
     }
 
     /// Whether it is ready, or in a wait that may now end.
+    #[inline]
     pub(crate) fn can_go_on(&self, thread: ThreadId) -> bool {
         self.is_enabled(thread) && (self.threads[thread].waiting.is_none() || self.has_news(thread))
     }
@@ -40,17 +41,29 @@ impl Execution<'_> {
         self.threads[thread].round
     }
 
+    /// If an earlier execution has followed this very loop and found no end, the thread waits at once.
+    pub(crate) fn wait_if_known(&mut self, thread: ThreadId) -> bool {
+        let loops = &self.workspace.loops;
+        let length = self.round(thread).filter(|_| loops.is_endless_after(loops.digest(thread)));
+        let Some(length) = length else { return false };
+        self.note_if_loop_writes(thread, length);
+        self.wait(thread, length, true);
+        true
+    }
+
     /// Lets a thread that has a [round](Self::round) go on alone and read what it read before,
     /// while it stays in its loop. If it does to the last, it waits, and this returns true.
     ///
     /// One round will do where nothing depends on it that the loop is endless.
     pub(crate) fn follow_loop(&mut self, thread: ThreadId, is_thorough: bool) -> Progress<bool> {
         let length = self.round(thread).expect("the thread is in a loop");
-        let first = self.graph().events().len();
+        let (first, digest) = (self.graph().events().len(), self.workspace.loops.digest(thread));
         let round: Vec<_> =
             self.last_events(thread, length).map(|it| it.request.signature()).collect();
         let is_known = round.iter().all(|it| self.workspace.loops.endless.contains(it));
-        let rounds = match (is_thorough, is_known) {
+        // Many rounds would run out the real clock of a loop that waits for a deadline.
+        let is_timed = self.last_events(thread, length).any(|event| event.request.is_timed);
+        let rounds = match (is_thorough, is_known || is_timed) {
             (false, _) => 1,
             (true, false) => self.rules.most_rounds,
             (true, true) => self.rules.most_rounds / SHARE_OF_KNOWN_LOOP,
@@ -68,7 +81,7 @@ impl Execution<'_> {
             self.step(thread, choice, Role::Filler)?;
         }
         if is_thorough {
-            self.workspace.loops.endless.extend(round);
+            self.workspace.loops.note_endless(digest, round);
             self.note_if_loop_writes(thread, length);
         }
         self.wait(thread, length, is_thorough);
@@ -96,7 +109,7 @@ impl Execution<'_> {
             .last_events(thread, length)
             .map(|it| self.workspace.loops.news(thread, it.request.word));
         let wait = Wait { news: news.collect(), is_taken_for_endless };
-        self.add(thread, Request::new(Op::Wait), Choice::index(length), Role::Filler);
+        self.add(thread, Some(&Request::new(Op::Wait)), Choice::index(length), Role::Filler);
         let me = &mut self.threads[thread];
         (me.waiting, me.round, me.catches_up) = (Some(wait), None, length);
     }
@@ -157,6 +170,7 @@ impl Execution<'_> {
         Err(Box::new(Cause::Stuck { events: first }))
     }
 
+    #[inline(never)]
     fn has_news(&self, thread: ThreadId) -> bool {
         let Some(Wait { news, .. }) = &self.threads[thread].waiting else { return false };
         let graph = self.graph();

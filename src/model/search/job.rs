@@ -37,7 +37,9 @@ pub(super) struct Turn {
     /// Up to this number of events, that thread is in a loop that is known to end.
     pub(super) loop_ends: EventId,
     /// The threads that were preempted, each with the number of events by then.
-    pub(super) preempted: Vec<(ThreadId, usize)>,
+    pub(super) preempted: SmallVec<[(ThreadId, usize); 2]>,
+    /// The thread that has paid for yielding in vain, until it makes progress or another runs.
+    pub(super) ignores_yields: Option<ThreadId>,
 }
 
 /// How a job's run ends, if it does not fail.

@@ -51,6 +51,11 @@ pub(super) fn run(
         let (graph, first) = (execution.graph(), execution.graph().events().len());
         let mut own = graph.events_of(thread).iter().rev().map(|&id| &graph.events()[id]);
         let can_end = own.find(|event| event.read.is_some()).is_none_or(|read| read.took_default());
+        match execution.wait_if_known(thread) {
+            true if can_end => continue,
+            true => return abandon(execution),
+            false => {}
+        }
         if execution.follow_loop(thread, true)? {
             found
                 .branches
@@ -83,7 +88,9 @@ fn test_loop(
     let write = steps.iter().rposition(|step| step.role == Role::MovedUp).unwrap_or(0);
     steps[..write].iter().try_for_each(|step| step.take(execution))?;
     let thread = steps[write].thread;
-    if execution.round(thread).is_none() || !execution.follow_loop(thread, true)? {
+    if execution.round(thread).is_none()
+        || !(execution.wait_if_known(thread) || execution.follow_loop(thread, true)?)
+    {
         branches.push(Branch { rest: steps.into(), ..Branch::default() });
     }
     abandon(execution)
@@ -140,7 +147,7 @@ impl Found<'_> {
                     .iter_mut()
                     .for_each(|it| it.tests_loop = it.rest[0].role == Role::MovedUp);
             }
-            earlier.push(event.thread, event.request, event.choice, event.role);
+            earlier.push(event.thread, &event.request, event.choice, event.role);
         }
     }
 

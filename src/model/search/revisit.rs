@@ -111,7 +111,7 @@ fn revisit(
         if number > 0 {
             keep(kept);
         }
-        kept.push(writer, *write.request, place, Role::MovedUp);
+        kept.push(writer, write.request, place, Role::MovedUp);
         let mut add = |last: Option<Step>| {
             let rest = Step::all(&kept.events()[read..]).chain(last).collect();
             branches.push(Branch { shared: read, rest, ..Branch::default() });

@@ -1,4 +1,4 @@
-//! `SEEDS=20000 cargo test --release --test model against_oracle -- --nocapture` tries more.
+//! `SEEDS=20000 cargo test --release --test model of_the_axioms -- --nocapture` tries more.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -15,7 +15,7 @@ fn seeds(by_default: u64) -> std::ops::Range<u64> {
 
 #[test]
 fn the_search_has_exactly_the_executions_of_the_axioms_and_runs_each_once() {
-    let (mut executions, mut failures) = (0, 0);
+    let (mut executions, mut abandoned, mut failures) = (0, 0, 0);
     for seed in seeds(120) {
         let (program, truth) = (draw(seed), truth(&draw(seed)));
         let case = format!("seed {seed}: {program:?}");
@@ -34,16 +34,20 @@ fn the_search_has_exactly_the_executions_of_the_axioms_and_runs_each_once() {
         let counted = Arc::clone(&starts);
         let mut builder = Builder::new();
         builder.workers = 1 + usize::from(seed % 8 == 0);
-        let (outcomes, _) = outcomes_with(&builder, move || {
+        let (outcomes, exploration) = outcomes_with(&builder, move || {
             counted.fetch_add(1, Relaxed);
             run(&program)
         });
         assert_eq!(outcomes, Vec::from_iter(truth.outcomes.into_keys()), "{case}");
-        assert_eq!(starts.load(Relaxed), truth.executions, "{case}");
+        assert_eq!(exploration.executions, truth.executions, "{case}");
+        // One line of the interpreter that reads the same value twice is tested for being a loop.
+        assert!(starts.load(Relaxed) <= 2 * truth.executions, "{case}");
+        abandoned += starts.load(Relaxed) - truth.executions;
         executions += truth.executions;
     }
     println!("{failures} programs fail, and the others have {executions} executions");
     assert!(failures > 0 && executions > 0);
+    assert!(abandoned <= executions / 10_000, "{abandoned} starts were for nothing");
 }
 
 #[test]

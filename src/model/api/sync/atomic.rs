@@ -287,7 +287,7 @@ macro_rules! updates {
                 let ($old, $operand) = (<$value>::from_word(old), <$value>::from_word(operand));
                 Some($new.to_word())
             });
-            Value::from_word(run(update).0)
+            Value::from_word(run(Request { failure_order: order, ..update }).0)
         }
     )*};
 }

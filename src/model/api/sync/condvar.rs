@@ -168,7 +168,8 @@ impl Condvar {
         drop((hold, guard));
         let mut timed_out = false;
         if timeout.is_some() {
-            let _hold = lock_sleepers(word, site, &const { Words::done("wakes on {}") });
+            let wakes = exclusive(word, Relaxed, Otherwise::Blocks).timed();
+            let _hold = Hold::take(wakes.told(&const { Words::done("wakes on {}") }), 1, site);
             timed_out =
                 self.sleepers().extract_if(.., |sleeper| sleeper.thread == thread).count() > 0;
             if timed_out {

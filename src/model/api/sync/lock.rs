@@ -39,6 +39,12 @@ impl Hold {
         };
         Self { word: enter.word, amount, order, site, words, has_written: false }
     }
+
+    #[cfg(feature = "loom")]
+    pub(super) fn untold(mut self) -> Self {
+        self.words = &Words::NONE;
+        self
+    }
 }
 
 /// Takes a word from 0 to 1.

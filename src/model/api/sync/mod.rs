@@ -6,6 +6,8 @@ mod barrier;
 mod condvar;
 mod count;
 mod lock;
+#[cfg(feature = "loom")]
+pub(crate) mod monitor;
 pub mod mpsc;
 mod mutex;
 mod notify;

@@ -56,7 +56,7 @@ pub fn park() {
 pub fn park_timeout(duration: Duration) {
     let Some(token) = own_token() else { return std::thread::park_timeout(duration) };
     if !token::take(token, false).at(Location::caller()).told(&PARKS).run().has_written {
-        super::yield_now();
+        super::sleep(duration);
     }
 }
 

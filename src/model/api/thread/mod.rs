@@ -31,5 +31,8 @@ pub fn yield_now() {
 /// Like std's. In a model it orders nothing, and is a [`yield_now`].
 #[track_caller]
 pub fn sleep(duration: Duration) {
-    if is_running() { yield_now() } else { std::thread::sleep(duration) }
+    match is_running() {
+        true => _ = Request::new(Op::Yield).at(Location::caller()).timed().run(),
+        false => std::thread::sleep(duration),
+    }
 }
