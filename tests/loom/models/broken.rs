@@ -5,7 +5,7 @@ use std::sync::Arc;
 use loom::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::end_to_end::count_to_two;
-use super::explore::Search::{Exhaustive, Preemptions};
+use super::explore::Search::{Exhaustive, Large};
 use super::fencing::depose;
 use super::{race, race_increments};
 use crate::blocking::{Condvar, Mutex};
@@ -15,7 +15,7 @@ use crate::lock::algorithms::flawed::NoLock;
 
 #[test]
 fn an_algorithm_that_does_not_exclude() {
-    Preemptions(2).assert_catches("an overlap", || count_to_two::<NoLock>(0, 1));
+    Large(2).assert_catches("an overlap", || count_to_two::<NoLock>(0, 1));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Two processes run the shipped loop, each on a thread of its own, and users' threads lock.
 
-use super::explore::Search::Preemptions;
+use super::explore::Search::Large;
 use super::poisoning::{panic_halfway, read};
 use super::shutdown::was_in_time;
 use super::timeouts::try_to_increment;
@@ -36,22 +36,22 @@ pub(super) fn count_to_two<A: Algorithm>(ours: ProcessId, theirs: ProcessId) {
 
 #[test]
 fn central_excludes() {
-    Preemptions(2).assert_passes(|| count_to_two::<Central>(0, 1));
+    Large(2).assert_passes(|| count_to_two::<Central>(0, 1));
 }
 
 #[test]
 fn ricart_agrawala_excludes() {
-    Preemptions(2).assert_passes(|| count_to_two::<RicartAgrawala>(0, 1));
+    Large(2).assert_passes(|| count_to_two::<RicartAgrawala>(0, 1));
 }
 
 #[test]
 fn two_callers_at_one_process_take_turns() {
-    Preemptions(1).assert_passes(|| count_to_two::<Central>(0, 0));
+    Large(1).assert_passes(|| count_to_two::<Central>(0, 0));
 }
 
 #[test]
 fn after_a_timeout_both_processes_still_enter() {
-    Preemptions(2).assert_outcomes([false, true], || {
+    Large(2).assert_outcomes([false, true], || {
         let group = start::<RicartAgrawala>();
         let was_granted = try_to_increment(&group.handle(0));
         lock_and_increment(&group.handle(1)).unwrap();
@@ -63,7 +63,7 @@ fn after_a_timeout_both_processes_still_enter() {
 
 #[test]
 fn a_caller_that_races_the_shutdown_writes_or_is_told() {
-    Preemptions(2).assert_outcomes([(1, true), (0, false)], || {
+    Large(2).assert_outcomes([(1, true), (0, false)], || {
         let group = ThreadGroup::start::<Central>(0);
         let handle = group.handle(1);
         race(|| group.shutdown().0, move || was_in_time(lock_and_increment(&handle)))
@@ -72,7 +72,7 @@ fn a_caller_that_races_the_shutdown_writes_or_is_told() {
 
 #[test]
 fn poison_reaches_the_other_process() {
-    Preemptions(1).assert_outcomes([Some((0, 0)), None], || {
+    Large(1).assert_outcomes([Some((0, 0)), None], || {
         let group = ThreadGroup::start::<Central>((0, 0));
         let (culprit, reader) = (group.handle(0), group.handle(1));
         let (seen, ()) = race(|| read(&reader), move || panic_halfway(&culprit));

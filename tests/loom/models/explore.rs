@@ -1,4 +1,4 @@
-//! Runs a model under loom, and makes sure that the search was a real one.
+//! Runs a model under a checker, and makes sure that the search was a real one.
 
 use std::collections::BTreeMap;
 use std::fmt::Debug;
@@ -6,14 +6,15 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::blocking::IS_BOUNDED;
-use crate::loom::search::{Cause, End, Limits};
+use crate::search::run;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Search {
+pub(crate) enum Search {
     Exhaustive,
-    /// loom's bound on how often a schedule interrupts a thread that could have gone on.
+    /// A bound on how often a schedule interrupts a thread that could have gone on.
     Preemptions(usize),
+    /// The same under loom. `dimex::model` samples it, since its bound leaves out much less.
+    Large(#[allow(dead_code, reason = "only loom reads it")] usize),
 }
 
 impl Search {
@@ -26,14 +27,14 @@ impl Search {
     ) {
         let tally = Arc::new(Mutex::new(BTreeMap::<O, usize>::new()));
         let shared = Arc::clone(&tally);
-        let search = self.limits().search(move || {
+        let executions = run(self, move || {
             let outcome = model();
             *shared.lock().entry(outcome).or_default() += 1;
         });
-        assert!(matches!(search.end, End::Complete), "{search:?}");
+        let executions = executions.expect("no schedule fails");
         let tally = tally.lock();
-        println!("{self:?}: {} schedules, {tally:?}", search.executions);
-        assert!(search.executions > 1, "nothing raced");
+        println!("{self:?}: {executions} schedules, {tally:?}");
+        assert!(executions > 1, "nothing raced");
         let mut expected = Vec::from_iter(expected);
         expected.sort();
         assert!(tally.keys().eq(&expected), "expected {expected:?}, found {tally:?}");
@@ -47,19 +48,7 @@ impl Search {
     /// Some schedule panics with a message that contains `symptom`, or that is `deadlock` and it does.
     #[track_caller]
     pub(super) fn assert_catches(self, symptom: &str, model: fn()) {
-        match self.limits().search(model).end {
-            End::Failed(Cause::Deadlock) if symptom == "deadlock" => {}
-            End::Failed(Cause::Panic { message, .. }) if message.contains(symptom) => {}
-            end => panic!("expected `{symptom}`, found {end:?}"),
-        }
-    }
-
-    fn limits(self) -> Limits {
-        let preemptions = match self {
-            Self::Exhaustive => None,
-            Self::Preemptions(bound) => Some(bound),
-        };
-        IS_BOUNDED.set(preemptions.is_some());
-        Limits { preemptions, ..Limits::default() }
+        let failure = run(self, model).expect_err("a schedule fails");
+        assert!(failure.contains(symptom), "expected `{symptom}`, found `{failure}`");
     }
 }

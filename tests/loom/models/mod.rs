@@ -10,6 +10,8 @@ mod shared_threads;
 mod shutdown;
 mod timeouts;
 
+pub(crate) use explore::Search;
+
 use crate::error::Result;
 use crate::guard::{Guard, Handle};
 

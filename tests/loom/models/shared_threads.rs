@@ -1,6 +1,6 @@
 //! The hand-off of processes between the threads that they share. A lost wake-up is a deadlock.
 
-use super::explore::Search::Preemptions;
+use super::explore::Search::Large;
 use super::lock_and_increment;
 use crate::drivers::threads::ThreadGroup;
 use crate::drivers::threads::relays::{Job, Latch, Relays};
@@ -23,7 +23,7 @@ fn wind_up(relays: Relays) {
 
 #[test]
 fn mail_between_processes_is_taken_on_either_thread() {
-    Preemptions(2).assert_outcomes([0, 1], || {
+    Large(2).assert_outcomes([0, 1], || {
         let (relays, done) = (start(), Latch::new());
         relays.send(0, Job::Pass(1, Job::Open(done.clone()).into()));
         let thread = done.wait();
@@ -34,7 +34,7 @@ fn mail_between_processes_is_taken_on_either_thread() {
 
 #[test]
 fn a_timer_fires_on_either_thread() {
-    Preemptions(2).assert_outcomes([0, 1], || {
+    Large(2).assert_outcomes([0, 1], || {
         let (relays, done) = (start(), Latch::new());
         relays.send(0, Job::Delay(Job::Open(done.clone()).into()));
         let thread = done.wait();
@@ -45,7 +45,7 @@ fn a_timer_fires_on_either_thread() {
 
 #[test]
 fn a_process_that_blocks_its_thread_holds_up_no_other() {
-    Preemptions(2).assert_passes(|| {
+    Large(2).assert_passes(|| {
         let (relays, gate, done) = (start(), Latch::new(), Latch::new());
         relays.send(0, Job::Block(gate.clone()));
         relays.send(1, Job::Open(gate));
@@ -57,12 +57,12 @@ fn a_process_that_blocks_its_thread_holds_up_no_other() {
 
 #[test]
 fn every_thread_ends_with_the_last_process() {
-    Preemptions(1).assert_passes(|| Relays::start(2).stop());
+    Large(1).assert_passes(|| Relays::start(2).stop());
 }
 
 #[test]
 fn real_processes_serve_a_caller_on_shared_threads() {
-    Preemptions(1).assert_passes(|| {
+    Large(1).assert_passes(|| {
         loom::stop_exploring();
         let group = ThreadGroup::sharing::<Central>(2, 0);
         loom::thread::yield_now();

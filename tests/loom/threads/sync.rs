@@ -120,8 +120,7 @@ impl Unparker {
     }
 }
 
-/// The pool waits with a deadline again and again while another thread works. So such a wait
-/// yields, which tells loom that it must let the others get on.
+/// The pool waits with a deadline again and again while another thread works.
 #[derive(Default)]
 pub(super) struct Condvar(blocking::Condvar);
 
@@ -131,13 +130,10 @@ impl Condvar {
         guard: MutexGuard<'a, T>,
         deadline: Option<Instant>,
     ) -> (MutexGuard<'a, T>, bool) {
-        if deadline.is_none() {
-            return self.0.wait(guard, None);
+        match deadline {
+            None => self.0.wait(guard, None),
+            Some(_) => self.0.poll(guard),
         }
-        let mutex = guard.mutex;
-        drop(guard);
-        thread::yield_now();
-        (mutex.lock(), true)
     }
 
     pub(super) fn notify_one(&self) {

@@ -37,6 +37,15 @@ impl Condvar {
         (mutex.lock(), deadline.is_some())
     }
 
+    /// A wait with a deadline that is repeated until another thread has acted. It yields, which
+    /// tells loom that it must let the others get on.
+    pub(crate) fn poll<'a, T>(&self, guard: MutexGuard<'a, T>) -> (MutexGuard<'a, T>, bool) {
+        let mutex = guard.mutex;
+        drop(guard);
+        loom::thread::yield_now();
+        (mutex.lock(), true)
+    }
+
     pub(crate) fn notify_one(&self) {
         step(|| self.count_use());
         self.sleepers.wake_one();
