@@ -24,7 +24,7 @@ fn main() -> dimex::Result<()> {
         let race = reference_count(order)?;
         println!("Counting down with {order:?}");
         println!("  real threads: {}", race.hammer(Duration::from_millis(300))?);
-        println!("  loom:         {}\n", race.explore());
+        println!("  search:       {}\n", race.explore());
     }
     Ok(())
 }

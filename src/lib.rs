@@ -1,5 +1,5 @@
-//! Distributed mutual exclusion: write an algorithm once, run it on real threads, check it on
-//! every message order, and turn a race seen once into a short trace that replays every time.
+//! Concurrency that can be checked. Bring your own lock, actor or threads, run them for real, check
+//! every order, and get the shortest picture of what goes wrong.
 //!
 //! ```
 //! use std::{thread, time::Duration};
@@ -33,6 +33,7 @@
 //! | say what must hold | [`Property`] |
 //! | choose each step yourself | [`Stepper`] |
 //! | run transactions | [`commit`] |
+//! | check ordinary threaded code, or a loom suite | `dimex::model`, with the feature `model` |
 //! | check your own critical sections under loom | `dimex::loom`, with the feature `loom` |
 //! | study a race between threads | `dimex::races`, with the feature `loom` |
 
@@ -117,6 +118,8 @@ mod manual {
     struct Diagrams;
     #[doc = include_str!("../docs/guards.md")]
     struct Guards;
+    #[doc = include_str!("../docs/model.md")]
+    struct Model;
     #[doc = include_str!("../docs/loom.md")]
     struct Loom;
     #[doc = include_str!("../docs/races.md")]

@@ -61,6 +61,11 @@ impl Site {
     pub(crate) fn of_caller() -> Self {
         Self(Location::caller())
     }
+
+    #[cfg(feature = "loom")]
+    pub(crate) fn location(self) -> &'static Location<'static> {
+        self.0
+    }
 }
 
 impl fmt::Display for Site {
