@@ -31,6 +31,7 @@
 //! | learn whether an algorithm is right | [`AnyAlgorithm::verify`] |
 //! | give your algorithm the command line | `dimex::cli`, with the feature `cli` |
 //! | say what must hold | [`Property`] |
+//! | ask whether your actors are linearizable | [`history`] |
 //! | choose each step yourself | [`Stepper`] |
 //! | run transactions | [`commit`] |
 //! | check ordinary threaded code, or a loom suite | `dimex::model`, with the feature `model` |
@@ -77,9 +78,9 @@ mod verify;
 pub mod cli;
 
 pub use actor::{
-    Actor, Caller, Cut, Effect, FaultKind, LamportClock, LossCause, LostMessage, MAX_PROCESSES,
-    Message, Outbox, Overlap, ProcessId, ProcessSet, Property, Stuck, Timer, Timestamp, Verdict,
-    Waiter, World, shift_down,
+    Action, Actor, Caller, Cut, Effect, FaultKind, LamportClock, LossCause, LostMessage,
+    MAX_PROCESSES, Message, Outbox, Overlap, ProcessId, ProcessSet, Property, Renaming, Stuck,
+    Symmetry, Timer, Timestamp, Verdict, Waiter, World, history, shift_down,
 };
 pub use catalogue::{AnyAlgorithm, Claims, Listing, catalogue};
 pub use drivers::bounds::Bounds;
@@ -114,6 +115,10 @@ mod manual {
     struct YourOwn;
     #[doc = include_str!("../docs/actors.md")]
     struct Actors;
+    #[doc = include_str!("../docs/histories.md")]
+    struct Histories;
+    #[doc = include_str!("../docs/protocols.md")]
+    struct Protocols;
     #[doc = include_str!("../docs/diagrams.md")]
     struct Diagrams;
     #[doc = include_str!("../docs/guards.md")]

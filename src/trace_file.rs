@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::actor::{MAX_PROCESSES, ProcessId};
 use crate::error::{Error, Result};
-use crate::trace::{Event, EventKind, Header, Inputs, Source, Trace, echo};
+use crate::trace::{Event, EventKind, Header, Inputs, Trace, echo};
 
 const FORMAT: &str = "dimex-trace";
 /// A file gets the oldest version that can say all of its events, so that old readers can open it.
@@ -35,7 +35,7 @@ impl Trace {
     /// Writes the trace file.
     pub fn write(&self, writer: impl Write) -> Result<()> {
         let mut writer = BufWriter::new(writer);
-        let oldest = if self.header.source == Source::Loom { 2 } else { 1 };
+        let oldest = self.header.version();
         let version = self.events.iter().map(|event| event.version()).fold(oldest, u64::max);
         write_header(&mut writer, &self.header, version)?;
         self.events.iter().try_for_each(|event| write_line(&mut writer, event))?;

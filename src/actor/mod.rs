@@ -1,18 +1,22 @@
 //! What every state machine is written with. Pure: no thread, clock, random number or I/O.
 
+mod action;
 mod caller;
 mod clock;
 mod erased;
 mod fault_kind;
+pub mod history;
 mod message;
 mod outbox;
 mod process_set;
 mod property;
 mod state_machine;
+mod symmetry;
 mod timer;
 mod verdict;
 mod world;
 
+pub use action::Action;
 pub use caller::Caller;
 pub use clock::{LamportClock, Timestamp, shift_down};
 pub(crate) use erased::{Constant, Value, cast, hashed_bytes, transparent};
@@ -22,8 +26,9 @@ pub use message::Message;
 pub use outbox::{Effect, Outbox};
 pub use process_set::ProcessSet;
 pub use property::Property;
-pub(crate) use property::{AnyProperty, Claim};
+pub(crate) use property::{AnyHistoryRule, AnyProperty, Claim};
 pub use state_machine::Actor;
+pub use symmetry::{Renaming, Symmetry};
 pub use timer::Timer;
 pub use verdict::{Cut, LossCause, LostMessage, Overlap, Stuck, Verdict, Waiter};
 pub(crate) use verdict::{name_groups, name_processes};

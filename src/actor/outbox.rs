@@ -8,6 +8,7 @@ use super::{Caller, Message, ProcessId, Timer};
 
 /// More messages than this in one step mean that a handler is looping.
 const MAX_SENDS: usize = 1_000_000;
+const MAX_OPTIONS: usize = 1000;
 
 /// Collects what one process does in one step. The driver carries it out afterwards.
 #[derive(Debug)]
@@ -17,6 +18,7 @@ pub struct Outbox<M> {
     pub(crate) sends: Vec<(ProcessId, M)>,
     pub(crate) to_self: VecDeque<M>,
     pub(crate) replies: Vec<(Caller, M)>,
+    pub(crate) choices: Vec<Vec<M>>,
     /// `None` cancels the timer.
     pub(crate) timers: Vec<(Timer, Option<Duration>)>,
     /// How often [`enter`](Self::enter) was called.
@@ -39,6 +41,16 @@ pub enum Effect<M> {
     Enter,
     /// The answer to a call.
     Reply(Caller, M),
+    /// The actor is to get one of these.
+    Choose(Vec<M>),
+}
+
+impl<M> Outbox<M> {
+    /// An actor's process has taken its own by now.
+    #[inline]
+    pub(crate) fn refuse_choices(&self) {
+        assert!(self.choices.is_empty(), "it calls `choose`, which only an `Actor` can");
+    }
 }
 
 impl<M: Message> Outbox<M> {
@@ -50,6 +62,7 @@ impl<M: Message> Outbox<M> {
             sends: Vec::new(),
             to_self: VecDeque::new(),
             replies: Vec::new(),
+            choices: Vec::new(),
             timers: Vec::new(),
             entries: 0,
             multicast_savings: 0,
@@ -120,6 +133,23 @@ impl<M: Message> Outbox<M> {
         self.replies.push((caller, answer));
     }
 
+    /// Has an actor [`receive`](crate::Actor::receive) one of `options`, from itself and in a step of its own.
+    /// The checker tries each, and a run draws one from its seed.
+    ///
+    /// # Panics
+    ///
+    /// If there are none, or more than 1,000. The drivers turn that into an error, as they do if a lock
+    /// algorithm chooses.
+    pub fn choose(&mut self, options: impl IntoIterator<Item = M>) {
+        let options = Vec::from_iter(options.into_iter().take(MAX_OPTIONS + 1));
+        assert!(
+            (1..=MAX_OPTIONS).contains(&options.len()),
+            "it chooses among no options or too many; give 1 to {MAX_OPTIONS}"
+        );
+        assert!(self.choices.len() < MAX_SENDS, "it chooses without end");
+        self.choices.push(options);
+    }
+
     /// Asks for a call of [`timeout`](crate::Actor::timeout) once `after` has passed.
     pub fn set_timer(&mut self, timer: Timer, after: Duration) {
         self.timers.push((timer, Some(after)));
@@ -135,7 +165,7 @@ impl<M: Message> Outbox<M> {
         self.entries += 1;
     }
 
-    /// Empties the outbox: an entry or replies first, then timers, then messages to others and last those to
+    /// Empties the outbox: an entry, replies and choices first, then timers, then messages to others and last those to
     /// this process, each in the order of sending.
     pub fn drain(&mut self) -> impl Iterator<Item = Effect<M>> {
         let me = self.me;
@@ -149,6 +179,7 @@ impl<M: Message> Outbox<M> {
         let replies = self.replies.drain(..).map(|(caller, answer)| Effect::Reply(caller, answer));
         entries
             .chain(replies)
+            .chain(self.choices.drain(..).map(Effect::Choose))
             .chain(timers)
             .chain(sends.map(|(to, message)| Effect::Send(to, message)))
     }
@@ -168,6 +199,7 @@ impl<M: Message> Outbox<M> {
         inner: Outbox<Inner>,
         mut wrap: impl FnMut(ProcessId, Inner) -> (ProcessId, M),
     ) {
+        inner.refuse_choices();
         self.sends.extend(inner.sends.into_iter().map(|(to, message)| wrap(to, message)));
         assert!(self.sends.len() <= MAX_SENDS, "it sends without end");
         for message in inner.to_self {

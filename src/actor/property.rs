@@ -1,6 +1,7 @@
 //! What users claim of their protocols.
 
-use super::{ProcessId, Snapshot, World};
+use super::history::{History, HistoryJudge, HistoryRule, Specification};
+use super::{Message, ProcessId, Snapshot, World};
 
 type Condition<S, M> = fn(&World<'_, S, M>) -> bool;
 
@@ -10,7 +11,7 @@ type Condition<S, M> = fn(&World<'_, S, M>) -> bool;
 #[derive(Clone, Copy, Debug)]
 pub struct Property<S, M> {
     name: &'static str,
-    claim: Claim<Condition<S, M>>,
+    claim: Claim<Condition<S, M>, HistoryRule<M>>,
     unique: Option<Unique<Has<S, M>>>,
 }
 
@@ -25,16 +26,26 @@ pub(crate) struct Unique<Has> {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Claim<Condition> {
+pub(crate) enum Claim<Condition, Rule> {
     Always(Condition),
     Sometimes(Condition),
     LeadsTo(Condition, Condition),
+    /// No claim, but a bound on the check.
+    Constraint(Condition),
+    History(Rule),
+}
+
+/// A [`HistoryRule`] for any messages.
+pub(crate) struct AnyHistoryRule {
+    pub(crate) judge: Box<dyn Fn() -> Box<dyn HistoryJudge> + Send + Sync>,
+    /// Whether it asks for an order of the calls, which fewer answers can only make easier.
+    pub(crate) asks_for_order: bool,
 }
 
 /// A [`Property`] of any protocol.
 pub(crate) struct AnyProperty {
     pub(crate) name: &'static str,
-    pub(crate) claim: Claim<AnyCondition>,
+    pub(crate) claim: Claim<AnyCondition, AnyHistoryRule>,
     pub(crate) unique: Option<Unique<AnyHas>>,
 }
 
@@ -64,10 +75,37 @@ impl<S: 'static, M: 'static> Property<S, M> {
         Self { name, claim: Claim::LeadsTo(trigger, response), unique: None }
     }
 
+    /// Bounds a check to the states in which `condition` holds, for a protocol that has no end of states.
+    ///
+    /// A state beyond is still judged, but nothing that follows it. A pass names the constraint. Runs ignore it.
+    pub fn constraint(name: &'static str, condition: Condition<S, M>) -> Self {
+        Self { name, claim: Claim::Constraint(condition), unique: None }
+    }
+
     /// Says that this *always* holds while there is at most one such thing. A driver can then keep
     /// count, and need not look at the whole world after each step.
     pub(crate) fn counting(self, kind: &'static str, has: Has<S, M>) -> Self {
         Self { unique: Some(Unique { kind, has }), ..self }
+    }
+}
+
+impl<S: 'static, M: Message> Property<S, M> {
+    /// The calls to all actors are [linearizable](History::is_linearizable): each seems to take effect at one
+    /// moment before it returns, on a single `Object` that begins as its `Default`.
+    pub fn linearizable<Object: Specification<M> + Default>(name: &'static str) -> Self {
+        Self { name, claim: Claim::History(HistoryRule::linearizable::<Object>()), unique: None }
+    }
+
+    /// The calls are [sequentially consistent](History::is_sequentially_consistent), with each actor as
+    /// one client. A run keeps its whole history for that.
+    pub fn sequentially_consistent<Object: Specification<M> + Default>(name: &'static str) -> Self {
+        Self { name, claim: Claim::History(HistoryRule::sequential::<Object>()), unique: None }
+    }
+
+    /// `condition` holds of the history so far, after each invocation and each return. A run keeps its whole
+    /// history for that, and so slows down as it grows.
+    pub fn of_history(name: &'static str, condition: fn(&History<M>) -> bool) -> Self {
+        Self { name, claim: Claim::History(HistoryRule::Condition(condition)), unique: None }
     }
 
     pub(crate) fn erase(self) -> AnyProperty {
@@ -78,6 +116,11 @@ impl<S: 'static, M: 'static> Property<S, M> {
             Claim::Always(condition) => Claim::Always(erase(condition)),
             Claim::Sometimes(condition) => Claim::Sometimes(erase(condition)),
             Claim::LeadsTo(trigger, response) => Claim::LeadsTo(erase(trigger), erase(response)),
+            Claim::Constraint(condition) => Claim::Constraint(erase(condition)),
+            Claim::History(rule) => Claim::History(AnyHistoryRule {
+                asks_for_order: matches!(rule, HistoryRule::Order(_)),
+                judge: Box::new(move || rule.clone().judge()),
+            }),
         };
         let unique = self.unique.map(|Unique { kind, has }| {
             let has: AnyHas = Box::new(move |snapshot, id| has(&World::new(snapshot), id));

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::hash::Hash;
 
-use super::{Caller, FaultKind, Message, Outbox, ProcessId, Property, Timer};
+use super::{Action, Caller, FaultKind, Message, Outbox, ProcessId, Property, Timer};
 
 /// One process of any protocol, as a state machine: it takes a message, and sends others.
 ///
@@ -21,6 +21,9 @@ pub trait Actor: Clone + Eq + Hash + Debug + Send + 'static {
     /// The faults that it claims to survive. [`verify`](crate::AnyAlgorithm::verify) fails it for
     /// these, and only tells of the others.
     const SURVIVES: &'static [FaultKind] = &[];
+
+    /// How many calls may be open at one actor. Further ones wait, in order, and begin as others end.
+    const CALLS_AT_ONCE: usize = usize::MAX;
 
     /// What the actors are sent, by each other and from outside.
     type Message: Message;
@@ -74,6 +77,11 @@ pub trait Actor: Clone + Eq + Hash + Debug + Send + 'static {
 
     /// What clients may ask process `me`. The checker and traces use it as they do [`inputs`](Self::inputs).
     fn operations(_me: ProcessId, _processes: usize) -> Vec<Self::Message> {
+        Vec::new()
+    }
+
+    /// What an actor may do of its own accord. The limit is 64 actions.
+    fn actions() -> Vec<Action<Self, Self::Message>> {
         Vec::new()
     }
 

@@ -21,6 +21,9 @@ pub(super) struct Args {
     /// Let messages on a link overtake each other
     #[arg(long)]
     reorder: bool,
+    /// Let any message that was ever sent arrive at any time, again or never; it checks safety alone
+    #[arg(long, conflicts_with_all = ["losses", "duplicates", "early_timeouts"])]
+    pub(super) message_set: bool,
     /// How many messages may be lost
     #[arg(long, value_name = "COUNT", default_value_t = 0)]
     losses: u8,
@@ -48,6 +51,7 @@ impl Args {
             .processes(self.processes.unwrap_or_else(|| algorithm.spec.processes_by_default(usual)))
             .entries(self.entries)
             .reorder(self.reorder)
+            .message_set(self.message_set)
             .losses(self.losses)
             .duplicates(self.duplicates)
             .abandons(self.abandons)
@@ -76,7 +80,7 @@ impl Args {
         let mut parts = vec![
             count(self.bounds(algorithm).processes, "process", "processes"),
             work + &active,
-            describe_links(self.reorder).to_owned(),
+            describe_links(self.reorder, self.message_set).to_owned(),
         ];
         let budgets = [
             (self.losses, "loss", "losses"),

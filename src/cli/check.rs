@@ -21,11 +21,17 @@ pub(super) struct Args {
     #[command(flatten)]
     system: bounds::Args,
     /// Let processes ask without end, and look for one that waits for ever while others enter
-    #[arg(long, conflicts_with_all = ["entries", "safety"])]
+    #[arg(long, conflicts_with_all = ["entries", "safety", "message_set"])]
     starvation: bool,
     /// Look only for states that must never be, and not for waits that never end
     #[arg(long)]
     safety: bool,
+    /// Count states once that differ only by renaming interchangeable processes
+    #[arg(long)]
+    symmetry: bool,
+    /// Explore only the states that so many steps can reach
+    #[arg(long, value_name = "STEPS")]
+    depth: Option<u32>,
     /// Give up, as inconclusive, after D
     #[arg(long, value_name = "D", value_parser = values::duration)]
     time: Option<Duration>,
@@ -47,12 +53,18 @@ impl Args {
     fn bounds(&self) -> Bounds {
         let bounds = (self.system.bounds(self.algorithm))
             .starvation(self.starvation)
-            .safety(self.safety)
+            .safety(self.is_for_safety())
+            .symmetry(self.symmetry)
             .max_states(self.max_states)
             .max_memory(self.max_memory.saturating_mul(1 << 20))
             .interrupt_on(interrupt::flag())
             .on_progress(progress::bar(None, "states"));
+        let bounds = self.depth.into_iter().fold(bounds, Bounds::depth);
         self.time.into_iter().fold(bounds, Bounds::time)
+    }
+
+    fn is_for_safety(&self) -> bool {
+        self.safety || self.system.message_set
     }
 }
 
@@ -70,6 +82,7 @@ pub(super) fn main(args: &Args) -> Result<Verdict> {
             "property": check.property,
             "loop_after": check.counterexample.as_ref().and_then(Trace::loop_after),
             "caveats": check.caveats,
+            "cut_by": check.cut_by,
             "safe": check.is_safe,
             "steps": check.counterexample.as_ref().map(Trace::steps),
             "story": check.counterexample.as_ref().map(Trace::story),
@@ -82,11 +95,15 @@ pub(super) fn main(args: &Args) -> Result<Verdict> {
 }
 
 fn to_text(args: &Args, check: &Check) -> Result<String> {
-    let states = count(check.states, "state", "states");
+    let mut states = count(check.states, "state", "states");
+    if !check.cut_by.is_empty() {
+        states += &format!(" within {}", check.cut_by.join(" and "));
+    }
     let title = format!(
-        "{}: {}",
+        "{}: {}{}",
         args.algorithm.name(),
-        args.system.describe(args.algorithm, args.starvation)
+        args.system.describe(args.algorithm, args.starvation),
+        if args.symmetry { ", with symmetry" } else { "" }
     );
     let headline = match (&check.counterexample, check.property) {
         (Some(trace), _) => {
@@ -107,6 +124,7 @@ fn to_text(args: &Args, check: &Check) -> Result<String> {
         }
         (None, Some(name)) => format!("`{}` holds in none of the {states}", name.escape_debug()),
         (None, None) if check.verdict == Verdict::Ok => what_holds(args, &states)?,
+        (None, None) if !check.caveats.is_empty() => format!("no failure in {states}"),
         (None, None) if interrupt::has_come() => {
             format!("no failure in the first {states}, and then the check was interrupted")
         }
@@ -127,7 +145,7 @@ fn to_text(args: &Args, check: &Check) -> Result<String> {
 fn what_holds(args: &Args, states: &str) -> Result<String> {
     let properties = args.algorithm.spec.checked_properties()?;
     let is_asked = takes_operations(args.algorithm.spec, [args.bounds().processes]);
-    let rules = match (args.algorithm.kind, args.safety) {
+    let rules = match (args.algorithm.kind, args.is_for_safety()) {
         (Kind::Lock(_), true) => "no overlap",
         (Kind::Lock(_), false) if args.starvation => "no overlap, nobody stuck and nobody starving",
         (Kind::Lock(_), false) => "no overlap and nobody stuck",
@@ -142,9 +160,9 @@ fn what_holds(args: &Args, states: &str) -> Result<String> {
     let mut lines = vec![format!("{rules}, in all {states}")];
     let (sometimes, leads_to) = (properties.sometimes(), properties.leads_to());
     for (heading, set) in [
-        ("In every state", !(sometimes | leads_to)),
+        ("In every state", properties.always()),
         ("In at least one state", sometimes),
-        ("In the end, after each trigger", if args.safety { 0 } else { leads_to }),
+        ("In the end, after each trigger", if args.is_for_safety() { 0 } else { leads_to }),
     ] {
         let names =
             Vec::from_iter(properties.names(set).map(|it| format!("`{}`", it.escape_debug())));
@@ -152,6 +170,7 @@ fn what_holds(args: &Args, states: &str) -> Result<String> {
     }
     lines.extend(
         match args.algorithm.kind {
+            _ if args.system.message_set => Some("Progress was not checked, since a message may never arrive."),
             _ if args.safety => Some("Progress was not checked; leave out `--safety` for that."),
             Kind::Lock(_) if !args.starvation => {
                 Some("No fair loop is a livelock. Starvation takes `--starvation`.")

@@ -19,6 +19,9 @@ pub(super) struct Args {
     /// Let messages on a link overtake each other
     #[arg(long)]
     reorder: bool,
+    /// Also bring one message in four again, long after
+    #[arg(long)]
+    message_set: bool,
     /// Seed of all random choices [default: a new one each time]
     #[arg(long, value_name = "S", default_value_t = new_seed(), hide_default_value = true)]
     pub seed: u64,
@@ -110,6 +113,7 @@ impl Args {
         let mut setup = Setup::new()
             .delay(self.delay.clone())
             .reorder(self.reorder)
+            .message_set(self.message_set)
             .seed(self.seed)
             .loss(*loss)
             .duplication(*duplicate)
@@ -149,7 +153,11 @@ impl Args {
         let slow =
             self.faults.slow.iter().map(|(id, extra)| format!(", process {id} slow by {extra:?}"));
         let delay = delay + &slow.collect::<String>();
-        format!("{driver}, {delay}, {}, seed {}", describe_links(self.reorder), self.seed)
+        format!(
+            "{driver}, {delay}, {}, seed {}",
+            describe_links(self.reorder, self.message_set),
+            self.seed
+        )
     }
 }
 
@@ -158,6 +166,10 @@ pub(super) fn warn_of_ignored(report: &Report) {
     report.ignored.iter().for_each(output::warn);
 }
 
-pub(super) fn describe_links(reorder: bool) -> &'static str {
-    if reorder { "reordering links" } else { "FIFO links" }
+pub(super) fn describe_links(reorder: bool, message_set: bool) -> &'static str {
+    match (message_set, reorder) {
+        (true, _) => "a set of messages",
+        (false, true) => "reordering links",
+        (false, false) => "FIFO links",
+    }
 }

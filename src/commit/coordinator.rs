@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::message::{BEGIN, Message, RETRY_WINDOW, SETTLED, VOTED};
-use crate::actor::{Outbox, ProcessId, ProcessSet, Timer};
+use crate::actor::{Outbox, ProcessId, ProcessSet, Renaming, Timer};
 use crate::drivers::machine::Input;
 use crate::trace::{EventKind, Operation, Output};
 
@@ -31,6 +31,11 @@ struct Log {
 impl Coordinator {
     pub(super) fn new(timeout: Duration) -> Self {
         Self { log: Log::default(), awaiting: ProcessSet::new(), timeout }
+    }
+
+    pub(super) fn rename(&mut self, renaming: Renaming) {
+        renaming.set(&mut self.awaiting);
+        self.log.unacknowledged.values_mut().for_each(|set| renaming.set(set));
     }
 
     pub(super) fn step(

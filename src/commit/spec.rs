@@ -3,10 +3,10 @@
 use super::Ledger;
 use super::impatient::Impatient;
 use super::protocol::TwoPhaseCommit;
-use crate::actor::{FaultKind, ProcessId};
+use crate::actor::{FaultKind, ProcessId, Symmetry};
 use crate::drivers::boxed::Boxed;
 use crate::drivers::network::When;
-use crate::drivers::spec::{Definition, Family, Options, Spec};
+use crate::drivers::spec::{AnySymmetry, Definition, Family, Options, Spec};
 use crate::trace::Monitor;
 
 const COMMITS: Family = Family {
@@ -38,5 +38,22 @@ impl Definition for Commit {
 
     fn monitor(&self, _options: &Options) -> Box<dyn Monitor> {
         Box::new(Ledger::default())
+    }
+
+    fn symmetry(&self, processes: usize) -> Option<AnySymmetry> {
+        let participants = Symmetry::among(1..).in_states(|process, renaming| {
+            if let TwoPhaseCommit::Coordinator(coordinator) = process {
+                coordinator.rename(renaming);
+            }
+        });
+        Some(if self.is_impatient {
+            AnySymmetry::new(participants, processes, |it: &mut Impatient, all, to| {
+                (all.state)(&mut it.0, to)
+            })
+        } else {
+            AnySymmetry::new(participants, processes, |it: &mut TwoPhaseCommit, all, to| {
+                (all.state)(it, to)
+            })
+        })
     }
 }

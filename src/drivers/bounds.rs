@@ -24,6 +24,7 @@ pub struct Bounds {
     pub(crate) entries: u64,
     pub(crate) active: Option<Vec<ProcessId>>,
     pub(crate) reorder: bool,
+    pub(crate) message_set: bool,
     pub(crate) losses: u8,
     pub(crate) crashes: u8,
     pub(crate) restarts: bool,
@@ -32,6 +33,8 @@ pub struct Bounds {
     pub(crate) early_timeouts: Option<u8>,
     pub(crate) starvation: bool,
     pub(crate) safety: bool,
+    pub(crate) symmetry: bool,
+    pub(crate) depth: Option<u32>,
     pub(crate) time: Option<Duration>,
     /// Properties that are known to fail, and must not hide the others.
     pub(crate) ignored: PropertySet,
@@ -48,6 +51,7 @@ impl Default for Bounds {
             entries: 1,
             active: None,
             reorder: false,
+            message_set: false,
             losses: 0,
             crashes: 0,
             restarts: false,
@@ -56,6 +60,8 @@ impl Default for Bounds {
             early_timeouts: None,
             starvation: false,
             safety: false,
+            symmetry: false,
+            depth: None,
             time: None,
             ignored: 0,
             max_states: 50_000_000,
@@ -91,6 +97,13 @@ impl Bounds {
     /// Lets the messages on a link arrive in any order.
     pub fn reorder(self, reorder: bool) -> Self {
         Self { reorder, ..self }
+    }
+
+    /// Makes the network a set, as TLA+ specifications have it: any message that was ever sent may arrive at
+    /// any time, again and again, or never. So it also turns on [`reorder`](Self::reorder) and [`safety`](Self::safety).
+    pub fn message_set(self, message_set: bool) -> Self {
+        let (reorder, safety) = (self.reorder || message_set, self.safety || message_set);
+        Self { message_set, reorder, safety, ..self }
     }
 
     /// How many messages may be lost, anywhere.
@@ -142,6 +155,17 @@ impl Bounds {
         Self { safety, ..self }
     }
 
+    /// Counts states once that differ only by renaming processes, as far as the protocol declares them
+    /// [interchangeable](crate::Symmetry). The verdict is the same.
+    pub fn symmetry(self, symmetry: bool) -> Self {
+        Self { symmetry, ..self }
+    }
+
+    /// Explores only the states that so many steps can reach. A pass says so if that has left any out.
+    pub fn depth(self, steps: u32) -> Self {
+        Self { depth: Some(steps), ..self }
+    }
+
     /// Gives up, as inconclusive, after this long. Until then it waits for a handler, which is
     /// otherwise [`Hung`](crate::Error::Hung) after 3 s.
     pub fn time(self, time: Duration) -> Self {
@@ -183,6 +207,28 @@ impl Bounds {
         require!(
             !(self.safety && self.starvation),
             "a check of safety alone cannot find starvation; ask for one of the two"
+        );
+        require!(
+            self.depth != Some(0),
+            "with a depth of 0 there is nothing to check; give at least 1"
+        );
+        require!(
+            !self.message_set || (self.reorder && self.safety),
+            "a set of messages has no order and promises no progress; leave `reorder` and `safety` on"
+        );
+        require!(
+            !self.message_set
+                || (self.losses, self.duplicates, self.early_timeouts) == (0, 0, None),
+            "in a set any message may be lost, doubled or late; give no bound on losses, duplicates or early timeouts"
+        );
+        require!(
+            spec.max_delay().is_none() || !(self.message_set || spec.is_bounded_by_rebase()),
+            "{} has a `max_delay`, which goes neither with a set of messages nor with `rebase`; leave one out",
+            spec.name
+        );
+        require!(
+            !(self.symmetry && (self.starvation || spec.is_bounded_by_rebase())),
+            "symmetry is unsound for starvation or with `rebase`, which follow one process by its id; leave it off"
         );
         self.active.as_deref().map_or(Ok(()), |active| check_active(active, self.processes))
     }

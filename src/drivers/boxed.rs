@@ -49,6 +49,10 @@ impl StateMachine for Boxed {
         self.0.operations()
     }
 
+    fn puts_off(&self, operation: Operation) -> bool {
+        self.0.puts_off(operation)
+    }
+
     fn event_of(&self, operation: Operation, message: Option<&BoxedMessage>) -> EventKind {
         self.0.event_of(operation, message)
     }

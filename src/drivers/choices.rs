@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::bounds::Bounds;
 use super::boxed::Boxed;
+use super::machine::StateMachine;
 use super::node::Node;
 use super::spec::Spec;
 use crate::actor::{LossCause, ProcessId, Timer, Verdict};
@@ -26,7 +27,7 @@ pub(crate) struct Move {
 pub(crate) enum Need {
     /// A delivery, a timer, or an operation that the client owes. A waiter can count on these alone.
     Inevitable,
-    /// New work, or a crash that takes a message with it.
+    /// New work, an action, or a crash that takes a message with it.
     Optional,
     Spends(Budget),
 }
@@ -49,8 +50,12 @@ pub(crate) enum Obligation<M> {
     Message(M),
     /// It fires, unless it is set anew or cancelled.
     Timer(ProcessId, Timer),
-    /// An operation that the client owes, or a restart.
+    /// An operation that closes another, or a fair action.
+    Operation(ProcessId, Operation),
+    /// One of the replies that the client owes, or a restart.
     Process(ProcessId),
+    /// It passes.
+    Time,
 }
 
 /// The faults that may still happen.
@@ -59,6 +64,7 @@ pub(crate) struct Budgets {
     left: [u8; 5],
     limits_timeouts: bool,
     restarts: bool,
+    message_set: bool,
 }
 
 /// How many more times a process may begin new work: one count for its opening operations, or one
@@ -93,6 +99,11 @@ impl Move {
         }
     }
 
+    /// Whether it is optional, and yet cannot come again and again.
+    pub(crate) fn is_new_work(&self) -> bool {
+        self.need == Need::Optional && !self.step.is_action()
+    }
+
     /// Whether the two are the same, but for which message of their link they are about.
     pub(crate) fn is_like(&self, other: &Self) -> bool {
         (self.from, self.process, self.step.renumbered(0))
@@ -125,10 +136,10 @@ impl Allowance {
             return vec![Step::Restart];
         }
         let is_left = |slot| self.left.get(slot).is_some_and(|&left| left > 0);
-        let work =
-            node.operations().into_iter().chain(self.inputs.iter().copied()).map(Step::Invoke);
+        let inputs = self.inputs.iter().copied().filter(|&input| !node.machine.puts_off(input));
+        let work = node.operations().into_iter().chain(inputs).map(Step::Invoke);
         work.filter(|step| opening(step).is_none_or(is_left))
-            .chain(node.timers().iter().copied().map(Step::Timeout))
+            .chain(node.timers().iter().copied().filter(|&it| node.is_due(it)).map(Step::Timeout))
             .chain([Step::Crash])
             .collect()
     }
@@ -139,12 +150,13 @@ impl<M> Obligation<M> {
     pub(crate) fn of(step: &Step, process: ProcessId) -> Option<Self> {
         match *step {
             Step::Timeout(timer) => Some(Self::Timer(process, timer)),
-            Step::Invoke(operation)
-                if matches!(operation.role(), Role::Opening | Role::Withdrawal) =>
-            {
-                None
-            }
-            Step::Invoke(_) | Step::Restart => Some(Self::Process(process)),
+            Step::Invoke(operation) => match operation.role() {
+                Role::Opening | Role::Action | Role::Withdrawal => None,
+                Role::Closing => Some(Self::Operation(process, operation)),
+                Role::Reply => Some(Self::Process(process)),
+            },
+            Step::Restart => Some(Self::Process(process)),
+            Step::Elapse(_) => Some(Self::Time),
             _ => None,
         }
     }
@@ -156,12 +168,13 @@ impl<M> Obligation<M> {
 
 impl Budgets {
     pub(crate) fn new(bounds: &Bounds, spec: &Spec) -> Self {
-        let Bounds { losses, duplicates, crashes, abandons, restarts, .. } = *bounds;
+        let Bounds { losses, duplicates, crashes, abandons, restarts, message_set, .. } = *bounds;
         let early_timeouts = bounds.early_timeouts.or(spec.family.early_timeouts);
         Self {
             left: [losses, duplicates, crashes, abandons, early_timeouts.unwrap_or(0)],
             limits_timeouts: early_timeouts.is_some(),
             restarts,
+            message_set,
         }
     }
 
@@ -183,7 +196,7 @@ impl Budgets {
     pub(crate) fn need(&self, step: &Step, is_quiet: impl FnOnce() -> bool) -> Option<Need> {
         match step {
             Step::Invoke(operation) => match operation.role() {
-                Role::Opening => Some(Need::Optional),
+                Role::Opening | Role::Action => Some(Need::Optional),
                 Role::Withdrawal => self.spending(Budget::Abandons),
                 Role::Reply | Role::Closing => Some(Need::Inevitable),
             },
@@ -207,6 +220,10 @@ impl Budgets {
         is_next: bool,
         mut visit: impl FnMut(Fate, Need) -> Result<(), E>,
     ) -> Result<(), E> {
+        // A set keeps it, so nothing can be gained by losing or copying it.
+        if self.message_set && from != to {
+            return if is_down(to) { Ok(()) } else { visit(Fate::Deliver, Need::Inevitable) };
+        }
         // What a process mails itself takes no link.
         let on_link = |budget| self.spending(budget).filter(|_| from != to);
         if is_down(from) {

@@ -14,7 +14,8 @@ use super::boxed::Boxed;
 use super::machine::Input;
 use super::node::Node;
 
-use crate::actor::{BoxedMessage, Message, Outbox, ProcessId};
+use crate::actor::history::Entry;
+use crate::actor::{BoxedMessage, Caller, Message, Outbox, ProcessId};
 use crate::error::{Error, Result, catch_panic, quietly};
 use crate::trace::Output;
 
@@ -39,6 +40,8 @@ pub(crate) enum Call {
 pub(crate) struct Effects {
     pub(crate) out: Outbox<BoxedMessage>,
     pub(crate) outputs: Vec<Output>,
+    /// What it adds to the history.
+    pub(crate) entries: Vec<Entry<BoxedMessage>>,
 }
 
 /// How many calls have begun, and the one that is under way.
@@ -125,9 +128,17 @@ pub(crate) fn step(
     input: Input<BoxedMessage>,
 ) -> Result<Effects> {
     let (mut out, mut outputs) = (Outbox::new(me, processes), Vec::new());
+    let mut operation = if let Input::Invoke(_, message) = &input { message.clone() } else { None };
     Call::of(me, &input)
         .run(|| quietly(|| catch_panic(me, || node.step(input, &mut out, &mut outputs))))?;
-    Ok(Effects { out, outputs })
+    let caller = |number| Caller { process: me, number };
+    let entries = outputs.iter().filter_map(|output| match *output {
+        Output::Call(call) => Some(Entry::Invoke(caller(call), operation.take()?)),
+        Output::Return(call, ref answer) => Some(Entry::Return(caller(call), answer.clone())),
+        Output::Lose(call) => Some(Entry::Lose(caller(call))),
+        Output::Event(_) | Output::Signal(_) => None,
+    });
+    Ok(Effects { entries: entries.collect(), out, outputs })
 }
 
 /// Does `work`, which must stop by itself at `deadline`, on a thread that can be left behind.

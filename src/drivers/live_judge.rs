@@ -31,7 +31,9 @@ pub(crate) enum Finding {
     Broken(&'static str, u64),
     /// A *leads-to* whose response can no longer come.
     Unmet(&'static str),
-    /// One whose response might have come later.
+    /// A property of the history for which there were too many orders to try.
+    Undecided(&'static str),
+    /// A *leads-to* whose response might have come later.
     Open(&'static str),
 }
 
@@ -91,10 +93,11 @@ fn judge(spec: &Spec, header: Header, feed: &Feed) -> Result<Finding> {
             }
         }
     }
-    Ok(match execution.judge.open() {
-        Some(name) if execution.due().is_empty() => Finding::Unmet(name),
-        Some(name) => Finding::Open(name),
-        None => Finding::Held,
+    Ok(match (execution.judge.open(), execution.judge.undecided()) {
+        (Some(name), _) if execution.due().is_empty() => Finding::Unmet(name),
+        (_, Some(name)) => Finding::Undecided(name),
+        (Some(name), _) => Finding::Open(name),
+        (None, None) => Finding::Held,
     })
 }
 

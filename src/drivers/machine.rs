@@ -37,6 +37,11 @@ pub(crate) trait StateMachine: Value {
         Vec::new()
     }
 
+    /// Whether that operation from outside has to wait until another has returned.
+    fn puts_off(&self, _operation: Operation) -> bool {
+        false
+    }
+
     /// The line in a trace for invoking that now.
     fn event_of(&self, operation: Operation, _message: Option<&BoxedMessage>) -> EventKind {
         unreachable!("it offers no {operation:?}")

@@ -1,6 +1,9 @@
 //! One process as every driver steps it: a protocol, whether it is up, and its running timers.
 
+use std::collections::BTreeMap;
+
 use super::machine::{Input, StateMachine};
+use super::network::{Time, nanos};
 use crate::actor::{Outbox, Phase, ProcessId, Timer, Waiter};
 use crate::trace::{Operation, Output, Role};
 
@@ -13,11 +16,40 @@ pub(crate) struct Node<P> {
     is_down: bool,
     /// Sorted, so that equal states compare alike.
     timers: Vec<Timer>,
+    /// Where time passes in steps: what is left of each timer that is not yet due.
+    time_left: Option<BTreeMap<Timer, Time>>,
 }
 
 impl<P: StateMachine> Node<P> {
     pub(crate) fn new(machine: P) -> Self {
-        Self { machine, is_down: false, timers: Vec::new() }
+        Self { machine, is_down: false, timers: Vec::new(), time_left: None }
+    }
+
+    /// Its timers are due only once their time has [passed](Self::elapse).
+    pub(crate) fn timed(machine: P) -> Self {
+        Self { time_left: Some(BTreeMap::new()), ..Self::new(machine) }
+    }
+
+    pub(crate) fn is_due(&self, timer: Timer) -> bool {
+        self.time_left(timer).is_none()
+    }
+
+    pub(crate) fn time_left(&self, timer: Timer) -> Option<Time> {
+        self.time_left.as_ref()?.get(&timer).copied()
+    }
+
+    /// How much time can pass before it has to take a step. `None` is any.
+    pub(crate) fn slack(&self) -> Option<Time> {
+        let left = self.time_left.as_ref()?;
+        let is_busy = left.len() < self.timers.len() || self.operation_in(Role::Reply).is_some();
+        if is_busy { Some(0) } else { left.values().min().copied() }
+    }
+
+    pub(crate) fn elapse(&mut self, time: Time) {
+        if let Some(left) = &mut self.time_left {
+            left.retain(|_, left| *left > time);
+            left.values_mut().for_each(|left| *left -= time);
+        }
     }
 
     pub(crate) fn is_down(&self) -> bool {
@@ -71,6 +103,7 @@ impl<P: StateMachine> Node<P> {
         if !(out.to_self.is_empty() && out.timers.is_empty()) {
             self.finish_step(out, outputs);
         }
+        out.refuse_choices();
     }
 
     fn finish_step(&mut self, out: &mut Outbox<P::Message>, outputs: &mut Vec<Output>) {
@@ -84,6 +117,10 @@ impl<P: StateMachine> Node<P> {
                 (Err(place), Some(_)) => self.timers.insert(place, timer),
                 (Ok(place), None) => _ = self.timers.remove(place),
                 _ => {}
+            }
+            if let Some(left) = &mut self.time_left {
+                left.remove(&timer);
+                left.extend(after.map(|after| (timer, nanos(after))).filter(|(_, time)| *time > 0));
             }
         }
     }

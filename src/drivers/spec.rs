@@ -10,10 +10,12 @@ use std::time::Duration;
 use super::boxed::Boxed;
 use super::handler::Call;
 use super::machine::StateMachine;
-use super::network::When;
+use super::network::{When, nanos};
 use super::node::Node;
 use super::properties::{Projection, Properties};
-use crate::actor::{AnyProperty, BoxedMessage, FaultKind, MAX_PROCESSES, ProcessId};
+use crate::actor::{
+    AnyProperty, BoxedMessage, FaultKind, MAX_PROCESSES, Message, ProcessId, Renaming, Symmetry,
+};
 use crate::error::{Error, Result, catch_message, catch_panic, require};
 use crate::trace::{Header, MAX_ECHOED_CHARS, Monitor, Signature, Source, abridge, echo};
 
@@ -64,7 +66,75 @@ pub(crate) trait Definition: Send + Sync + RefUnwindSafe {
 
     /// See [`Algorithm::rebase`](crate::Algorithm::rebase).
     fn rebase(&self, _states: Vec<&mut dyn Any>, _messages: &mut Vec<Addressed>) {}
+
+    /// Whether every check needs its `rebase`, and not only one for starvation.
+    fn is_bounded_by_rebase(&self) -> bool {
+        false
+    }
+
+    /// See [`Protocol::timed`](crate::Protocol::timed).
+    fn is_timed(&self) -> bool {
+        false
+    }
+
+    fn max_delay(&self) -> Option<Duration> {
+        None
+    }
+
+    fn symmetry(&self, _processes: usize) -> Option<AnySymmetry> {
+        None
+    }
 }
+
+/// A [`Symmetry`](crate::Symmetry) of any protocol.
+pub(crate) struct AnySymmetry {
+    pub(crate) swaps: Vec<Renaming>,
+    pub(crate) process: Box<dyn Fn(Boxed, Renaming) -> Boxed + Send>,
+    pub(crate) message: Box<dyn Fn(BoxedMessage, Renaming) -> BoxedMessage + Send>,
+}
+
+impl AnySymmetry {
+    /// `rename` applies it to a whole process.
+    pub(crate) fn new<S: 'static, P: StateMachine + Clone>(
+        symmetry: Symmetry<S, P::Message>,
+        processes: usize,
+        rename: fn(&mut P, &Symmetry<S, P::Message>, Renaming),
+    ) -> Self {
+        let in_message = symmetry.message;
+        Self {
+            swaps: symmetry.swaps(processes),
+            process: Box::new(move |process, renaming| {
+                let mut process = process.unbox();
+                rename(&mut process, &symmetry, renaming);
+                Boxed::new(process)
+            }),
+            message: Box::new(move |message, renaming| {
+                let mut message = message.unbox();
+                in_message(&mut message, renaming);
+                BoxedMessage::new(message)
+            }),
+        }
+    }
+}
+
+/// Gives the states and the messages to a user's `rebase`, unless the states are of another type.
+pub(crate) fn rebase_as<S: Clone + 'static, M: Message>(
+    rebase: Rebase<S, M>,
+    places: Vec<&mut dyn Any>,
+    boxed: &mut Vec<Addressed>,
+) {
+    let places: Option<Vec<&mut S>> = places.into_iter().map(<dyn Any>::downcast_mut).collect();
+    let Some(places) = places else { return };
+    let mut states: Vec<S> = places.iter().map(|state| S::clone(state)).collect();
+    let mut messages = boxed.drain(..).map(|(from, to, one)| (from, to, one.unbox())).collect();
+    rebase(&mut states, &mut messages);
+    for (place, state) in places.into_iter().zip(states) {
+        *place = state;
+    }
+    boxed.extend(messages.into_iter().map(|(from, to, one)| (from, to, BoxedMessage::new(one))));
+}
+
+pub(crate) type Rebase<S, M> = fn(&mut [S], &mut Vec<(ProcessId, ProcessId, M)>);
 
 /// A message with its sender and its receiver.
 pub(crate) type Addressed = (ProcessId, ProcessId, BoxedMessage);
@@ -169,6 +239,11 @@ impl Spec {
         header
     }
 
+    /// The same header, with time as a check of this protocol has it.
+    pub(crate) fn with_time(&self, header: Header) -> Header {
+        Header { timed: self.is_timed(), max_delay_ns: self.max_delay().map(nanos), ..header }
+    }
+
     /// Calls the user's `method`, and names it if it panics.
     pub(crate) fn call<T>(&self, method: &str, call: impl FnOnce() -> T) -> Result<T> {
         catch_message(call).map_err(|message| {
@@ -201,6 +276,11 @@ impl Spec {
     /// For all that needs no `rebase`, and so must not suffer from a wrong one.
     pub(crate) fn without_rebase(&self) -> Self {
         Self { uses_rebase: false, ..self.clone() }
+    }
+
+    /// Whether a check within these bounds shifts clocks down.
+    pub(crate) fn rebases(&self, starvation: bool) -> bool {
+        self.uses_rebase && (starvation || self.is_bounded_by_rebase())
     }
 
     pub(crate) fn is_meant_for(&self, processes: usize) -> Result<bool> {

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::hash::Hash;
 
-use crate::actor::{FaultKind, Message, Outbox, ProcessId, ProcessSet, Property, Timer};
+use crate::actor::{FaultKind, Message, Outbox, ProcessId, ProcessSet, Property, Symmetry, Timer};
 
 /// One process of a mutual exclusion algorithm, as a state machine.
 ///
@@ -74,6 +74,12 @@ pub trait Algorithm: Clone + Eq + Hash + Debug + Send + 'static {
     /// about one view, whose members go by their rank.
     fn properties() -> Vec<Property<Self, Self::Message>> {
         Vec::new()
+    }
+
+    /// Which processes are interchangeable, for a check with [symmetry](crate::Bounds::symmetry). None are if
+    /// ids break ties, or give an order in which to serve.
+    fn symmetry() -> Option<Symmetry<Self, Self::Message>> {
+        None
     }
 
     /// Shifts clocks and counters down, in all states and in the messages on their way, each with

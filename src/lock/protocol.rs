@@ -24,7 +24,7 @@ enum Request {
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct LockProcess<L> {
-    lock: L,
+    pub(super) lock: L,
     request: Request,
 }
 

@@ -7,14 +7,14 @@ use std::time::Duration;
 use super::Algorithm;
 use super::protocol::LockProcess;
 use super::recovery::{Routing, Views};
-use crate::actor::{AnyProperty, BoxedMessage, Constant, ProcessId, Property};
+use crate::actor::{AnyProperty, Constant, ProcessId, Property};
 use crate::drivers::boxed::Boxed;
 use crate::drivers::network::When;
 use crate::drivers::process::Plan;
 use crate::drivers::properties::Projection;
 use crate::drivers::report::{Ending, Report};
 use crate::drivers::setup::Setup;
-use crate::drivers::spec::{Addressed, Definition, Family, Options, Spec};
+use crate::drivers::spec::{Addressed, AnySymmetry, Definition, Family, Options, Spec, rebase_as};
 use crate::drivers::threads::{self, ThreadGroup};
 use crate::error::Result;
 use crate::guard::{MayShare, Occupancy, Resource, ResourceStats};
@@ -76,16 +76,17 @@ impl<A: Algorithm> Definition for LockOf<A> {
 
     fn rebase(&self, places: Vec<&mut dyn Any>, boxed: &mut Vec<Addressed>) {
         // Under recovery the states are of another type, and stay as they are.
-        let places: Option<Vec<&mut A>> = places.into_iter().map(<dyn Any>::downcast_mut).collect();
-        let Some(places) = places else { return };
-        let mut states: Vec<A> = places.iter().map(|state| A::clone(state)).collect();
-        let mut messages = boxed.drain(..).map(|(from, to, one)| (from, to, one.unbox())).collect();
-        A::rebase(&mut states, &mut messages);
-        for (place, state) in places.into_iter().zip(states) {
-            *place = state;
-        }
-        boxed
-            .extend(messages.into_iter().map(|(from, to, one)| (from, to, BoxedMessage::new(one))));
+        rebase_as(A::rebase, places, boxed);
+    }
+
+    fn symmetry(&self, processes: usize) -> Option<AnySymmetry> {
+        Some(AnySymmetry::new(
+            A::symmetry()?,
+            processes,
+            |process: &mut LockProcess<A>, symmetry, renaming| {
+                (symmetry.state)(&mut process.lock, renaming);
+            },
+        ))
     }
 }
 

@@ -82,7 +82,14 @@ fn of_ideal_lock(info: &LockInfo, history: &History, cause: &Cause) -> Trace {
         }
     };
     let coverage = Default::default();
-    let kind = EventKind::End { verdict, property, broken_after: None, loop_after: None, coverage };
+    let kind = EventKind::End {
+        verdict,
+        property,
+        broken_after: None,
+        unordered: Vec::new(),
+        loop_after: None,
+        coverage,
+    };
     events.push(Event { process: 0, time_ns, kind });
     let header =
         Header { fencing: info.fencing, ..Header::new("ideal-lock", info.processes, Source::Loom) };

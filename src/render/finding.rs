@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::history::CallBars;
 use super::label::{abridge, printable};
 use super::waits::Waits;
 use crate::actor::{LossCause, Overlap, ProcessId, Stuck, Verdict, name_processes};
@@ -89,7 +90,7 @@ impl Evidence {
         let Some(stuck) = &self.stuck else {
             let count =
                 (self.overlaps > 1).then(|| format!("{} entries overlap in all", self.overlaps));
-            return Vec::from_iter(count);
+            return Vec::from_iter(count.or_else(|| Some(CallBars::of(trace)?.in_words())));
         };
         let cycle = Waits::of(stuck).cycle;
         let cycle = cycle.first().map(|first| {

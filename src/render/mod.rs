@@ -27,6 +27,7 @@ mod timeline;
 mod violations;
 mod waits;
 
+mod history;
 mod html;
 mod perfetto;
 mod shiviz;

@@ -1,5 +1,7 @@
 //! Groups events into the dots of a diagram.
 
+use std::time::Duration;
+
 use super::label::{abridge, printable};
 use crate::actor::{LossCause, ProcessId, name_groups};
 use crate::trace::{Event, EventKind, Narrator, Trace};
@@ -82,6 +84,8 @@ impl<'a> Moment<'a> {
                 EventKind::Access { writes } => if *writes { "write" } else { "read" }.to_owned(),
                 EventKind::Note { text } => abridge(&printable(text), MAX_NOTE_CHARS),
                 EventKind::Timer { .. } => "timer".to_owned(),
+                EventKind::Act { name } => abridge(&printable(name), MAX_NOTE_CHARS),
+                EventKind::Elapse { ns } => format!("+{:?}", Duration::from_nanos(*ns)),
                 EventKind::Crash => "crash".to_owned(),
                 EventKind::Restart => "restart".to_owned(),
                 EventKind::Pause => "pause".to_owned(),
@@ -90,6 +94,7 @@ impl<'a> Moment<'a> {
                 EventKind::Heal { .. } => "heal".to_owned(),
                 EventKind::Tell { kind, .. }
                 | EventKind::Invoke { kind, .. }
+                | EventKind::Choose { kind, .. }
                 | EventKind::Return { kind, .. } => printable(kind),
                 EventKind::Cut(cut) => format!("cut {cut}"),
                 EventKind::Mend(cut) => format!("mend {cut}"),

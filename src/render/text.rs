@@ -3,6 +3,7 @@
 use super::arrows::Fate;
 use super::bars::{self, Activity};
 use super::excerpt::Excerpt;
+use super::history::CallBars;
 use super::timeline::Timeline;
 use crate::actor::ProcessId;
 use crate::trace::EventKind;
@@ -68,6 +69,7 @@ pub(super) fn render(excerpt: &Excerpt) -> String {
         lines.push(format!("\n  {}", legend.join("   ")));
     }
     lines.extend(excerpt.omissions().iter().map(|omission| format!("  {omission}")));
+    lines.extend(CallBars::of(excerpt.timeline.trace).iter().flat_map(CallBars::to_text));
     let finding = excerpt.timeline.evidence.finding(excerpt.timeline.trace);
     if !finding.is_empty() {
         lines.push(format!("\n{}", finding.join("\n  ")));

@@ -4,11 +4,13 @@ use std::any::Any;
 use std::collections::BTreeMap;
 use std::mem;
 
-use super::process::{NUMBERED, WITHDRAW};
+use super::initiative::Initiative;
+use super::process::WITHDRAW;
 use crate::actor::{BoxedMessage, ProcessId};
 use crate::drivers::machine::StateMachine;
 use crate::drivers::network::Time;
 use crate::drivers::process::{Activity, Client, Context};
+use crate::drivers::setup::Setup;
 use crate::error::Error;
 use crate::guard::Offer;
 use crate::trace::{Operation, Output};
@@ -16,11 +18,9 @@ use crate::trace::{Operation, Output};
 /// Tells the process that some caller has stopped waiting.
 pub(super) struct GiveUp;
 
-#[derive(Default)]
 pub(super) struct Askers {
     me: ProcessId,
-    /// It counts as its process does.
-    calls: u64,
+    initiative: Initiative,
     /// The caller of the step under way.
     arriving: Option<Offer<BoxedMessage>>,
     /// By the number of the call.
@@ -30,17 +30,21 @@ pub(super) struct Askers {
 }
 
 impl Askers {
-    pub(super) fn new(me: ProcessId) -> Self {
-        Self { me, ..Self::default() }
+    pub(super) fn new(me: ProcessId, setup: &Setup) -> Self {
+        let initiative = Initiative::new(me, setup);
+        Self { me, initiative, arriving: None, waiting: BTreeMap::new(), is_due: false }
     }
 }
 
 impl Client for Askers {
     fn due(&self) -> Option<Time> {
-        self.is_due.then_some(0)
+        if self.is_due { Some(0) } else { self.initiative.due() }
     }
 
-    fn turn(&mut self, _: &dyn StateMachine, context: &mut Context<'_>) -> Option<Operation> {
+    fn turn(&mut self, process: &dyn StateMachine, context: &mut Context<'_>) -> Option<Operation> {
+        if !self.is_due {
+            return self.initiative.turn(process, context.now);
+        }
         let gone = self.waiting.extract_if(.., |_, offer| !offer.is_open()).next();
         self.is_due = gone.is_some();
         let (call, _) = gone?;
@@ -53,13 +57,13 @@ impl Client for Askers {
         Some(WITHDRAW.with(call))
     }
 
-    fn take(&mut self, output: Output, _: &mut Context<'_>) {
+    fn take(&mut self, output: Output, context: &mut Context<'_>) {
         match output {
-            Output::Signal(NUMBERED) => {
+            Output::Signal(signal) => self.initiative.hear(signal, context.now),
+            Output::Call(call) => {
                 // It may have given up while its process was paused.
                 self.is_due |= self.arriving.as_ref().is_some_and(|offer| !offer.is_open());
-                self.waiting.extend(self.arriving.take().map(|offer| (self.calls, offer)));
-                self.calls += 1;
+                self.waiting.extend(self.arriving.take().map(|offer| (call, offer)));
             }
             Output::Return(call, answer) => {
                 _ = self.waiting.remove(&call).map(|offer| offer.answer(Ok(answer)))

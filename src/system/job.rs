@@ -108,7 +108,7 @@ pub(super) fn plan<'a>(
 ) -> Result<Plan<'a>> {
     setup.validate(spec)?;
     inputs.iter().try_for_each(|(to, _)| check_process(*to, setup.processes))?;
-    Ok(Plan::new(setup, spec, length, Askers::new).with_inputs(inputs))
+    Ok(Plan::new(setup, spec, length, |me| Askers::new(me, setup)).with_inputs(inputs))
 }
 
 pub(super) fn conclude<A: Actor>(

@@ -2,6 +2,7 @@
 
 mod address;
 mod askers;
+mod initiative;
 mod job;
 mod process;
 mod protocol;

@@ -1,16 +1,20 @@
 //! Actors and their configuration, as a value.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::process::{ASK, ActorProcess, Constructor, TELL};
-use crate::actor::{Actor, AnyProperty, BoxedMessage, ProcessId, Property};
+use crate::actor::{Actor, AnyProperty, BoxedMessage, ProcessId, Property, Symmetry};
 use crate::drivers::boxed::Boxed;
-use crate::drivers::spec::{Definition, Family, Options, Spec};
+use crate::drivers::spec::{
+    Addressed, AnySymmetry, Definition, Family, Options, Rebase, Spec, rebase_as,
+};
 use crate::error::{catch_message, quietly};
 use crate::trace::{Header, Signature};
 
@@ -65,6 +69,10 @@ pub struct Protocol<A: Actor> {
     parameters: BTreeMap<String, String>,
     inputs: Messages<A::Message>,
     operations: Messages<A::Message>,
+    symmetry: Option<Symmetry<A, A::Message>>,
+    rebase: Option<Rebase<A, A::Message>>,
+    is_timed: bool,
+    max_delay: Option<Duration>,
 }
 
 impl<A: Actor> Protocol<A> {
@@ -82,6 +90,10 @@ impl<A: Actor> Protocol<A> {
             parameters: BTreeMap::new(),
             inputs: Arc::new(A::inputs),
             operations: Arc::new(A::operations),
+            symmetry: None,
+            rebase: None,
+            is_timed: false,
+            max_delay: None,
         }
     }
 
@@ -117,6 +129,30 @@ impl<A: Actor> Protocol<A> {
         operations: impl Fn(ProcessId, usize) -> Vec<A::Message> + Send + Sync + 'static,
     ) -> Self {
         Self { operations: Arc::new(operations), ..self }
+    }
+
+    /// Declares some processes interchangeable, for a check with [symmetry](crate::Bounds::symmetry).
+    pub fn symmetry(self, symmetry: Symmetry<A, A::Message>) -> Self {
+        Self { symmetry: Some(symmetry), ..self }
+    }
+
+    /// Gives a protocol whose counters grow for ever an end of states. Every check shifts them down with
+    /// `rebase`, and tests it, as it does [`Algorithm::rebase`](crate::Algorithm::rebase).
+    pub fn rebase(self, rebase: Rebase<A, A::Message>) -> Self {
+        Self { rebase: Some(rebase), ..self }
+    }
+
+    /// Gives timers their lengths in a check, where otherwise any may fire at any step.
+    ///
+    /// All clocks run alike, a step takes no time, and a timer fires just when it is due. A message takes any
+    /// time. Time passes in units of the greatest common divisor of all lengths, so round ones make fewer states.
+    pub fn timed(self) -> Self {
+        Self { is_timed: true, ..self }
+    }
+
+    /// It is [timed](Self::timed), and in a check no message takes longer than this.
+    pub fn max_delay(self, longest: Duration) -> Self {
+        Self { max_delay: Some(longest), ..self.timed() }
     }
 
     /// That of a type which needs no configuration.
@@ -192,6 +228,29 @@ impl<S: Source> Definition for S {
             let asked = (protocol.operations)(me, processes).into_iter().map(|one| (ASK, one));
             told.chain(asked).map(|(signature, one)| (signature, BoxedMessage::new(one))).collect()
         })
+    }
+
+    fn rebase(&self, states: Vec<&mut dyn Any>, messages: &mut Vec<Addressed>) {
+        if let Some(rebase) = self.with(|protocol| protocol.rebase) {
+            rebase_as(rebase, states, messages);
+        }
+    }
+
+    fn is_bounded_by_rebase(&self) -> bool {
+        self.with(|protocol| protocol.rebase.is_some())
+    }
+
+    fn is_timed(&self) -> bool {
+        self.with(|protocol| protocol.is_timed)
+    }
+
+    fn max_delay(&self) -> Option<Duration> {
+        self.with(|protocol| protocol.max_delay)
+    }
+
+    fn symmetry(&self, processes: usize) -> Option<AnySymmetry> {
+        let symmetry = self.with(|protocol| protocol.symmetry.clone())?;
+        Some(AnySymmetry::new(symmetry, processes, ActorProcess::rename))
     }
 
     fn describe(&self, header: &mut Header) {

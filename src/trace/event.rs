@@ -5,13 +5,13 @@ use std::ops::Not;
 use serde::{Deserialize, Serialize};
 
 use super::Coverage;
-use crate::actor::{Cut, LossCause, ProcessId, Verdict};
+use crate::actor::{Caller, Cut, LossCause, ProcessId, Verdict};
 
 /// One line of a trace.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Event {
-    /// Where it happened. Process 0 also has what concerns all: partitions, cuts and the end.
+    /// Where it happened. Process 0 also has what concerns all: partitions, cuts, time and the end.
     pub process: ProcessId,
     /// Nanoseconds since the start. All the events of one step have the same time.
     pub time_ns: u64,
@@ -142,6 +142,9 @@ pub enum EventKind {
         /// After how many steps that property was first broken, unless it is a leads-to.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         broken_after: Option<usize>,
+        /// The calls that have no order, if that is what the property asks for.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        unordered: Vec<Caller>,
         /// The steps after this many form a loop, which can go round for ever.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         loop_after: Option<usize>,
@@ -203,6 +206,28 @@ pub enum EventKind {
         /// The number of the call.
         call: u64,
     },
+    /// An actor takes one of its [actions](crate::Actor::actions).
+    #[non_exhaustive]
+    Act {
+        /// The action's name.
+        name: String,
+    },
+    /// An actor gets one of the options that it has asked to [choose](crate::Outbox::choose) among.
+    #[non_exhaustive]
+    Choose {
+        /// Its place among them.
+        option: usize,
+        /// Its [kind](crate::Message::kind).
+        kind: String,
+        /// Its [label](crate::Message::label), cut to 200 characters.
+        message: String,
+    },
+    /// Time passes for all processes, in a trace that is [timed](crate::Header::timed).
+    #[non_exhaustive]
+    Elapse {
+        /// How many nanoseconds.
+        ns: u64,
+    },
 }
 
 /// The timers that recovery had in version 1. All that it has learnt since begins with another
@@ -257,6 +282,7 @@ impl EventKind {
         use Verdict::{Inconclusive, Inconsistent, Ok, Overlap, Stuck};
         match self {
             Self::Invoke { .. } | Self::Return { .. } | Self::Withdraw { .. } => 3,
+            Self::Act { .. } | Self::Choose { .. } | Self::Elapse { .. } => 3,
             Self::Access { .. } | Self::Note { .. } => 2,
             Self::Tell { .. } | Self::Enter { shared: true, .. } => 2,
             Self::Cut(_) | Self::Mend(_) => 2,
@@ -285,6 +311,10 @@ impl EventKind {
             | (Self::Return { call, kind, .. }, Self::Return { call: call_2, kind: kind_2, .. }) => {
                 (call, kind) == (call_2, kind_2)
             }
+            (
+                Self::Choose { option, kind, .. },
+                Self::Choose { option: other, kind: kind_2, .. },
+            ) => (option, kind) == (other, kind_2),
             _ => self == other,
         }
     }
@@ -295,6 +325,7 @@ impl EventKind {
             self,
             Self::Lose { .. }
                 | Self::Duplicate { .. }
+                | Self::Elapse { .. }
                 | Self::Partition { .. }
                 | Self::Heal { .. }
                 | Self::Cut(_)

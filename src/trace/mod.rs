@@ -11,6 +11,7 @@ mod step;
 mod story;
 
 use std::collections::BTreeMap;
+use std::ops::Not;
 
 pub use coverage::Coverage;
 pub use event::{Event, EventKind};
@@ -22,7 +23,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use step::{Fate, Groups, MessageIds, Remark, Step};
 pub(crate) use story::Narrator;
 
-use crate::actor::{ProcessId, ProcessSet, Verdict};
+use crate::actor::{Caller, ProcessId, ProcessSet, Verdict};
 
 /// What happened in a run, or in a counterexample, event by event.
 ///
@@ -68,6 +69,15 @@ pub struct Header {
     /// The [role](crate::Protocol::role) of each process that has one.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub roles: BTreeMap<ProcessId, String>,
+    /// Whether the network is a [set](crate::Bounds::message_set), in which a message stays once it has arrived.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub message_set: bool,
+    /// Whether [time](crate::Protocol::timed) passes in steps of its own, and each timer fires just when it is due.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub timed: bool,
+    /// The longest that a message then takes, if there is a [bound](crate::Protocol::max_delay).
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_delay_ns: Option<u64>,
     /// The revision of dimex's rules that the trace was made under, and replays under.
     #[serde(default, skip_serializing_if = "is_first")]
     pub revision: u32,
@@ -95,6 +105,15 @@ pub enum Source {
 }
 
 impl Header {
+    /// The oldest version of the file format that can say this.
+    pub(crate) fn version(&self) -> u64 {
+        match self.source {
+            _ if self.message_set || self.timed => 3,
+            Source::Loom => 2,
+            _ => 1,
+        }
+    }
+
     /// That of a run with FIFO links, and no recovery.
     pub(crate) fn new(algorithm: &str, processes: usize, source: Source) -> Self {
         Self {
@@ -108,6 +127,9 @@ impl Header {
             slow_ns: BTreeMap::new(),
             parameters: BTreeMap::new(),
             roles: BTreeMap::new(),
+            message_set: false,
+            timed: false,
+            max_delay_ns: None,
             revision: 0,
         }
     }
@@ -158,6 +180,42 @@ impl Trace {
             EventKind::End { loop_after, .. } => loop_after,
             _ => None,
         }
+    }
+
+    /// The calls that no order explains, if the trace violates a property that asks for one.
+    pub fn unordered(&self) -> &[Caller] {
+        match self.events.last().map(|event| &event.kind) {
+            Some(EventKind::End { unordered, .. }) => unordered,
+            _ => &[],
+        }
+    }
+
+    /// Makes one step of each run of steps in which time passes.
+    pub(crate) fn with_waits_joined(mut self) -> Self {
+        let (loop_start, mut joined) = (self.loop_after(), Vec::new());
+        let mut steps = usize::from(self.events[0].kind.is_step());
+        self.events.dedup_by(|next, event| {
+            steps += usize::from(next.kind.is_step());
+            let (EventKind::Elapse { ns }, EventKind::Elapse { ns: more }) =
+                (&mut event.kind, &next.kind)
+            else {
+                return false;
+            };
+            let stays_apart = loop_start == Some(steps - 1);
+            if !stays_apart {
+                (*ns, event.time_ns) = (ns.saturating_add(*more), next.time_ns);
+                joined.push(steps);
+            }
+            !stays_apart
+        });
+        if let Some(EventKind::End { broken_after, loop_after, .. }) =
+            self.events.last_mut().map(|end| &mut end.kind)
+        {
+            for steps in broken_after.iter_mut().chain(loop_after) {
+                *steps -= joined.partition_point(|step| step <= steps);
+            }
+        }
+        self
     }
 
     /// Whether the trace shows less than a whole run, and why.

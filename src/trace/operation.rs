@@ -28,6 +28,8 @@ pub(crate) struct Operation {
 pub(crate) enum Role {
     /// It begins new work, which nobody has to.
     Opening,
+    /// The process does it of its own accord, as often as it likes, or never.
+    Action,
     /// It gives work up, which counts as a fault.
     Withdrawal,
     /// It answers the process, and is due as a message is.
@@ -41,6 +43,10 @@ pub(crate) enum Role {
 pub(crate) enum Output {
     /// A return, or other news that has a line in a trace.
     Event(EventKind),
+    /// The operation of this step is the call with that number.
+    Call(u64),
+    /// That call will never return.
+    Lose(u64),
     /// The return of the call with that number, and its value.
     Return(u64, BoxedMessage),
     /// News for the client alone.
@@ -76,7 +82,7 @@ impl Operation {
 
 impl Output {
     pub(crate) fn has_event(&self) -> bool {
-        !matches!(self, Self::Signal(_))
+        matches!(self, Self::Event(_) | Self::Return(..))
     }
 
     pub(crate) fn into_event(self) -> Option<EventKind> {
@@ -87,7 +93,7 @@ impl Output {
                 kind: value.kind().to_owned(),
                 message: value.short_label(),
             }),
-            Self::Signal(_) => None,
+            Self::Signal(_) | Self::Call(_) | Self::Lose(_) => None,
         }
     }
 }

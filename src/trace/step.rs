@@ -1,6 +1,6 @@
 //! Steps, which a driver chooses. They determine all the other events of a trace.
 
-use super::{EventKind, Operation};
+use super::{EventKind, Operation, Role};
 use crate::actor::{Cut, LossCause, ProcessId, Timer};
 
 /// The sides of a partition.
@@ -13,6 +13,8 @@ pub(crate) enum Step {
     /// What becomes of the message with that id.
     Message(u64, Fate),
     Timeout(Timer),
+    /// So many nanoseconds pass, for all processes.
+    Elapse(u64),
     Crash,
     Restart,
     Pause,
@@ -54,6 +56,7 @@ impl Step {
             EventKind::Receive { id, .. } => Self::Message(id, Fate::Deliver),
             EventKind::Lose { id, cause } => Self::Message(id, Fate::Lose(cause)),
             EventKind::Duplicate { id } => Self::Message(id, Fate::Duplicate),
+            EventKind::Elapse { ns } => Self::Elapse(ns),
             EventKind::Crash => Self::Crash,
             EventKind::Restart => Self::Restart,
             EventKind::Pause => Self::Pause,
@@ -77,6 +80,7 @@ impl Step {
             Self::Message(id, Fate::Lose(cause)) => EventKind::Lose { id, cause },
             Self::Message(id, Fate::Duplicate) => EventKind::Duplicate { id },
             Self::Timeout(timer) => EventKind::Timer { name: timer.name.to_owned() },
+            Self::Elapse(ns) => EventKind::Elapse { ns },
             Self::Crash => EventKind::Crash,
             Self::Restart => EventKind::Restart,
             Self::Pause => EventKind::Pause,
@@ -110,6 +114,16 @@ impl Step {
 
     pub(crate) fn is_timeout(&self) -> bool {
         matches!(self, Self::Timeout(_))
+    }
+
+    /// Whether it stands for a wait: a timeout, unless time has steps of its own.
+    pub(crate) fn takes_time(&self, is_timed: bool) -> bool {
+        matches!((self, is_timed), (Self::Timeout(_), false) | (Self::Elapse(_), _))
+    }
+
+    /// Whether it is one that its process may take again and again, or never.
+    pub(crate) fn is_action(&self) -> bool {
+        matches!(self, Self::Invoke(operation) if operation.role() == Role::Action)
     }
 
     pub(crate) fn is_of_message(&self) -> bool {

@@ -1,5 +1,7 @@
 //! A trace in plain words.
 
+use std::time::Duration;
+
 use rustc_hash::FxHashMap;
 
 use super::{Event, EventKind, Trace};
@@ -42,6 +44,9 @@ impl EventKind {
             Self::Tell { message, .. } => format!("tell {process} {message}"),
             Self::Invoke { message, .. } => format!("ask {process} {message}"),
             Self::Withdraw { call } => format!("withdraw {process} {call}"),
+            Self::Act { name } => format!("act {process} {name}"),
+            Self::Choose { message, .. } => format!("choose {process} {message}"),
+            Self::Elapse { ns } => format!("wait {:?}", Duration::from_nanos(*ns)),
             Self::Timer { name } => format!("timeout {process} {name}"),
             Self::Crash => format!("crash {process}"),
             Self::Restart => format!("restart {process}"),
@@ -140,6 +145,9 @@ impl<'a> Narrator<'a> {
             EventKind::Withdraw { call } => {
                 format!("loses the caller of call {call}, who stops waiting")
             }
+            EventKind::Act { name } => format!("acts ({name})"),
+            EventKind::Choose { message, .. } => format!("chooses {message}"),
+            EventKind::Elapse { ns } => format!("{:?} pass", Duration::from_nanos(*ns)),
             EventKind::End { verdict, .. } => format!("the trace ends: {verdict}"),
         }
     }

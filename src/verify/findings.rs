@@ -113,7 +113,7 @@ impl Findings {
         let properties = spec.checked_properties()?;
         let (sometimes, leads_to) = (properties.sometimes(), properties.leads_to());
         for (topic, set) in
-            [(Always, !(sometimes | leads_to)), (Sometimes, sometimes), (LeadsTo, leads_to)]
+            [(Always, properties.always()), (Sometimes, sometimes), (LeadsTo, leads_to)]
         {
             topics.extend(properties.names(set).map(|name| (topic, name)));
         }

@@ -85,8 +85,8 @@ impl Examiner<'_> {
         while !self.passed.contains(&(stage, extent)) {
             let bounds = self.bounds(extent);
             let bounds = stage.hazard().into_iter().fold(bounds, |it, hazard| hazard.add_to(it, 1));
-            let trusts_rebase =
-                stage == Stage::Unbounded && !self.findings.has_failed(&[Topic::Rebase]);
+            let trusts_rebase = self.spec().rebases(stage == Stage::Unbounded)
+                && !self.findings.has_failed(&[Topic::Rebase]);
             let spec =
                 if trusts_rebase { self.spec().clone() } else { self.spec().without_rebase() };
             let failure = match checker::check(&spec, &bounds, &quota.part(ONE_CHECK)) {

@@ -1,15 +1,18 @@
 //! The library, through its public API alone.
 
+mod actions;
 mod actors;
 mod algorithms;
 mod asking;
 mod callers;
 mod checker;
 mod commit;
+mod constraints;
 mod cuts;
 mod faults;
 mod guard;
 mod hangs;
+mod histories;
 mod homework;
 mod limits;
 mod liveness;
@@ -24,6 +27,8 @@ mod shutdown;
 mod stepper;
 mod subtle_homework;
 mod support;
+mod symmetry;
+mod time;
 mod trace_files;
 mod traces;
 mod verify;

@@ -3,7 +3,8 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 use std::{env, panic, thread};
 
-use dimex::{AnyAlgorithm, Claims, Error, Run, Setup, Verdict, catalogue};
+use dimex::render::{Diagram, Format};
+use dimex::{AnyAlgorithm, Claims, Error, Run, Setup, Trace, Verdict, catalogue};
 
 /// Longer than any wait on a busy machine. Only a failing test ever waits it out.
 pub const AGES: Duration = Duration::from_secs(60);
@@ -62,6 +63,36 @@ pub fn assert_exact(run: &Run, entries: u64, what: &str) {
         report.stuck
     );
 }
+
+/// Takes a failure through a file, a replay, shrinking and every picture. Returns it shrunk.
+#[track_caller]
+pub fn round_trip(algorithm: AnyAlgorithm, trace: &Trace) -> Trace {
+    let reread = |trace: &Trace| {
+        let mut file = Vec::new();
+        trace.write(&mut file).unwrap();
+        let read = Trace::read(&file[..]).unwrap();
+        assert_eq!((&read, algorithm.replay(&read).unwrap().verdict), (trace, trace.verdict()));
+        read
+    };
+    let shrunk = reread(&algorithm.shrink(&reread(trace)).unwrap());
+    assert_eq!((shrunk.verdict(), shrunk.property()), (trace.verdict(), trace.property()));
+    for format in [Format::Text, Format::Svg, Format::Html, Format::Perfetto, Format::ShiViz] {
+        Diagram::new(&shrunk).states(algorithm).render(format).unwrap();
+    }
+    shrunk
+}
+
+/// Gives an enum one kind for all its messages.
+macro_rules! message {
+    ($name:ty) => {
+        impl dimex::Message for $name {
+            fn kind(&self) -> &'static str {
+                "NOTE"
+            }
+        }
+    };
+}
+pub(crate) use message;
 
 /// Fails a test that would otherwise hang.
 pub fn bounded(test: impl FnOnce() + Send + 'static) {

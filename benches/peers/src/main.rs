@@ -12,6 +12,7 @@ mod machine;
 mod on_channels;
 mod on_ractor;
 mod on_stateright;
+mod paxos;
 mod peer;
 mod throughput;
 
@@ -21,7 +22,7 @@ use anyhow::{Result, ensure};
 
 type Section = (&'static str, fn() -> Result<()>);
 
-const SECTIONS: [Section; 14] = [
+const SECTIONS: [Section; 16] = [
     // First, since a child's peak memory is reported as at least this process's own.
     ("growth", growth::tenfold),
     ("mailboxes", actors::memory),
@@ -36,6 +37,8 @@ const SECTIONS: [Section; 14] = [
     ("idle", growth::idle),
     ("memory", growth::memory),
     ("checker", checking::against_stateright),
+    ("paxos", checking::on_paxos),
+    ("histories", checking::long_history),
     ("reach", checking::reach),
 ];
 

@@ -10,12 +10,13 @@ use dimex::{Algorithm, Cluster, Setup};
 use serde_json::{Value, json};
 
 use crate::machine::Counter;
-use crate::{baton, on_channels, on_ractor, on_stateright};
+use crate::{baton, on_channels, on_ractor, on_stateright, paxos};
 
 pub fn main(job: &[&str]) -> Result<()> {
     let &[design, algorithm, processes, entries] = job else { bail!("{job:?} is no job") };
     let (processes, entries) = (processes.parse()?, entries.parse()?);
     let work = match (design, algorithm) {
+        (_, "paxos") => check_paxos,
         ("stateright", RicartAgrawala::NAME) => check::<RicartAgrawala>,
         ("stateright", Maekawa::NAME) => check::<Maekawa>,
         ("stateright", Raymond::NAME) => check::<Raymond>,
@@ -35,6 +36,12 @@ fn check<A: Algorithm<Message: Ord + Sync> + Sync>(
     entries: u64,
 ) -> Result<Value> {
     Ok(json!({ "states": on_stateright::count_states::<A>(processes, entries)? }))
+}
+
+fn check_paxos(design: &str, servers: usize, clients: u64) -> Result<Value> {
+    let count =
+        if design == "stateright" { paxos::states_in_stateright } else { paxos::states_in_dimex };
+    Ok(json!({ "states": count(servers, clients as usize)? }))
 }
 
 fn run<A: Algorithm>(design: &str, processes: usize, entries: u64) -> Result<Value> {

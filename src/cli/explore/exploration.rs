@@ -72,7 +72,7 @@ impl Exploration {
         loop {
             let mut round = self.position().moves();
             round.retain(|one| one.need == Need::Inevitable);
-            let is_timer = |one: &Move| one.step.is_timeout();
+            let is_timer = |one: &Move| one.step.takes_time(self.now.header.timed);
             let has_waiter = self.now.nodes.iter().any(|node| node.is_waiting());
             if !round.iter().all(is_timer) || !(has_waiter || fires_idle_timers) {
                 round.retain(|one| !is_timer(one));

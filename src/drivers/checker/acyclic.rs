@@ -18,6 +18,10 @@ const MOST_WAITERS_TO_TRY: usize = 32;
 /// Whether the transitions that have been worked out so far may form a loop on which a wait goes on.
 pub(super) fn may_loop(model: &Model) -> bool {
     let tables = model.tables();
+    // The passing of time is no local transition.
+    if tables.unit.is_some() {
+        return true;
+    }
     let mut all: Vec<TransitionId> = (0..tables.transitions.len() as TransitionId).collect();
     all.sort_by_key(|&transition| tables.details(transition).before);
     let left = prune(tables, all);

@@ -20,11 +20,19 @@ pub(super) struct Counterexample {
     pub(super) round: Vec<Hop>,
     /// The leads-to that has no response on that loop.
     pub(super) response: Option<PropertySet>,
+    /// Whether its states stand for their renamings.
+    pub(super) uses_symmetry: bool,
 }
 
 impl Counterexample {
     pub(super) fn new(verdict: Verdict) -> Self {
-        Self { verdict, way_in: Vec::new(), round: Vec::new(), response: None }
+        Self {
+            verdict,
+            way_in: Vec::new(),
+            round: Vec::new(),
+            response: None,
+            uses_symmetry: false,
+        }
     }
 }
 
@@ -43,7 +51,7 @@ impl Hop {
                 (model.tables().link(state[place as usize]).from, Step::Message(0, fate))
             }
             (_, Some(own)) => (edge.process, model.tables().details(own).step.clone()),
-            _ => unreachable!("an edge is about a message, or is a process's own"),
+            _ => (0, Step::Elapse(model.tables().unit.unwrap_or(0))),
         };
         Self {
             like: Move { process: edge.process.into(), from: from.into(), step, need: edge.need },
@@ -52,8 +60,10 @@ impl Hop {
     }
 
     /// The moves that it may stand for.
-    fn candidates(&self, position: &Position) -> Vec<Move> {
-        if !self.like.step.is_of_message() {
+    fn candidates(&self, model: &Model, position: &Position) -> Vec<Move> {
+        if model.tables().uses_symmetry && !matches!(self.like.step, Step::Elapse(_)) {
+            return position.moves();
+        } else if !self.like.step.is_of_message() {
             return vec![self.like.clone()];
         }
         position.moves().into_iter().filter(|one| one.is_like(&self.like)).collect()
@@ -66,7 +76,10 @@ pub(super) fn trace(
     start: &Position,
     failure: &Counterexample,
 ) -> Result<Trace> {
-    let mut position = walk(model, start.clone(), &failure.way_in)?;
+    model.locals.tables.uses_symmetry = failure.uses_symmetry;
+    let mut position = start.clone();
+    position.execution.judge.entries_kept = usize::MAX;
+    position = walk(model, position, &failure.way_in)?;
     if failure.verdict == Verdict::Panicked {
         return Err(panic_at(&position).unwrap_or_else(|| does_not_replay(model, &position)));
     }
@@ -79,7 +92,8 @@ pub(super) fn trace(
         })?;
     }
     position.execution.judge.focus = failure.response.unwrap_or(position.execution.judge.focus);
-    let trace = position.execution.clone().into_trace(failure.verdict, loop_after);
+    let trace =
+        position.execution.clone().into_trace(failure.verdict, loop_after).with_waits_joined();
     // A replay looks only a bounded way ahead, which the search has done in full for `Stuck`.
     if failure.verdict != Verdict::Stuck {
         replay(&model.spec, &trace, &mut |_, _| {})
@@ -95,10 +109,10 @@ fn walk(model: &mut Model, mut position: Position, hops: &[Hop]) -> Result<Posit
         moves
     };
     for hop in hops {
-        position = take(model, &position, hop.candidates(&position), hop.after)?
+        position = take(model, &position, hop.candidates(model, &position), hop.after)?
             .ok_or_else(|| does_not_replay(model, &position))?;
         // The messages that `rebase` has dropped from the model must really arrive.
-        while model.bounds.starvation
+        while model.rebases
             && let Some(next) = take(model, &position, deliveries(&position), hop.after)?
             && next.execution.in_flight.copies().count()
                 < position.execution.in_flight.copies().count()

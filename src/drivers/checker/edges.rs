@@ -13,10 +13,16 @@ pub(super) struct Edge {
     pub(super) need: Need,
     /// The index in the state of the message that it is about, and what becomes of that.
     pub(super) message: Option<(u32, Fate)>,
-    /// What the process does, if anything.
+    /// What the process does, if anything. With neither this nor a message, a unit of time passes.
     pub(super) transition: Option<TransitionId>,
     /// The fingerprint of the state that it leads to.
     pub(super) after: u64,
+}
+
+impl Edge {
+    pub(super) fn is_of_time(&self) -> bool {
+        self.message.is_none() && self.transition.is_none()
+    }
 }
 
 /// After a step of process p, leaves out those of lower ids, unless they take a message from p.
@@ -48,7 +54,11 @@ impl Tables {
     }
 
     pub(super) fn sleep_set_after(&self, edge: &Edge) -> SleepSet {
-        if self.steps_commute { SleepSet(edge.process) } else { SleepSet::EMPTY }
+        if self.steps_commute && self.entries_of(edge.transition) == 0 {
+            SleepSet(edge.process)
+        } else {
+            SleepSet::EMPTY
+        }
     }
 
     /// Replaces `edges` with the steps that `state` allows, those of messages first, but does not
@@ -64,8 +74,8 @@ impl Tables {
         let (first_place, shared) = (self.processes + 1, self.shared(state));
         let is_down = |id: usize| self.has_down && self.facts(state[id]).phase == Phase::Down;
         let mut add = |process, need, message, transition| {
-            if let Need::Spends(budget) = need {
-                self.shared.get(&shared.after(budget)).ok_or(Miss::Shared(shared.after(budget)))?;
+            if self.has_history || matches!(need, Need::Spends(_)) {
+                self.shared_after(state, need, transition)?;
             }
             edges.push(Edge { process, need, message, transition, after: 0 });
             Ok(())
@@ -83,10 +93,8 @@ impl Tables {
                 is_down,
                 is_next,
                 |fate, need| {
-                    let delivery = || {
-                        self.deliveries.get(&(local, message)).ok_or(Miss::Delivery(local, message))
-                    };
-                    let transition = (fate == Fate::Deliver).then(delivery).transpose()?.copied();
+                    let delivery = || self.delivery(local, message);
+                    let transition = (fate == Fate::Deliver).then(delivery).transpose()?;
                     add(to, need, Some((place, fate)), transition)
                 },
             )?;
@@ -108,7 +116,57 @@ impl Tables {
                 }
             }
         }
+        if self.unit.is_some() && self.can_time_pass(state)? {
+            must_go_on = true;
+            add(0, Need::Inevitable, None, None)?;
+        }
         Ok(must_go_on)
+    }
+
+    /// Whether all can wait for one unit, and that changes something.
+    fn can_time_pass(&self, state: &State) -> Result<bool, Miss> {
+        let locals = self
+            .locals(state)
+            .iter()
+            .map(|it| (it, self.older_locals.get(it).ok_or(Miss::OlderLocal(*it))));
+        let messages = self
+            .messages(state)
+            .iter()
+            .map(|it| (it, self.older_messages.get(it).ok_or(Miss::OlderMessage(*it))));
+        let mut changes = false;
+        for (now, older) in locals.chain(messages) {
+            let Some(older) = older? else { return Ok(false) };
+            changes |= older != now;
+        }
+        Ok(changes)
+    }
+
+    #[inline]
+    fn entries_of(&self, transition: Option<TransitionId>) -> u32 {
+        transition.filter(|_| self.has_history).map_or(0, |one| self.transition(one).entries)
+    }
+
+    /// The number of the shared part after a step.
+    #[inline]
+    fn shared_after(
+        &self,
+        state: &State,
+        need: Need,
+        transition: Option<TransitionId>,
+    ) -> Result<u32, Miss> {
+        let mut shared = state[self.processes];
+        if let Need::Spends(budget) = need {
+            let after = self.shared(state).after(budget);
+            shared = self.shared.get_index_of(&after).ok_or(Miss::Shared(after))? as u32;
+        }
+        match self.entries_of(transition) {
+            0 => Ok(shared),
+            entries => self
+                .after_entries
+                .get(&(shared, entries))
+                .copied()
+                .ok_or(Miss::Entries(shared, entries)),
+        }
     }
 
     /// Gives each edge of `state` the fingerprint of where it leads.
@@ -122,13 +180,23 @@ impl Tables {
     ) {
         let Scratch { queue_lengths, words } = scratch;
         self.count_queues(state, 1, queue_lengths);
+        let is_plain = !(self.message_set || self.uses_symmetry);
         for edge in edges {
             edge.after = match (edge.transition, edge.need) {
-                (Some(transition), Need::Inevitable | Need::Optional) => fingerprint
-                    .wrapping_add(self.difference(state, edge, transition, queue_lengths)),
+                (Some(transition), Need::Inevitable | Need::Optional)
+                    if is_plain && self.entries_of(edge.transition) == 0 =>
+                {
+                    fingerprint.wrapping_add(self.difference(
+                        state,
+                        edge,
+                        transition,
+                        queue_lengths,
+                    ))
+                }
                 _ => {
                     words.clear();
                     self.follow(state, edge, words);
+                    self.canonicalize(words);
                     self.fingerprint(words)
                 }
             };
@@ -145,6 +213,7 @@ impl Tables {
             let place = start + place as usize;
             match fate {
                 Fate::Duplicate => words.insert(place, words[place]),
+                _ if self.is_kept(words[place]) => {}
                 _ if self.reorder => _ = words.swap_remove(place),
                 _ => _ = words.remove(place),
             }
@@ -152,11 +221,22 @@ impl Tables {
         if let Some(transition) = edge.transition {
             self.transit(words, start, edge.process.into(), transition);
         }
-        if let Need::Spends(budget) = edge.need {
-            let shared = self.shared.get_index_of(&self.shared(state).after(budget));
+        const IS_LISTED: &str = "listing the edge has made sure of it";
+        if self.has_history || matches!(edge.need, Need::Spends(_)) {
             words[start + self.processes] =
-                shared.expect("listing the edge has made sure of it") as u32;
+                self.shared_after(state, edge.need, edge.transition).ok().expect(IS_LISTED);
         }
+        if edge.is_of_time() {
+            let (locals, rest) = words[start..].split_at_mut(self.processes);
+            locals.iter_mut().for_each(|it| *it = self.older_locals[it].expect(IS_LISTED));
+            rest[1..].iter_mut().for_each(|it| *it = self.older_messages[it].expect(IS_LISTED));
+        }
+    }
+
+    /// Whether the message stays once it has arrived, and is there only once.
+    #[inline]
+    fn is_kept(&self, message: MessageId) -> bool {
+        self.message_set && self.link(message).from != self.link(message).to
     }
 
     pub(super) fn fingerprint(&self, state: &State) -> u64 {
@@ -244,7 +324,9 @@ impl Tables {
         words[start + process] = transition.next;
         let messages = start + self.processes + 1;
         for &message in self.sends(transition) {
-            if self.reorder {
+            if self.is_kept(message) && words[messages..].contains(&message) {
+                continue;
+            } else if self.reorder {
                 words.push(message);
             } else {
                 let link = self.link(message);

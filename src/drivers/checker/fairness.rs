@@ -67,14 +67,24 @@ impl Eventuality {
     }
 }
 
-pub(super) fn is_timeout(model: &Model, edge: &Edge) -> bool {
-    edge.transition.is_some_and(|one| model.tables().details(one).step.is_timeout())
+/// Whether the edge stands for a wait.
+pub(super) fn takes_time(model: &Model, edge: &Edge) -> bool {
+    let (tables, is_timed) = (model.tables(), model.tables().unit.is_some());
+    edge.is_of_time()
+        || edge.transition.is_some_and(|one| tables.details(one).step.takes_time(is_timed))
+}
+
+fn has_timer(model: &Model, state: &State) -> bool {
+    model
+        .tables()
+        .locals(state)
+        .iter()
+        .any(|&local| !model.locals.local(local).node.timers().is_empty())
 }
 
 /// Whether a timer runs although a message or a reply is due.
 pub(super) fn has_early_timer(model: &Model, state: &State) -> bool {
-    let has_timer = |&local: &u32| !model.locals.local(local).node.timers().is_empty();
-    !model.tables().is_quiet(state) && model.tables().locals(state).iter().any(has_timer)
+    !model.tables().is_quiet(state) && has_timer(model, state)
 }
 
 /// What is due in a state.
@@ -86,6 +96,9 @@ pub(super) fn obligations(model: &mut Model, state: &State) -> Result<Vec<Obliga
             obligations.extend(Obligation::of(&model.tables().details(transition).step, process));
         }
     }
+    obligations.extend(
+        (model.tables().unit.is_some() && has_timer(model, state)).then_some(Obligation::Time),
+    );
     Ok(obligations)
 }
 
@@ -104,6 +117,7 @@ pub(super) fn does(
     let arrives =
         edge.message.is_some_and(|(place, _)| arrival(model, state[place as usize]) == *obligation);
     arrives
+        || (edge.is_of_time() && *obligation == Obligation::Time)
         || edge.transition.map(|one| model.tables().details(one)).is_some_and(|details| {
             Obligation::of(&details.step, process).as_ref() == Some(obligation)
                 || details

@@ -23,7 +23,9 @@ pub(super) struct InStep {
 impl InStep {
     /// `None` unless `edge` is a timeout, and another may follow it.
     pub(super) fn after(model: &mut Model, state: &State, edge: &Edge) -> Result<Option<Self>> {
-        let Some(length) = timer_length(model, state, edge) else { return Ok(None) };
+        // Where time passes in steps, timers that are due together fire together anyway.
+        let length = timer_length(model, state, edge).filter(|_| model.tables().unit.is_none());
+        let Some(length) = length else { return Ok(None) };
         let in_step = Self { length, next_process: edge.process + 1 };
         Ok((!in_step.followers(model, state)?.is_empty()).then_some(in_step))
     }

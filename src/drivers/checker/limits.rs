@@ -5,6 +5,7 @@ use crate::drivers::handler;
 use crate::drivers::interrupt::Interrupt;
 use crate::drivers::quota::Quota;
 
+#[derive(Clone)]
 pub(super) struct Limits {
     pub(super) states: u64,
     bytes: u64,

@@ -123,8 +123,9 @@ impl Liveness {
         let (known, mut never_quiet) = (self.bad.len(), Vec::new());
         for members in region.loops() {
             let neglected = region.neglected(model, &members)?;
-            let is_for_timers =
-                neglected.iter().all(|obligation| matches!(obligation, Obligation::Timer(..)));
+            let is_for_timers = neglected
+                .iter()
+                .all(|obligation| matches!(obligation, Obligation::Timer(..) | Obligation::Time));
             let is_quiet = |&node: &u32| model.tables().is_quiet(region.state(node));
             if !neglected.is_empty() && is_for_timers && !members.iter().any(is_quiet) {
                 never_quiet

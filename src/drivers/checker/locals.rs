@@ -9,18 +9,25 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::fingerprint::{local_key, message_key, scramble};
+use super::limits::Limits;
+use super::orbits::Orbits;
 use super::tables::{
-    Details, Facts, Link, LocalId, MessageId, Miss, Tables, Transition, TransitionId,
+    Details, Facts, Link, LocalId, MessageId, Miss, Shared, Tables, Transition, TransitionId,
 };
 use super::timer_lengths::TimerLengths;
+use crate::actor::history::{Entry, History};
 use crate::actor::{BoxedMessage, Message, Phase, ProcessId, hashed_bytes};
+use crate::drivers::bounds::Bounds;
 use crate::drivers::boxed::Boxed;
 use crate::drivers::choices::{Allowance, Budgets};
 use crate::drivers::handler::{self, Call, Effects};
 use crate::drivers::machine::{Input, StateMachine};
+use crate::drivers::network::{Time, gcd, nanos};
 use crate::drivers::node::Node;
+use crate::drivers::properties::{Properties, PropertySet};
 use crate::drivers::quota::Quota;
 use crate::drivers::spec::Addressed;
+use crate::drivers::stepper::Position;
 use crate::error::{Error, Result};
 use crate::trace::{Fate, Inputs, Role, Step};
 
@@ -43,9 +50,23 @@ pub(super) struct Locals {
     pub(super) tables: Tables,
     /// Those at the start. A step that they do not allow is never worked out.
     budgets: Budgets,
-    inputs: Inputs,
+    pub(super) inputs: Inputs,
+    pub(super) properties: Properties,
     states: IndexSet<Local, FxBuildHasher>,
-    messages: IndexSet<Addressed, FxBuildHasher>,
+    /// Each with the time that it has left to arrive, or 0 if it has any.
+    pub(super) messages: IndexSet<(Addressed, Time), FxBuildHasher>,
+    max_delay: Option<Time>,
+    /// The greatest common divisor of all lengths of time so far. The tables are right only while it is theirs.
+    pub(super) unit: Option<Time>,
+    pub(super) histories: IndexSet<History<BoxedMessage>, FxBuildHasher>,
+    /// What transitions add to a history.
+    pub(super) entries: IndexSet<Vec<Entry<BoxedMessage>>, FxBuildHasher>,
+    /// The properties that some history was too hard for.
+    pub(super) undecided: PropertySet,
+    pub(super) orbits: Option<Orbits>,
+    pub(super) limits: Limits,
+    /// Whether the latest error says that one of those has come.
+    pub(super) is_out_of_room: bool,
     pub(super) timer_lengths: TimerLengths,
     pub(super) bytes: usize,
     pub(super) quota: Quota,
@@ -54,17 +75,26 @@ pub(super) struct Locals {
 }
 
 impl Locals {
-    pub(super) fn new(tables: Tables, budgets: Budgets, inputs: Inputs, quota: Quota) -> Self {
-        let (states, messages, timer_lengths) = Default::default();
+    pub(super) fn new(tables: Tables, start: &Position, bounds: &Bounds, quota: &Quota) -> Self {
+        let (states, messages, histories, timer_lengths) = Default::default();
         Self {
+            unit: tables.unit,
             tables,
-            budgets,
-            inputs,
+            budgets: start.budgets,
+            inputs: start.execution.inputs.clone(),
+            properties: start.execution.judge.properties.clone(),
+            max_delay: start.execution.header.max_delay_ns,
+            histories,
+            entries: IndexSet::from_iter([Vec::new()]),
+            undecided: 0,
+            orbits: None,
+            limits: Limits::new(bounds, quota),
+            is_out_of_room: false,
             states,
             messages,
             timer_lengths,
             bytes: 0,
-            quota,
+            quota: quota.clone(),
             has_outside_clients: false,
         }
     }
@@ -78,7 +108,7 @@ impl Locals {
     }
 
     pub(super) fn message(&self, message: MessageId) -> &Addressed {
-        &self.messages[message as usize]
+        &self.messages[message as usize].0
     }
 
     /// Asks the tables, and fills in what they lack until they can answer.
@@ -96,8 +126,40 @@ impl Locals {
                 }
                 Err(Miss::Own(local)) => self.work_out_own(local)?,
                 Err(Miss::Shared(shared)) => _ = self.tables.shared.insert(shared),
+                Err(Miss::Entries(shared, entries)) => self.extend_history(shared, entries)?,
+                Err(Miss::OlderLocal(local)) => self.age_local(local),
+                Err(Miss::OlderMessage(message)) => self.age_message(message),
             }
+            self.close_orbits()?;
         }
+    }
+
+    fn extend_history(&mut self, before: u32, entries: u32) -> Result<()> {
+        let shared = self.tables.shared[before as usize];
+        let mut history = self.histories[shared.history as usize].clone();
+        self.entries[entries as usize].iter().for_each(|entry| history.push(entry.clone()));
+        let shared = Shared { history: self.intern_history(history)?, ..shared };
+        let after = self.tables.shared.insert_full(shared).0 as u32;
+        self.tables.after_entries.insert((before, entries), after);
+        self.bytes += OVERHEAD_BYTES / 4;
+        Ok(())
+    }
+
+    fn age_local(&mut self, id: LocalId) {
+        let mut local = self.local(id).clone();
+        let older = (local.node.slack() != Some(0)).then(|| {
+            local.node.elapse(self.tables.unit.unwrap_or(0));
+            self.intern(local)
+        });
+        self.tables.older_locals.insert(id, older);
+    }
+
+    fn age_message(&mut self, id: MessageId) {
+        let (message, left) = self.messages[id as usize].clone();
+        let older = (self.max_delay.is_none() || left > 0).then(|| {
+            self.intern_message(message, left.saturating_sub(self.tables.unit.unwrap_or(0)))
+        });
+        self.tables.older_messages.insert(id, older);
     }
 
     fn work_out_own(&mut self, local: LocalId) -> Result<()> {
@@ -116,7 +178,11 @@ impl Locals {
 
     pub(super) fn work_out(&mut self, before: LocalId, step: Step) -> Result<TransitionId> {
         let sender = self.local(before).process;
-        let (local, Effects { out, .. }) = self.run_pure(before, &step)?;
+        let (local, Effects { out, mut entries, .. }) = self.run_pure(before, &step)?;
+        entries.retain(|entry| self.tables.has_history && !matches!(entry, Entry::Lose(_)));
+        let entries = self.entries.insert_full(entries).0 as u32;
+        let lengths = out.timers.iter().filter_map(|&(_, length)| length.map(nanos));
+        self.unit = self.unit.map(|unit| lengths.fold(unit, gcd));
         let next = self.intern(local);
         self.timer_lengths.note_set(sender, &out.timers);
         for &timer in self.states[next as usize].node.timers() {
@@ -128,7 +194,7 @@ impl Locals {
         }
         let first = self.tables.sends.len();
         for (to, payload) in out.sends {
-            let message = self.intern_message((sender, to, payload));
+            let message = self.intern_message((sender, to, payload), self.max_delay.unwrap_or(0));
             difference = difference.wrapping_add(message_key(message, 0));
             self.tables.sends.push(message);
         }
@@ -138,7 +204,7 @@ impl Locals {
         let own_bytes =
             size_of::<(Transition, Details)>() + size_of::<MessageId>() * (3 + sends.len());
         self.bytes += 2 * own_bytes;
-        self.tables.transitions.push(Transition { next, difference, sends });
+        self.tables.transitions.push(Transition { next, entries, difference, sends });
         let timers = out.timers.iter().map(|&(timer, _)| timer).collect();
         self.tables.details.push(Details { before, step, timers });
         Ok(self.tables.transitions.len() as TransitionId - 1)
@@ -162,7 +228,8 @@ impl Locals {
             let is_alike = run().is_ok_and(|(other_node, other)| {
                 // The order of sends to different processes makes no state of its own, but a trace
                 // numbers its messages by it.
-                (&other_node, &other.out.sends) == (&node, &effects.out.sends)
+                (&other_node, &other.out.sends, &other.entries)
+                    == (&node, &effects.out.sends, &effects.entries)
             });
             if !is_alike {
                 return Err(impure(before, &input));
@@ -173,7 +240,7 @@ impl Locals {
         Ok((Local { process: before.process, node, allowance }, effects))
     }
 
-    fn input(&self, process: ProcessId, step: &Step) -> Input<BoxedMessage> {
+    pub(super) fn input(&self, process: ProcessId, step: &Step) -> Input<BoxedMessage> {
         match *step {
             Step::Message(message, _) => {
                 let (from, _, payload) = self.message(message as MessageId).clone();
@@ -206,14 +273,30 @@ impl Locals {
         index as LocalId
     }
 
-    pub(super) fn intern_message(&mut self, message: Addressed) -> MessageId {
+    pub(super) fn intern_message(&mut self, message: Addressed, time_left: Time) -> MessageId {
         let link = Link { from: message.0 as u16, to: message.1 as u16 };
-        let (index, is_new) = self.messages.insert_full(message);
+        let (index, is_new) = self.messages.insert_full((message, time_left));
         if is_new {
             self.bytes += estimate_bytes(&self.messages[index]);
             self.tables.links.push(link);
         }
         index as MessageId
+    }
+
+    pub(super) fn intern_history(&mut self, history: History<BoxedMessage>) -> Result<u32> {
+        if let Some(known) = self.histories.get_index_of(&history) {
+            return Ok(known as u32);
+        }
+        let (broken, undecided) = if self.tables.has_history {
+            self.properties.assess_history(&history)?
+        } else {
+            (0, 0)
+        };
+        self.undecided |= undecided;
+        self.quota.charge(history.entries().len());
+        self.bytes += estimate_bytes(&history);
+        self.tables.broken_by_history.push(broken);
+        Ok(self.histories.insert_full(history).0 as u32)
     }
 }
 

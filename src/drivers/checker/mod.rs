@@ -1,10 +1,12 @@
 //! The driver that takes every order of events, breadth first.
 
 // The model.
+mod canonical;
 mod edges;
 mod fingerprint;
 mod locals;
 mod model;
+mod orbits;
 mod rebase;
 mod tables;
 mod timer_lengths;
@@ -38,11 +40,13 @@ use search::{End, Goal, Search};
 pub(crate) use state_sets::StateSets;
 
 use super::bounds::Bounds;
-use super::properties::PropertySet;
+use super::network::Time;
+use super::properties::{PropertySet, undecided};
 use super::quota::Quota;
 use super::spec::{Options, Spec};
 use super::stepper::{Position, Stepper};
 use crate::actor::Verdict;
+use crate::actor::history::Entry;
 use crate::error::{Error, Result};
 use crate::trace::Trace;
 
@@ -71,6 +75,9 @@ pub struct Check {
     pub property: Option<&'static str>,
     /// What the search has left out, in words for people.
     pub caveats: Vec<String>,
+    /// Each constraint that has kept the search from some states, and the depth if it has, in words for people.
+    /// A pass holds only within these.
+    pub cut_by: Vec<String>,
     /// The *sometimes* properties that some state bore out.
     pub(crate) witnessed: PropertySet,
     /// Whether it has shifted clocks down, and so holds only if `rebase` is right.
@@ -92,6 +99,7 @@ impl Check {
             is_shortest: true,
             is_safe: false,
             caveats: Vec::new(),
+            cut_by: Vec::new(),
             witnessed: 0,
             rests_on_rebase: false,
         }
@@ -114,7 +122,7 @@ impl Check {
 }
 
 pub(crate) fn check(spec: &Spec, bounds: &Bounds, quota: &Quota) -> Result<Check> {
-    let spec = if bounds.starvation { spec.clone() } else { spec.without_rebase() };
+    let spec = if spec.rebases(bounds.starvation) { spec.clone() } else { spec.without_rebase() };
     let (bounds, own_quota) = (bounds.clone(), quota.clone());
     quota.watch(move || {
         let start = Position::start(&spec, &bounds)?;
@@ -126,13 +134,31 @@ pub(crate) fn check(spec: &Spec, bounds: &Bounds, quota: &Quota) -> Result<Check
                 ));
             }
         }
-        Checker::new(&start, &bounds, &own_quota)?.check(&start, true)
+        check_in_units(&start, &bounds, &own_quota, true)
     })
 }
 
 /// Goes on from a position that has not failed, on this thread.
 pub(crate) fn check_from(start: &Position, bounds: &Bounds, quota: &Quota) -> Result<Check> {
-    Checker::new(start, bounds, quota)?.check(start, false)
+    check_in_units(start, bounds, quota, false)
+}
+
+/// Begins again whenever it meets a timer whose length takes a smaller unit of time.
+fn check_in_units(
+    start: &Position,
+    bounds: &Bounds,
+    quota: &Quota,
+    is_whole: bool,
+) -> Result<Check> {
+    let mut unit = start.execution.unit;
+    loop {
+        let mut checker = Checker::new(start, bounds, quota, unit)?;
+        let found = checker.search_gravest();
+        match checker.model.locals.unit {
+            Some(smaller) if smaller != unit => unit = smaller,
+            _ => return checker.conclude(found?, start, is_whole),
+        }
+    }
 }
 
 impl Stepper {
@@ -167,20 +193,29 @@ struct Checker {
 }
 
 impl Checker {
-    fn new(start: &Position, bounds: &Bounds, quota: &Quota) -> Result<Self> {
+    fn new(start: &Position, bounds: &Bounds, quota: &Quota, unit: Time) -> Result<Self> {
         let monitor = start.execution.spec.monitor(&Options::of(&start.execution.header));
         let (safety, limits) = (Safety::new(monitor), Limits::new(bounds, quota));
-        Ok(Self { model: Model::new(start, bounds, quota)?, safety, limits })
+        Ok(Self { model: Model::new(start, bounds, quota, unit)?, safety, limits })
     }
 
     /// `is_whole` says that `start` is the first state of all.
-    fn check(&mut self, start: &Position, is_whole: bool) -> Result<Check> {
-        let (end, states, is_exhausted) = self.search_gravest()?;
-        let properties = self.model.properties.clone();
+    fn conclude(
+        &mut self,
+        (end, states, is_exhausted): (End, u64, bool),
+        start: &Position,
+        is_whole: bool,
+    ) -> Result<Check> {
+        let (properties, cut_by) = (self.model.properties.clone(), self.cut_by());
+        let too_hard = properties.first(self.model.locals.undecided & !self.model.bounds.ignored);
         let unseen = properties
             .first(properties.sometimes() & !self.safety.witnessed & !self.model.bounds.ignored)
             .filter(|_| is_whole);
         let (verdict, counterexample, property) = match end {
+            End::Exhausted if unseen.is_some() && !cut_by.is_empty() => {
+                (Verdict::Inconclusive, None, None)
+            }
+            End::Exhausted if too_hard.is_some() => (Verdict::Inconclusive, None, None),
             End::Exhausted if unseen.is_some() => (Verdict::Violated, None, unseen),
             End::Exhausted => (Verdict::Ok, None, None),
             End::Limit | End::MayLoop => (Verdict::Inconclusive, None, None),
@@ -193,13 +228,24 @@ impl Checker {
         let is_mild = counterexample.is_some() && !is_final(verdict);
         let caveats = match verdict {
             Verdict::Ok => self.caveats(states),
+            Verdict::Inconclusive if is_exhausted => {
+                let unseen = unseen.map(|name| {
+                    format!(
+                        "`{}` holds in no state within {}",
+                        name.escape_debug(),
+                        cut_by.join(" and ")
+                    )
+                });
+                Vec::from_iter(too_hard.map(undecided).or(unseen))
+            }
             _ if is_mild && !is_exhausted => {
                 vec![format!("a graver failure may lie beyond the first {states} states")]
             }
             _ => Vec::new(),
         };
         Ok(Check {
-            is_safe: is_exhausted && !self.safety.has_broken,
+            is_safe: is_exhausted && !self.safety.has_broken && too_hard.is_none(),
+            cut_by,
             caveats,
             witnessed: self.safety.witnessed,
             rests_on_rebase: self.model.rebased.has_shifted(),
@@ -207,8 +253,21 @@ impl Checker {
         })
     }
 
+    fn cut_by(&self) -> Vec<String> {
+        let Model { properties, exceeded, bounds, is_too_deep, .. } = &self.model;
+        let constraints =
+            properties.names(*exceeded).map(|it| format!("the constraint `{}`", it.escape_debug()));
+        let depth =
+            bounds.depth.filter(|_| *is_too_deep).map(|steps| format!("a depth of {steps}"));
+        constraints.chain(depth).collect()
+    }
+
     fn caveats(&self, states: u64) -> Vec<String> {
-        let Model { bounds, has_left_out_timers, .. } = &self.model;
+        let Model { bounds, has_left_out_timers, properties, locals, spec, .. } = &self.model;
+        let asks_history = properties.of_history() & !bounds.ignored != 0;
+        let has_answer =
+            |entries: &Vec<_>| entries.iter().any(|it| matches!(it, Entry::Return(..)));
+        let uses_symmetry = locals.tables.uses_symmetry;
         let all = [
             (
                 states == 1,
@@ -228,8 +287,27 @@ impl Checker {
                 bounds.duplicates > 0 && !bounds.reorder,
                 "on a FIFO link a copy comes right behind its message; `--reorder` lets it come late",
             ),
+            (
+                asks_history && !locals.entries.iter().any(has_answer),
+                "no call was answered and judged; an actor lists what it may be asked in `operations`",
+            ),
+            (
+                bounds.symmetry && !uses_symmetry && !locals.tables.renamings.swaps.is_empty(),
+                "symmetry was left off, since a wait may go on around a loop; `--safety` keeps it on",
+            ),
+            (
+                uses_symmetry && !self.safety.has_tried_all_renamings,
+                "that the properties treat renamed states alike was tested only on a sample",
+            ),
         ];
-        all.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| text.to_owned()).collect()
+        let cut =
+            self.cut_by().into_iter().map(|bound| format!("nothing was checked beyond {bound}"));
+        let delay = spec.max_delay().map(|most| format!(", and no message takes over {most:?}"));
+        let time = spec.is_timed().then(|| {
+            format!("it holds only if every timer fires on time{}", delay.unwrap_or_default())
+        });
+        let all = all.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| text.to_owned());
+        cut.chain(time).chain(all).collect()
     }
 
     /// Searches again after each failure, for a graver one. If a limit ends that, the failure
@@ -262,14 +340,15 @@ impl Checker {
             return self.search(Goal::Safety);
         }
         // Shifted clocks close loops that no local transition shows.
-        let goal = if self.model.bounds.starvation {
-            Goal::Loops(Liveness::new(true))
-        } else {
-            Goal::FinalStates
-        };
-        let mut found = self.search(goal)?;
+        let may_loop = self.model.bounds.starvation || self.model.rebases;
+        let mut found = if may_loop { (End::MayLoop, 0) } else { self.search(Goal::FinalStates)? };
         let mut states = found.1;
-        if matches!(found.0, End::MayLoop) && !self.model.bounds.starvation {
+        if matches!(found.0, End::MayLoop) {
+            // A loop up to renaming may be unfair although it looks fair, and the other way round.
+            self.model.locals.tables.uses_symmetry = false;
+            if let Some(ended) = self.find_horizon()? {
+                return Ok(ended);
+            }
             found = self.search(Goal::Loops(Liveness::new(true)))?;
             states = states.max(found.1);
         }
@@ -279,9 +358,23 @@ impl Checker {
         Ok(if matches!(found.0, End::Failure(_)) { found } else { (found.0, states) })
     }
 
+    /// Keeps the search for loops within the depth. Returns how that has ended, unless all went well.
+    fn find_horizon(&mut self) -> Result<Option<(End, u64)>> {
+        if self.model.bounds.depth.is_none() || self.model.horizon.is_some() {
+            return Ok(None);
+        }
+        let mut search =
+            Search::new(&mut self.model, &mut self.safety, &self.limits, Goal::Safety)?;
+        match search.run()? {
+            End::Exhausted => self.model.horizon = Some(search.into_seen()),
+            end => return Ok(Some((end, search.states()))),
+        }
+        Ok(None)
+    }
+
     /// Also returns how many states it reached.
     fn search(&mut self, goal: Goal) -> Result<(End, u64)> {
-        let mut search = Search::new(&mut self.model, &mut self.safety, &self.limits, goal);
+        let mut search = Search::new(&mut self.model, &mut self.safety, &self.limits, goal)?;
         Ok((search.run()?, search.states()))
     }
 }

@@ -7,23 +7,36 @@ use rustc_hash::FxHashMap;
 use super::edges::{Edge, Scratch, SleepSet};
 use super::locals::{Local, Locals};
 
-use super::tables::{Shared, State, Tables};
+use super::seen::Seen;
+use super::tables::{MessageId, Shared, State, Tables};
+use crate::actor::history::History;
 use crate::actor::{Phase, ProcessId, Snapshot, Verdict};
 use crate::drivers::bounds::Bounds;
 use crate::drivers::machine::StateMachine;
+use crate::drivers::network::Time;
 use crate::drivers::node::Node;
-use crate::drivers::properties::Properties;
+use crate::drivers::properties::{Properties, PropertySet};
 use crate::drivers::quota::Quota;
-use crate::drivers::spec::{Addressed, Spec};
-use crate::drivers::stepper::{Position, Shape};
-use crate::error::Result;
+use crate::drivers::spec::Spec;
+use crate::drivers::stepper::Position;
+use crate::error::{Error, Result};
 
 pub(super) struct Model {
     pub(super) spec: Spec,
     pub(super) bounds: Bounds,
     pub(super) properties: Properties,
     pub(super) locals: Locals,
+    /// With its real ids.
     pub(super) first: Vec<u32>,
+    /// Whether it shifts clocks down.
+    pub(super) rebases: bool,
+    /// Those that are in force, and those that have cut some way short.
+    pub(super) constraints: PropertySet,
+    pub(super) exceeded: PropertySet,
+    /// Whether the depth has.
+    pub(super) is_too_deep: bool,
+    /// The states within the depth, for the search for loops.
+    pub(super) horizon: Option<Seen>,
     pub(super) rebased: Rebased,
     pub(super) has_leads_to: bool,
     /// Whether the search for loops has passed over a timer, for being early.
@@ -34,22 +47,49 @@ pub(super) struct Model {
 }
 
 impl Model {
-    pub(super) fn new(start: &Position, bounds: &Bounds, quota: &Quota) -> Result<Self> {
+    /// In a timed one, a `unit` of time passes in one step.
+    pub(super) fn new(
+        start: &Position,
+        bounds: &Bounds,
+        quota: &Quota,
+        unit: Time,
+    ) -> Result<Self> {
         let execution = &start.execution;
         let properties = execution.judge.properties.clone();
         let has_leads_to = properties.leads_to() & !bounds.ignored != 0 && !bounds.safety;
         let has_faults =
             start.budgets.couple_processes() || execution.nodes.iter().any(Node::is_down);
-        let steps_commute = !(has_faults || has_leads_to || bounds.starvation);
-        let Bounds { processes, reorder, .. } = *bounds;
-        let tables = Tables { processes, reorder, steps_commute, ..Tables::default() };
+        let Bounds { processes, reorder, message_set, starvation, symmetry, ignored, .. } = *bounds;
+        let (rebases, constraints) =
+            (execution.spec.rebases(starvation), properties.constraints() & !ignored);
+        let unit = execution.header.timed.then_some(unit);
+        let has_history =
+            properties.of_history() & !ignored != 0 && execution.judge.history.is_some();
+        // Of two orders of the same steps, only one may stay within a constraint.
+        let steps_commute = !(has_faults || has_leads_to || starvation || rebases || symmetry)
+            && constraints == 0
+            && unit.is_none();
+        let tables = Tables {
+            processes,
+            reorder,
+            message_set,
+            has_history,
+            unit,
+            steps_commute,
+            ..Tables::default()
+        };
         let mut model = Self {
             spec: execution.spec.clone(),
             bounds: bounds.clone(),
             properties,
             scratch: tables.scratch(),
-            locals: Locals::new(tables, start.budgets, execution.inputs.clone(), quota.clone()),
+            locals: Locals::new(tables, start, bounds, quota),
             first: Vec::new(),
+            rebases,
+            constraints,
+            exceeded: 0,
+            is_too_deep: false,
+            horizon: None,
             rebased: Rebased::default(),
             has_leads_to,
             has_left_out_timers: false,
@@ -58,8 +98,39 @@ impl Model {
         for (&(process, timer), &(_, length)) in &execution.timers_set {
             model.locals.timer_lengths.note_set(process, &[(timer, Some(length))]);
         }
-        model.first = model.state_of(start)?;
+        let first = model.unshifted_state_of(start)?;
+        model.first = match rebases.then(|| model.rebase_and_test(&first)) {
+            // The search will come to the panic, and give its steps.
+            Some(Err(Error::Panicked { .. })) | None => first,
+            Some(shifted) => shifted?,
+        };
+        if symmetry {
+            model.locals.use_symmetry(&model.spec)?;
+        }
         Ok(model)
+    }
+
+    /// The state that stands for this one.
+    pub(super) fn canonical(&mut self, mut state: Vec<u32>) -> Result<Vec<u32>> {
+        self.locals.close_orbits()?;
+        self.tables().canonicalize(&mut state);
+        Ok(state)
+    }
+
+    /// Whether the state lies beyond a constraint or the depth, so that no way goes on from it.
+    pub(super) fn is_cut(&mut self, state: &State) -> Result<bool> {
+        if self
+            .horizon
+            .as_ref()
+            .is_some_and(|within| !within.contains(self.tables().fingerprint(state)))
+        {
+            return Ok(true);
+        } else if self.constraints == 0 {
+            return Ok(false);
+        }
+        let exceeded = self.properties.exceeded(self.constraints, &(&*self, state))?;
+        self.exceeded |= exceeded;
+        Ok(exceeded != 0)
     }
 
     pub(super) fn tables(&self) -> &Tables {
@@ -77,40 +148,51 @@ impl Model {
 
     /// Whether the tables alone say where an edge leads, with no property or `rebase` to ask.
     pub(super) fn is_tabular(&self) -> bool {
-        !self.has_leads_to && !self.bounds.starvation
+        !self.has_leads_to && !self.rebases
     }
 
     pub(super) fn bytes(&self) -> usize {
-        self.locals.bytes + self.rebased.bytes()
+        self.locals.bytes + self.rebased.bytes() + self.horizon.as_ref().map_or(0, |it| it.bytes)
     }
 
     /// The state in which a stepper is.
     pub(super) fn state_of(&mut self, position: &Position) -> Result<Vec<u32>> {
+        let state = self.unshifted_state_of(position)?;
+        if self.rebases { self.rebase(&state) } else { self.canonical(state) }
+    }
+
+    fn unshifted_state_of(&mut self, position: &Position) -> Result<Vec<u32>> {
         let Position { execution, budgets, allowances } = position;
         let processes = execution.nodes.iter().cloned().zip(allowances.iter().cloned()).enumerate();
         let locals =
             processes.map(|(process, (node, allowance))| Local { process, node, allowance });
 
         let pending = if self.has_leads_to { execution.judge.pending() } else { 0 };
-        let state = self.assemble(
+        let history = execution.judge.history.clone().filter(|_| self.tables().has_history);
+        let history = self.locals.intern_history(history.unwrap_or_else(History::new))?;
+        let messages = execution.in_flight.copies().map(|it| {
+            self.locals
+                .intern_message((it.from, it.to, it.message.clone()), execution.time_left(it))
+        });
+        let messages = messages.collect();
+        Ok(self.assemble(
             locals.collect(),
-            Shared { budgets: *budgets, pending },
-            Shape::messages_of(execution),
-        );
-        if self.bounds.starvation { self.rebase(&state) } else { Ok(state) }
+            Shared { budgets: *budgets, pending, history },
+            messages,
+        ))
     }
 
     pub(super) fn assemble(
         &mut self,
         locals: Vec<Local>,
         shared: Shared,
-        mut messages: Vec<Addressed>,
+        mut messages: Vec<MessageId>,
     ) -> Vec<u32> {
-        messages.sort_by_key(|&(from, to, _)| (from, to));
+        messages.sort_by_key(|&message| self.tables().link(message));
         let mut state: Vec<u32> =
             locals.into_iter().map(|local| self.locals.intern(local)).collect();
         state.push(self.locals.tables.shared.insert_full(shared).0 as u32);
-        state.extend(messages.into_iter().map(|message| self.locals.intern_message(message)));
+        state.extend(messages);
         state
     }
 
@@ -143,7 +225,7 @@ impl Model {
 
     pub(super) fn state_after(&mut self, state: &State, edge: &Edge) -> Result<Vec<u32>> {
         let after = self.unshifted_after(state, edge)?;
-        if self.bounds.starvation { self.rebase_and_test(&after) } else { Ok(after) }
+        if self.rebases { self.rebase_and_test(&after) } else { self.canonical(after) }
     }
 
     /// Like [`state_after`](Self::state_after), but it never shifts clocks.

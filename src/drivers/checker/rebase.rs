@@ -24,6 +24,7 @@ impl Model {
             "`rebase` of {} gives a message another sender or receiver; leave those as they are",
             self.spec.name
         );
+        let messages = messages.into_iter().map(|it| self.locals.intern_message(it, 0)).collect();
         Ok(self.assemble(locals, self.tables().shared(state), messages))
     }
 

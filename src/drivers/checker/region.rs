@@ -9,7 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::components::components;
 use super::counterexample::Hop;
 use super::edges::Edge;
-use super::fairness::{Eventuality, does, has_early_timer, is_timeout, obligations};
+use super::fairness::{Eventuality, does, has_early_timer, obligations, takes_time};
 use super::fingerprint::scramble;
 use super::in_step::InStep;
 use super::model::Model;
@@ -85,12 +85,16 @@ impl Region {
     /// Gives the next node its arcs, but none to a state that `is_done`.
     pub(super) fn grow(&mut self, model: &mut Model, is_done: impl Fn(u64) -> bool) -> Result<()> {
         let (state, mut arcs) = (self.nodes[self.expanded].state.clone(), Vec::new());
+        if model.is_cut(&state)? {
+            self.expanded += 1;
+            return Ok(());
+        }
         let Scope { wait, is_never_quiet } = self.scope;
         let bars_timers = !is_never_quiet && has_early_timer(model, &state);
         self.lacks_early_timer |= bars_timers;
         let mut edges = model.edges(&state)?;
         if bars_timers {
-            edges.retain(|edge| !is_timeout(model, edge));
+            edges.retain(|edge| !takes_time(model, edge));
             if let Some(in_step) = self.nodes[self.expanded].in_step {
                 edges.extend(in_step.timeouts(model, &state)?);
             }

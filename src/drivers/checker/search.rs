@@ -65,6 +65,8 @@ pub(super) struct Search<'s> {
     expanded: u32,
     /// One for each state, in the order of discovery.
     origins: Vec<Origin>,
+    /// The greatest depth so far, and the number of the first state that has it.
+    deepest: (u32, u32),
 }
 
 impl<'s> Search<'s> {
@@ -73,14 +75,30 @@ impl<'s> Search<'s> {
         safety: &'s mut Safety,
         limits: &'s Limits,
         goal: Goal,
-    ) -> Self {
+    ) -> Result<Self> {
         let (mut seen, mut frontier, mut blocks) = (Seen::new(), Frontier::default(), Vec::new());
-        let first = model.tables().fingerprint(&model.first);
+        let state = model.canonical(model.first.clone())?;
+        let first = model.tables().fingerprint(&state);
         seen.insert(&[first]);
-        Block::push_to(&mut blocks, first, SleepSet::EMPTY, |words| words.extend(&model.first));
+        Block::push_to(&mut blocks, first, SleepSet::EMPTY, |words| words.extend(state));
         frontier.extend(blocks);
         let origins = vec![Origin { parent: 0, edge: 0 }];
-        Self { model, safety, limits, goal, seen, frontier, expanded: 0, origins }
+        Ok(Self {
+            model,
+            safety,
+            limits,
+            goal,
+            seen,
+            frontier,
+            expanded: 0,
+            origins,
+            deepest: (0, 0),
+        })
+    }
+
+    /// The states that it has reached, and those one step beyond the depth.
+    pub(super) fn into_seen(self) -> Seen {
+        self.seen
     }
 
     pub(super) fn states(&self) -> u64 {
@@ -88,7 +106,10 @@ impl<'s> Search<'s> {
     }
 
     pub(super) fn run(&mut self) -> Result<End> {
-        let end = self.explore()?;
+        let end = match self.explore() {
+            Err(_) if self.model.locals.is_out_of_room => return Ok(End::Limit),
+            end => end?,
+        };
         let may_have_missed = match (&end, &self.goal) {
             (End::Exhausted, Goal::Loops(loops)) => loops.is_cut_short,
             (End::Exhausted | End::Limit, _) => self.may_miss_loops(),
@@ -122,8 +143,8 @@ impl<'s> Search<'s> {
 
     /// On all cores. It leaves over each state that may fail, or for which the tables lack something.
     fn expand_from_tables(&self, batch: &[Block]) -> Result<Vec<Expansion>> {
-        let (tables, is_tabular, passed) =
-            (self.model.tables(), self.model.is_tabular(), &self.safety.passed);
+        let (tables, passed) = (self.model.tables(), &self.safety.passed);
+        let is_tabular = self.model.is_tabular() && self.model.constraints == 0;
         for_each_block(batch, |_, block| {
             let (mut expansion, mut edges, mut scratch) =
                 (Expansion::for_block(block), Vec::new(), tables.scratch());
@@ -131,6 +152,7 @@ impl<'s> Search<'s> {
                 let (state, fingerprint, asleep) = block.get(place);
                 if is_tabular
                     && passed.contains(&tables.events_key(state))
+                    && tables.broken(state) == 0
                     && let Ok(must_go_on) = tables.list_edges(state, asleep, &mut edges)
                     && (must_go_on || !tables.has_wait(state))
                 {
@@ -146,7 +168,8 @@ impl<'s> Search<'s> {
 
     /// Goes through the batch in order. If that ends the search, it cuts `expansions` off there.
     fn judge(&mut self, batch: &[Block], expansions: &mut Vec<Expansion>) -> Result<Option<End>> {
-        let looks_at_all = !self.model.properties.is_empty() || matches!(self.goal, Goal::Loops(_));
+        let looks_at_all =
+            self.model.properties.of_states() != 0 || matches!(self.goal, Goal::Loops(_));
         let (mut first, mut edges, mut visits) = (self.expanded, Vec::new(), 0_u32);
         for (index, block) in batch.iter().enumerate() {
             let left_over = mem::take(&mut expansions[index].left_over);
@@ -157,6 +180,7 @@ impl<'s> Search<'s> {
                 let end = match self.visit(block, place, is_left_over.then_some(&mut edges))? {
                     Some(failure) => Some(End::Failure(Counterexample {
                         way_in: self.way_to(first + place)?,
+                        uses_symmetry: self.model.tables().uses_symmetry,
                         ..failure
                     })),
                     None => (visits % STATES_PER_LOOK == 0 && self.is_over_limit())
@@ -190,6 +214,10 @@ impl<'s> Search<'s> {
         if let Some(verdict) = self.safety.judge(self.model, state)? {
             return Ok(Some(Counterexample::new(verdict)));
         }
+        if self.model.is_cut(state)? {
+            edges.into_iter().for_each(Vec::clear);
+            return Ok(None);
+        }
         let is_final = match edges.map(|edges| self.model.expand(state, fingerprint, asleep, edges))
         {
             Some(Err(Error::Panicked { .. })) => {
@@ -215,23 +243,30 @@ impl<'s> Search<'s> {
         let targets: Vec<&[u64]> = expansions.iter().map(|one| &one.targets[..]).collect();
         let edges: usize = targets.iter().map(|list| list.len()).sum();
         self.model.locals.quota.charge(edges.div_ceil(EDGES_PER_STEP));
-        let new = self.seen.insert_all(&targets)?;
-        let new_edges =
-            |index: usize| new[index].iter().map(move |&at| &expansions[index].edges[at as usize]);
-        for (index, block) in batch.iter().enumerate() {
-            let origin = |&(place, edge, _): &(u32, u32, Edge)| Origin {
-                parent: self.expanded + place,
-                edge,
+        let mut new = self.seen.insert_all(&targets)?;
+        for ((block, expansion), new) in batch.iter().zip(expansions).zip(&mut new) {
+            let first = self.origins.len();
+            let origin = |&at: &u32| {
+                let (place, edge, _) = expansion.edges[at as usize];
+                Origin { parent: self.expanded + place, edge }
             };
-            self.origins.extend(new_edges(index).map(origin));
+            self.origins.extend(new.iter().map(origin));
+            self.keep_within_depth(first);
+            new.truncate(self.origins.len() - first);
             self.expanded += block.len() as u32;
         }
+        let new_edges =
+            |index: usize| new[index].iter().map(move |&at| &expansions[index].edges[at as usize]);
         if self.model.is_tabular() {
             let tables = self.model.tables();
             let built = for_each_block(batch, |index, block| {
                 let mut blocks = Vec::new();
                 for (place, _, edge) in new_edges(index) {
-                    let write = |words: &mut _| tables.follow(block.get(*place).0, edge, words);
+                    let write = |words: &mut Vec<u32>| {
+                        let start = words.len();
+                        tables.follow(block.get(*place).0, edge, words);
+                        tables.canonicalize(&mut words[start..]);
+                    };
                     Block::push_to(&mut blocks, edge.after, tables.sleep_set_after(edge), write);
                 }
                 blocks
@@ -252,13 +287,30 @@ impl<'s> Search<'s> {
         Ok(())
     }
 
+    /// Drops those of the states from `first` on that are too deep.
+    fn keep_within_depth(&mut self, first: usize) {
+        let Some(most) = self.model.bounds.depth else { return };
+        for number in first..self.origins.len() {
+            if self.origins[number].parent < self.deepest.1 {
+                continue;
+            } else if self.deepest.0 == most {
+                self.model.is_too_deep = true;
+                return self.origins.truncate(number);
+            }
+            self.deepest = (self.deepest.0 + 1, number as u32);
+        }
+    }
+
     fn may_miss_loops(&self) -> bool {
         matches!(self.goal, Goal::FinalStates) && may_loop(self.model)
     }
 
     fn is_over_limit(&self) -> bool {
         let loops = if let Goal::Loops(loops) = &self.goal { loops.bytes() } else { 0 };
-        self.limits.is_exceeded(self.origins.len(), self.bytes() + loops + self.model.bytes())
+        self.model.locals.unit != self.model.tables().unit
+            || self
+                .limits
+                .is_exceeded(self.origins.len(), self.bytes() + loops + self.model.bytes())
     }
 
     /// Its own, with room for the fingerprints' table to double within one batch.
@@ -273,7 +325,8 @@ impl<'s> Search<'s> {
             choices.push(edge);
             number = parent;
         }
-        let (mut state, mut asleep) = (self.model.first.clone(), SleepSet::EMPTY);
+        let (mut state, mut asleep) =
+            (self.model.canonical(self.model.first.clone())?, SleepSet::EMPTY);
         let (mut way, mut edges) = (Vec::new(), Vec::new());
         for &choice in choices.iter().rev() {
             self.model.expand(

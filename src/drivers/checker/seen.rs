@@ -42,6 +42,14 @@ impl Seen {
         insert(&mut self.shards, 0, list)
     }
 
+    pub(super) fn contains(&self, fingerprint: u64) -> bool {
+        let (shard, sought) =
+            (&self.shards[fingerprint as usize % SHARDS], fingerprint.max(EMPTY + 1));
+        let (before, from_home) = shard.buckets.split_at(shard.home(sought));
+        let mut slots = from_home.iter().chain(before).flat_map(|Bucket(slots)| slots.iter().rev());
+        slots.find(|&&slot| slot == sought || slot == EMPTY) == Some(&sought)
+    }
+
     /// Inserts `lists`, as if one after the other.
     pub(super) fn insert_all(&mut self, lists: &[&[u64]]) -> Result<Vec<Vec<u32>>> {
         let new = match lists {

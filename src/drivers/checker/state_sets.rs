@@ -25,7 +25,7 @@ pub(crate) struct StateSets {
 impl StateSets {
     /// Also returns the first state.
     pub(crate) fn new(start: &Position, bounds: &Bounds) -> Result<(Self, Vec<u32>)> {
-        let mut model = Model::new(start, bounds, &Quota::unlimited())?;
+        let mut model = Model::new(start, bounds, &Quota::unlimited(), 0)?;
         model.locals.has_outside_clients = true;
         let first = model.first.clone();
         Ok((Self { model, progress: Default::default(), invocations: Default::default() }, first))

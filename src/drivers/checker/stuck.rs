@@ -55,6 +55,10 @@ impl ProgressSearch {
                 self.hopeful.extend(path.iter().map(|frame| frame.fingerprint));
                 return Ok(Some(false));
             }
+            // What lies beyond a bound may well serve them.
+            if model.is_cut(&next)? {
+                return Ok(Some(false));
+            }
             words += next.len();
             if words > MAX_WORDS || model.bytes() as u64 > model.bounds.max_memory {
                 return Ok(None);

@@ -12,8 +12,10 @@ use std::ops::Range;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::canonical::Renamings;
 use crate::actor::{Phase, Timer};
 use crate::drivers::choices::{Budget, Budgets};
+use crate::drivers::network::Time;
 use crate::drivers::properties::PropertySet;
 use crate::trace::Step;
 
@@ -28,6 +30,8 @@ pub(super) struct Shared {
     pub(super) budgets: Budgets,
     /// The leads-to properties that wait for their response.
     pub(super) pending: PropertySet,
+    /// The number of the history, which stays empty unless a property asks about it.
+    pub(super) history: u32,
 }
 
 impl Shared {
@@ -57,6 +61,8 @@ pub(super) struct Link {
 #[derive(Clone, Debug)]
 pub(super) struct Transition {
     pub(super) next: LocalId,
+    /// The number of what it adds to the history. 0 is nothing.
+    pub(super) entries: u32,
     /// How it changes a fingerprint, where every message is first on its link.
     pub(super) difference: u64,
     pub(super) sends: Range<u32>,
@@ -78,13 +84,22 @@ pub(super) enum Miss {
     Delivery(LocalId, MessageId),
     Own(LocalId),
     Shared(Shared),
+    /// The numbers of a shared part and of the entries that it gets.
+    Entries(u32, u32),
+    OlderLocal(LocalId),
+    OlderMessage(MessageId),
 }
 
 #[derive(Default)]
 pub(super) struct Tables {
     pub(super) processes: usize,
     pub(super) reorder: bool,
-    /// Whether every step depends on its own process and message alone.
+    pub(super) message_set: bool,
+    pub(super) has_history: bool,
+    /// How much time passes in one step, if any does.
+    pub(super) unit: Option<Time>,
+    pub(super) uses_symmetry: bool,
+    /// Whether every step depends on its own process and message alone, or else adds to the history.
     pub(super) steps_commute: bool,
     /// Whether a process is down in any local state.
     pub(super) has_down: bool,
@@ -95,6 +110,13 @@ pub(super) struct Tables {
     pub(super) details: Vec<Details>,
     pub(super) sends: Vec<MessageId>,
     pub(super) deliveries: FxHashMap<(LocalId, MessageId), TransitionId>,
+    /// The shared part after one with these entries.
+    pub(super) after_entries: FxHashMap<(u32, u32), u32>,
+    pub(super) broken_by_history: Vec<PropertySet>,
+    /// What each is a unit of time later. `None` if it cannot wait so long.
+    pub(super) older_locals: FxHashMap<LocalId, Option<LocalId>>,
+    pub(super) older_messages: FxHashMap<MessageId, Option<MessageId>>,
+    pub(super) renamings: Renamings,
 }
 
 impl Tables {
@@ -116,6 +138,25 @@ impl Tables {
 
     pub(super) fn sends(&self, transition: &Transition) -> &[MessageId] {
         &self.sends[transition.sends.start as usize..transition.sends.end as usize]
+    }
+
+    #[inline]
+    pub(super) fn delivery(
+        &self,
+        local: LocalId,
+        message: MessageId,
+    ) -> Result<TransitionId, Miss> {
+        self.deliveries.get(&(local, message)).copied().ok_or(Miss::Delivery(local, message))
+    }
+
+    /// The properties that the history of a state breaks.
+    #[inline]
+    pub(super) fn broken(&self, state: &State) -> PropertySet {
+        if self.has_history {
+            self.broken_by_history[self.shared(state).history as usize]
+        } else {
+            0
+        }
     }
 
     /// The transitions that a process can make without a message.

@@ -10,6 +10,11 @@ use rustc_hash::FxHashMap;
 use super::{Barriers, Stream, Time};
 use crate::actor::{LossCause, ProcessId};
 
+/// The share of a set's messages that come again, and how late, in longest delays.
+const LATE_COPIES: f64 = 0.25;
+const DELAYS_PER_LATE_COPY: Time = 32;
+const SHORTEST_TO_SCALE: Time = 100_000;
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct LinkPolicy {
     pub(crate) shortest: Time,
@@ -17,6 +22,7 @@ pub(crate) struct LinkPolicy {
     /// The extra delay to and from each slow process.
     pub(crate) slow: BTreeMap<ProcessId, Time>,
     pub(crate) reorder: bool,
+    pub(crate) message_set: bool,
     pub(crate) loss: f64,
     pub(crate) duplication: f64,
     pub(crate) seed: u64,
@@ -69,7 +75,8 @@ impl Links {
 
     /// Whether every message arrives once and at once, so that there is no fate to ask for.
     pub(crate) fn are_perfect(&self) -> bool {
-        let is_instant = self.policy.longest == 0 && self.policy.slow.is_empty();
+        let is_instant =
+            self.policy.longest == 0 && self.policy.slow.is_empty() && !self.policy.message_set;
         is_instant && self.barriers.is_empty() && self.loss == 0.0 && self.duplication == 0.0
     }
 
@@ -88,6 +95,14 @@ impl Links {
             Outcome::Lost(LossCause::Link)
         } else if link.rng.random_bool(self.duplication) {
             Outcome::ArrivesTwice(link.arrival(policy, now), link.arrival(policy, now))
+        } else if policy.message_set && link.rng.random_bool(LATE_COPIES) {
+            let first = link.arrival(policy, now);
+            let longest =
+                policy.longest.max(SHORTEST_TO_SCALE).saturating_mul(DELAYS_PER_LATE_COPY);
+            Outcome::ArrivesTwice(
+                first,
+                first.max(now).saturating_add(link.rng.random_range(1..=longest)),
+            )
         } else {
             Outcome::Arrives(link.arrival(policy, now))
         }

@@ -34,9 +34,15 @@ pub(crate) fn nanos(duration: Duration) -> Time {
     duration.as_nanos().try_into().unwrap_or(Time::MAX)
 }
 
+pub(crate) fn gcd(one: Time, other: Time) -> Time {
+    if other == 0 { one } else { gcd(other, one % other) }
+}
+
 /// The independent streams of random numbers that one seed gives.
 pub(crate) enum Stream {
     Link(ProcessId, ProcessId),
+    /// Its choices and actions.
+    Actor(ProcessId),
     Chaos,
     Turns,
     WideChaos,
@@ -48,6 +54,7 @@ impl Stream {
             Self::Chaos => 0,
             Self::Turns => 1,
             Self::WideChaos => 2,
+            Self::Actor(process) => 3 + process as u64,
             Self::Link(from, to) => (from as u64 + 1) << 32 | to as u64,
         };
         // An odd multiplier spreads the streams, so that neighbouring seeds share none.

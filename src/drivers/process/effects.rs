@@ -2,11 +2,12 @@
 
 use log::debug;
 
+use super::feed::Place;
 use super::{Context, Driver, Envelope, Feed, Process, Record};
 use crate::actor::BoxedMessage;
 use crate::drivers::machine::{Input, StateMachine};
 use crate::drivers::network::{Outcome, When, nanos};
-use crate::trace::{Fate, Step};
+use crate::trace::{Fate, Output, Step};
 
 impl<P: StateMachine> Process<P> {
     /// Steps the node, and carries out its effects. `step` names the step for its record.
@@ -43,13 +44,17 @@ impl<P: StateMachine> Process<P> {
     fn carry_out(&mut self, driver: &mut impl Driver<P::Message>) {
         let lines = || self.outputs.iter().filter(|output| output.has_event()).count();
         let events = self.unfinished.as_ref().map(|_| 1 + lines() + self.out.sends.len());
+        // Whatever a caller invokes once it has its answer must come later in the feed.
+        let has_return = || self.outputs.iter().any(|output| matches!(output, Output::Return(..)));
+        let feed = self.feed.as_ref().filter(|_| has_return()).cloned();
+        let place = feed.as_deref().map(Feed::next_place);
         // The client hears first: a message of this step may let another process return.
         let (serial, milestone) = self.notify_client(driver);
         if !self.out.timers.is_empty() {
             self.set_timers(driver);
         }
         match events {
-            Some(events) => self.send_and_record(events, serial, driver),
+            Some(events) => self.send_and_record(events, serial, place, driver),
             None if self.out.sends.is_empty() => {}
             None => _ = self.send_all(driver),
         }
@@ -63,11 +68,12 @@ impl<P: StateMachine> Process<P> {
         &mut self,
         events: usize,
         serial: Option<u64>,
+        place: Option<Place<'_>>,
         driver: &mut impl Driver<P::Message>,
     ) {
         let feed = self.feed.take();
         // Held while the messages go out, so that whoever receives one comes later in the feed.
-        let place = feed.as_deref().map(Feed::next_place);
+        let place = place.or_else(|| feed.as_deref().map(Feed::next_place));
         let mishaps = if self.out.sends.is_empty() { Vec::new() } else { self.send_all(driver) };
         let events = events + mishaps.len();
         let record = self.unfinished.as_mut().expect("the step has a record");

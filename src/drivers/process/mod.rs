@@ -54,6 +54,8 @@ pub(crate) struct Process<P: StateMachine> {
     queue: EventQueue<P::Message>,
     /// Those from outside that wait for their turn, oldest first.
     invocations: VecDeque<Invocation<P::Message>>,
+    /// Those that the protocol has put off, oldest first.
+    put_off: VecDeque<Invocation<P::Message>>,
     schedule: Schedule,
     links: Links,
     account: Account,
@@ -203,6 +205,10 @@ impl<P: StateMachine> Process<P> {
                 let strike = self.schedule.take_next();
                 self.undergo(strike, driver);
             }
+            Due::Invocation if self.can_catch_up() => {
+                let invocation = self.put_off.pop_front().expect("one is due");
+                self.begin_now(invocation, driver);
+            }
             Due::Invocation => {
                 let invocation = self.invocations.pop_front().expect("one is due");
                 self.begin(invocation, driver);
@@ -270,7 +276,7 @@ impl<P: StateMachine> Process<P> {
             return fault;
         }
         let turn = self.client.due().filter(|_| !self.is_down()).map(|time| (time, Due::Client));
-        if !self.invocations.is_empty() {
+        if !self.invocations.is_empty() || self.can_catch_up() {
             return earlier(fault, Some((0, Due::Invocation)));
         } else if fault.is_none() && self.queue.is_empty() {
             return turn;
@@ -293,8 +299,30 @@ impl<P: StateMachine> Process<P> {
         self.step(Input::Message(from, message), || Some(Step::Message(id, Fate::Deliver)), driver);
     }
 
+    /// Whether the protocol now takes an operation that it has put off.
+    #[inline]
+    fn can_catch_up(&self) -> bool {
+        self.put_off.front().is_some_and(|first| !self.node.machine.puts_off(first.operation))
+    }
+
     #[inline]
     fn begin(&mut self, invocation: Invocation<P::Message>, driver: &mut impl Driver<P::Message>) {
+        let is_behind =
+            |first: &Invocation<_>| first.operation.signature == invocation.operation.signature;
+        if self.node.machine.puts_off(invocation.operation)
+            || self.put_off.front().is_some_and(is_behind)
+        {
+            return self.put_off.push_back(invocation);
+        }
+        self.begin_now(invocation, driver);
+    }
+
+    #[inline]
+    fn begin_now(
+        &mut self,
+        invocation: Invocation<P::Message>,
+        driver: &mut impl Driver<P::Message>,
+    ) {
         let Invocation { operation, message, caller } = invocation;
         self.account.add(-1);
         if let Some(caller) = caller {

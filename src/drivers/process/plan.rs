@@ -95,6 +95,7 @@ impl<'a> Plan<'a> {
             client,
             queue: EventQueue::new(),
             invocations: VecDeque::new(),
+            put_off: VecDeque::new(),
             schedule: Schedule::new(me, &self.faults),
             links: Links::new(me, policy.clone()),
             account: Account::new(Arc::clone(&self.backlog), self.setup.resends(&self.spec)),

@@ -13,6 +13,7 @@ use crate::actor::{Overlap, ProcessId, Stuck, Verdict, name_processes};
 use crate::drivers::live_judge::Finding;
 use crate::drivers::process::{LongestWait, ProcessEnd, Stats};
 
+use crate::drivers::properties::undecided;
 use crate::drivers::setup::Setup;
 use crate::drivers::spec::Spec;
 use crate::drivers::stepper::{Recording, ShrinkLimit, shrink};
@@ -207,6 +208,10 @@ impl Report {
             (Some(Finding::Unmet(name) | Finding::Open(name)), _) => {
                 self.caveats
                     .push(format!("the run ended while `{name}` still waited for its response"));
+            }
+            (Some(Finding::Undecided(name)), verdict) => {
+                self.verdict = if verdict == Verdict::Ok { Inconclusive } else { verdict };
+                self.caveats.push(undecided(name));
             }
             (None, _) if !spec.checked_properties()?.is_empty() => {
                 self.caveats.push("the judging of properties was turned off".to_owned());

@@ -54,7 +54,10 @@ impl Speeds {
             (_, Need::Spends(_)) => link(one.process) * self.faults / enabled as f64,
             (Step::Message(..), _) => link(one.from),
             // Or a process that sends again on a timer would flood its slowest link.
-            (Step::Timeout(_), _) => link(one.process) * self.timers / enabled as f64,
+            (Step::Timeout(_) | Step::Elapse(_), _) => {
+                link(one.process) * self.timers / enabled as f64
+            }
+            (step, _) if step.is_action() => link(one.process) * self.new_work / enabled as f64,
             (_, Need::Optional) => link(one.process) * self.new_work,
             (_, Need::Inevitable) => link(one.process),
         }

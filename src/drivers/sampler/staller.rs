@@ -13,12 +13,13 @@ use rand_pcg::Pcg64Mcg;
 use super::speeds::Speeds;
 use super::walk::{Mark, STATES_AHEAD, Walk};
 use super::{Stop, Waits};
+use crate::actor::Phase;
 use crate::drivers::bounds::Bounds;
-use crate::drivers::choices::{Move, Need};
+use crate::drivers::choices::Move;
 use crate::drivers::properties::PropertySet;
 use crate::drivers::quota::Quota;
 use crate::drivers::spec::Spec;
-use crate::trace::Step;
+use crate::trace::{Role, Step};
 
 /// A message or a timer is overdue after so many steps, for each process.
 const STEPS_TO_BE_OVERDUE: usize = 4;
@@ -49,7 +50,7 @@ pub(crate) fn try_to_stall(
     for _ in 0..rng.random_range(0..2 * bounds.processes) {
         walk.take_random(&speeds, rng)?;
     }
-    while let Some(place) = walk.moves.iter().position(|one| one.need == Need::Optional) {
+    while let Some(place) = walk.moves.iter().position(Move::is_new_work) {
         walk.take(place)?;
     }
     let (mut forks, mut furthest, mut in_vain) = (VecDeque::new(), 0, 0);
@@ -92,25 +93,28 @@ pub(crate) fn try_to_stall(
 
 /// What a client owes comes first, and then the messages that are overdue.
 ///
-/// No timer fires, since it would be early. So there are none if a timer is overdue, or in a flood of
-/// messages.
+/// No timer fires, since it would be early. So there are none if a timer is overdue, if a fair action
+/// could be put off for ever, or in a flood of messages.
 fn fair_moves(walk: &Walk<'_>, forks: &VecDeque<Fork>) -> Vec<usize> {
     let execution = &walk.position.execution;
     let patience = STEPS_TO_BE_OVERDUE * execution.nodes.len();
-    let is_overdue_timer = |one: &Move| match one.step {
+    let may_be_put_off = |one: &Move| match one.step {
         Step::Timeout(timer) => {
             execution.timers_set[&(one.process, timer)].0 + patience < execution.steps
+        }
+        Step::Invoke(operation) if operation.role() == Role::Closing => {
+            execution.nodes[one.process].phase() != Phase::Served
         }
         _ => false,
     };
     if execution.in_flight.len() > patience * execution.nodes.len()
-        || walk.moves.iter().any(is_overdue_timer)
+        || walk.moves.iter().any(may_be_put_off)
     {
         return Vec::new();
     }
     let overdue = forks.iter().nth_back(patience).map_or(&[][..], |fork| &fork.messages);
     let urgency = |place: &usize| match walk.moves[*place].step {
-        Step::Invoke(_) => Some(2),
+        Step::Invoke(operation) if operation.role() != Role::Action => Some(2),
         Step::Message(id, _) => Some(u8::from(overdue.contains(&id))),
         _ => None,
     };

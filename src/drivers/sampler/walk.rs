@@ -142,7 +142,7 @@ impl<'a> Walk<'a> {
             _ = position.take(chosen);
             return Err(self.with_steps(error, position)?.into());
         }
-        let has_got_on = chosen.need == Need::Optional || phase(&self.position) != before;
+        let has_got_on = chosen.is_new_work() || phase(&self.position) != before;
         self.idle_steps = if has_got_on { 0 } else { self.idle_steps + 1 };
         self.moves = self.position.moves();
         self.judge()
@@ -217,7 +217,8 @@ impl<'a> Walk<'a> {
             }
         };
         let bounds = self.bounds.clone().entries(0).starvation(false).max_states(STATES_AHEAD);
-        let bounds = bounds.losses(0).duplicates(0).crashes(0);
+        let mut bounds = bounds.losses(0).duplicates(0).crashes(0);
+        bounds.ignored |= ahead.judge.properties.constraints();
         let position = Position::at(self.retaken(self.steps())?.execution, &bounds);
         let check = check_from(&position, &bounds, &self.quota.without_end())?;
         match check.counterexample {
@@ -229,6 +230,9 @@ impl<'a> Walk<'a> {
     }
 
     fn judge(&self) -> Result<(), Stop> {
+        if self.position.execution.judge.undecided().is_some() {
+            return Err(Stop::Limit);
+        }
         // Being stuck does not depend on new work, which could only hide it.
         let may_be_stuck =
             !self.bounds.safety && self.moves.iter().all(|one| one.need != Need::Inevitable);

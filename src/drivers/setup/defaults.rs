@@ -27,7 +27,7 @@ impl Setup {
 
     pub(crate) fn header(&self, spec: &Spec, source: Source) -> Header {
         Header {
-            reorder: self.reorder,
+            reorder: self.reorder || self.message_set,
             recover: self.recover,
             fencing: self.fencing,
             seed: Some(self.seed),
@@ -48,7 +48,8 @@ impl Setup {
             shortest: nanos(self.delay.start),
             longest: nanos(self.delay.end),
             slow: self.slow.iter().map(|(&process, &extra)| (process, nanos(extra))).collect(),
-            reorder: self.reorder,
+            reorder: self.reorder || self.message_set,
+            message_set: self.message_set,
             loss: self.loss,
             duplication: self.duplication,
             seed: self.seed,

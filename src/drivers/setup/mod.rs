@@ -27,6 +27,7 @@ pub struct Setup {
     pub(crate) delay: Range<Duration>,
     slow: BTreeMap<ProcessId, Duration>,
     pub(crate) reorder: bool,
+    message_set: bool,
     pub(crate) seed: u64,
     loss: f64,
     duplication: f64,
@@ -54,6 +55,7 @@ impl Default for Setup {
             delay: Duration::ZERO..Duration::ZERO,
             slow: BTreeMap::new(),
             reorder: false,
+            message_set: false,
             seed: 0,
             loss: 0.0,
             duplication: 0.0,
@@ -117,6 +119,12 @@ impl Setup {
     /// Lets a message with a short delay overtake an earlier one on the same link.
     pub fn reorder(self, reorder: bool) -> Self {
         Self { reorder, ..self }
+    }
+
+    /// Draws from what a [set of messages](crate::Bounds::message_set) allows: links reorder, and at least one
+    /// message in four comes again, up to 32 of the longest delays later. To lose some too, add [`loss`](Self::loss).
+    pub fn message_set(self, message_set: bool) -> Self {
+        Self { message_set, ..self }
     }
 
     /// Seeds every random choice. In the simulator that fixes the whole run.

@@ -17,7 +17,7 @@ use crate::actor::{
 use crate::drivers::boxed::Boxed;
 use crate::drivers::handler::{self, Effects};
 use crate::drivers::machine::{Input, StateMachine};
-use crate::drivers::network::{Barriers, Time};
+use crate::drivers::network::{Barriers, Time, gcd, nanos};
 use crate::drivers::node::Node;
 use crate::drivers::properties::{Judge, Projection};
 use crate::drivers::spec::{Options, Spec};
@@ -45,6 +45,10 @@ pub(crate) struct Execution {
     pub(crate) barriers: Barriers,
     lost: VecDeque<LostMessage>,
     now: Time,
+    /// How much time has passed in steps of its own.
+    pub(super) elapsed: Time,
+    /// The greatest common divisor of all lengths of time so far, where it is timed.
+    pub(crate) unit: Time,
     pub(crate) steps: usize,
     /// How many events there have been, whoever has them now.
     pub(crate) written: usize,
@@ -68,9 +72,12 @@ impl Execution {
                 inputs.number(process, input);
             }
         }
-        let build = |me| spec.new_process(me, &options).map(Node::new);
+        let node = if header.timed { Node::timed } else { Node::new };
+        let build = |me| spec.new_process(me, &options).map(node);
         let mut execution = Self {
             spec: spec.clone(),
+            elapsed: 0,
+            unit: header.max_delay_ns.unwrap_or(0),
             header,
             nodes: (0..processes).map(build).collect::<Result<_>>()?,
             ids: (0..processes).map(|me| MessageIds::new(me, processes)).collect(),
@@ -135,7 +142,12 @@ impl Execution {
 
     /// Takes a step whose time does not matter.
     pub(crate) fn take_next(&mut self, process: ProcessId, step: &Step) -> Result<()> {
-        self.take(process, self.now.saturating_add(NOMINAL_STEP), step)
+        let length = match *step {
+            Step::Elapse(time) => time,
+            _ if self.header.timed => 0,
+            _ => NOMINAL_STEP,
+        };
+        self.take(process, self.now.saturating_add(length), step)
     }
 
     /// The same, and then loses each message that the step has sent across a partition or a cut.
@@ -210,7 +222,10 @@ impl Execution {
             verdict == Verdict::Ok && coverage.is_whole() && !self.waiters().is_empty();
         let property = self.property(verdict).map(str::to_owned);
         let broken_after = property.as_ref().and(self.judge.broken()).map(|(_, steps)| steps);
-        let kind = EventKind::End { verdict, property, broken_after, loop_after, coverage };
+        let unordered =
+            property.as_ref().map(|name| self.judge.unordered(name)).unwrap_or_default();
+        let kind =
+            EventKind::End { verdict, property, broken_after, unordered, loop_after, coverage };
         Event { process: 0, time_ns: self.now, kind }
     }
 
@@ -228,7 +243,14 @@ impl Execution {
             Step::Timeout(timer) => return Some(Input::Timeout(timer)),
             Step::Crash => return Some(Input::Crash),
             Step::Restart => return Some(Input::Start),
+            Step::Elapse(time) => {
+                self.elapsed = self.elapsed.saturating_add(time);
+                self.nodes.iter_mut().for_each(|node| node.elapse(time));
+            }
             Step::Message(id, Fate::Deliver) => {
+                if self.header.message_set && self.in_flight.get(id)?.from != process {
+                    self.in_flight.duplicate(id);
+                }
                 return self.in_flight.take(id).map(|it| Input::Message(it.from, it.message));
             }
             Step::Message(id, Fate::Duplicate) => self.in_flight.duplicate(id)?,
@@ -249,12 +271,16 @@ impl Execution {
 
     fn step_node(&mut self, process: ProcessId, input: Input<BoxedMessage>) -> Result<()> {
         let processes = self.nodes.len();
-        let Effects { out, outputs } =
+        let Effects { out, outputs, entries } =
             handler::step(&mut self.nodes[process], process, processes, input)?;
         self.touched_timers.extend(out.timers.iter().map(|(timer, _)| timer));
         for &(timer, length) in &out.timers {
             self.timers_set.extend(length.map(|length| ((process, timer), (self.steps, length))));
+            if self.header.timed {
+                self.unit = gcd(self.unit, length.map_or(0, nanos));
+            }
         }
+        entries.into_iter().try_for_each(|entry| self.judge.follow(entry, self.steps))?;
         for event in outputs.into_iter().filter_map(Output::into_event) {
             self.write(process, event);
         }
@@ -263,7 +289,11 @@ impl Execution {
             let (kind, control) = (sent.kind().to_owned(), sent.is_control());
             let message = if self.writes_labels { sent.short_label() } else { String::new() };
             self.write(process, EventKind::Send { to, id, kind, message, control });
-            self.in_flight.add(id, process, to, sent);
+            if self.header.message_set && to != process {
+                let twin = self.in_flight.on_link(process, to).find(|(_, old)| old.message == sent);
+                twin.map(|(id, _)| id).and_then(|id| self.in_flight.take(id));
+            }
+            self.in_flight.add(id, (process, to, sent), self.elapsed);
         }
         Ok(())
     }

@@ -7,7 +7,9 @@ use std::iter;
 use rustc_hash::FxHashMap;
 
 use crate::actor::{BoxedMessage, Message, ProcessId};
+use crate::drivers::network::Time;
 use crate::drivers::properties::Properties;
+use crate::drivers::spec::Addressed;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Flight {
@@ -15,6 +17,8 @@ pub(crate) struct Flight {
     pub(crate) to: ProcessId,
     pub(crate) message: BoxedMessage,
     duplicates: usize,
+    /// On the clock of a timed execution.
+    pub(crate) sent: Time,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -74,10 +78,10 @@ impl InFlight {
             .map(|(_, _, id)| (*id, &self.by_id[id]))
     }
 
-    pub(crate) fn add(&mut self, id: u64, from: ProcessId, to: ProcessId, message: BoxedMessage) {
+    pub(crate) fn add(&mut self, id: u64, (from, to, message): Addressed, sent: Time) {
         counts_of(&mut self.counts, &message).for_each(|count| *count += 1);
         self.by_link.insert((from, to, id));
-        self.by_id.insert(id, Flight { from, to, message, duplicates: 0 });
+        self.by_id.insert(id, Flight { from, to, message, duplicates: 0, sent });
     }
 
     pub(crate) fn duplicate(&mut self, id: u64) -> Option<()> {

@@ -18,14 +18,24 @@ pub(super) struct Intention {
 }
 
 /// All the steps of a trace but its pauses, which change nothing that the order does not say.
+/// Those of a run of a timed protocol have the time between them too.
 pub(super) fn intentions(mut execution: Execution, trace: &Trace) -> Result<Vec<Intention>> {
-    let mut all = Vec::new();
+    let (mut all, mut now) = (Vec::new(), 0);
+    let has_times = trace.is_of_run() && execution.spec.is_timed();
     for event in trace.events() {
         let Ok(Some(step)) = execution.step_of(event) else { continue };
         let flight = execution.in_flight.get(step.number()).filter(|_| step.is_of_message());
         let about = flight.map(|flight| (flight.from, flight.to, flight.message.clone()));
         panics(execution.take_next(event.process, &step))?;
         execution.events.clear();
+        if has_times && event.time_ns > now {
+            all.push(Intention {
+                process: 0,
+                step: Step::Elapse(event.time_ns - now),
+                about: None,
+            });
+            now = event.time_ns;
+        }
         if !matches!(step, Step::Pause | Step::Resume) {
             all.push(Intention { process: event.process, step, about });
         }
@@ -48,7 +58,7 @@ pub(super) fn panics<T>(result: Result<T>) -> Result<bool> {
 impl Intention {
     /// Whether the process does this by itself, and not in answer to a message.
     pub(super) fn is_own_doing_of(&self, process: ProcessId) -> bool {
-        self.process == process && self.about.is_none()
+        self.process == process && self.about.is_none() && !matches!(self.step, Step::Elapse(_))
     }
 
     /// The same among `kept` alone, which get the ids from 0 up. `None` if it takes another process.
@@ -58,7 +68,8 @@ impl Intention {
             Some((from, to, message)) => Some((id(from)?, id(to)?, message)),
             None => None,
         };
-        Some(Self { process: id(self.process)?, step: self.step.clone(), about })
+        let process = if matches!(self.step, Step::Elapse(_)) { 0 } else { id(self.process)? };
+        Some(Self { process, step: self.step.clone(), about })
     }
 
     /// A cut counts as a partition here.
@@ -68,6 +79,13 @@ impl Intention {
 
     pub(super) fn is_loss_to_partition(&self) -> bool {
         matches!(self.step, Step::Message(_, Fate::Lose(LossCause::Partition | LossCause::Cut)))
+    }
+
+    /// The time that has to pass first, if it is a timeout and nothing else is due sooner.
+    pub(super) fn wait_in(&self, execution: &Execution) -> Option<Step> {
+        let (Step::Timeout(timer), slack) = (&self.step, execution.slack()?) else { return None };
+        (execution.nodes[self.process].time_left(*timer) == Some(slack))
+            .then_some(Step::Elapse(slack))
     }
 
     /// The step that meets this intention now, if there is one.
@@ -90,6 +108,10 @@ impl Intention {
                     if self.is_loss_to_partition() { Fate::Lose(LossCause::Link) } else { fate },
                 )
             }
+            (&Step::Elapse(time), _) => {
+                Step::Elapse(time.min(execution.slack().filter(|&it| it > 0)?))
+            }
+            (step, _) if step.is_action() => step.clone(),
             // Without some earlier work, the later has other numbers.
             (Step::Invoke(operation), _) if operation.input().is_none() => {
                 let offered = execution.nodes[self.process].operations().into_iter();

@@ -74,6 +74,11 @@ impl Lasso {
                 let Some(flight) = execution.in_flight.get(id) else { return };
                 arrival(execution, (flight.from, flight.to, flight.message.clone()))
             }
+            Step::Elapse(_) => {
+                self.has_early_timeout |= !execution.is_quiet();
+                Obligation::Time
+            }
+            Step::Timeout(timer) if execution.header.timed => Obligation::Timer(process, timer),
             Step::Timeout(timer) => {
                 if execution.is_quiet() {
                     self.in_step.insert(process);
@@ -86,7 +91,8 @@ impl Lasso {
                 Obligation::Timer(process, timer)
             }
             Step::Invoke(operation) if operation.role() != Role::Withdrawal => {
-                Obligation::Process(process)
+                let Some(done) = Obligation::of(step, process) else { return };
+                done
             }
             _ => return self.has_fault = true,
         };

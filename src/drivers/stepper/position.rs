@@ -19,8 +19,12 @@ pub(crate) struct Position {
 impl Position {
     pub(crate) fn start(spec: &Spec, bounds: &Bounds) -> Result<Self> {
         bounds.validate(spec)?;
-        let header =
-            Header { reorder: bounds.reorder, ..spec.header(bounds.processes, Source::Checker) };
+        let Bounds { processes, reorder, message_set, .. } = *bounds;
+        let header = spec.with_time(Header {
+            reorder,
+            message_set,
+            ..spec.header(processes, Source::Checker)
+        });
         let position = Self::at(Execution::new(spec, header, Inputs::default())?, bounds);
         for &process in bounds.active.iter().flatten() {
             let steps = position.allowances[process].steps_of(&position.execution.nodes[process]);

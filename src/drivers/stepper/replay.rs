@@ -5,6 +5,7 @@ use super::audit::Audit;
 use super::lasso::Lasso;
 use super::waiting::{Finding, retries, test_ok, test_stuck};
 use crate::actor::{Overlap, Stuck, Verdict};
+use crate::drivers::properties::undecided;
 use crate::drivers::spec::Spec;
 use crate::error::{Error, Result};
 
@@ -185,6 +186,9 @@ impl Replayer<'_> {
     fn test_no_failure(&mut self) -> Finding {
         if let Some(violation) = self.execution.violation() {
             return (violation, None);
+        }
+        if let Some(name) = self.execution.judge.undecided() {
+            return (Verdict::Inconclusive, Some(undecided(name)));
         }
         // An open leads-to is no failure, since a restart may have been still to come.
         let open = self.execution.judge.open().map(str::escape_debug);

@@ -6,7 +6,7 @@ use std::hash::RandomState;
 use super::{Execution, Shape};
 use crate::drivers::choices::Move;
 use crate::error::Result;
-use crate::trace::Step;
+use crate::trace::{Role, Step};
 
 /// Timers fire once nothing else can happen, or else after so many rounds of messages.
 const ROUNDS_PER_TIMEOUT: usize = 16;
@@ -128,9 +128,10 @@ fn play_round(execution: &mut Execution, must_time_out: bool, look: Look) -> Res
 /// What each client owes comes first, then the messages, and then perhaps the timers.
 fn next_round(execution: &Execution, must_time_out: bool, look: Look) -> Vec<Move> {
     let (mut timeouts, mut round): (Vec<_>, Vec<_>) =
-        execution.due().into_iter().partition(|one| one.step.is_timeout());
+        execution.due().into_iter().partition(|one| one.step.takes_time(execution.header.timed));
     round.sort_by_key(|one| one.step.is_of_message());
-    round.dedup_by(|one, other| one.process == other.process && !one.step.is_of_message());
+    let is_reply = |one: &Move| matches!(one.step, Step::Invoke(it) if it.role() == Role::Reply);
+    round.dedup_by(|one, other| one.process == other.process && is_reply(one) && is_reply(other));
     let set = |one: &Move| match one.step {
         Step::Timeout(timer) => execution.timers_set.get(&(one.process, timer)),
         _ => None,

@@ -69,7 +69,18 @@ pub(crate) fn shrink_replayed(
     }
     let mut shrinker = Shrinker::new(Execution::of(spec, trace)?, verdict, property, limit);
     let all = intentions(shrinker.start.clone(), trace)?;
-    if !shrinker.begin_with(&all)? {
+    // A run's failure may rest on a timer that was late. If not, its timers keep their lengths.
+    let mut has_begun = false;
+    if trace.is_of_run() && spec.is_timed() {
+        let start =
+            Execution::new(spec, spec.with_time(trace.header().clone()), trace.inputs.copy())?;
+        let mut timed = Shrinker::new(start, verdict, property, shrinker.limit.clone());
+        has_begun = timed.begin_with(&all)?;
+        if has_begun {
+            shrinker = timed;
+        }
+    }
+    if !has_begun && !shrinker.begin_with(&all)? {
         // Else it was stuck only for as long as its links kept failing.
         if found == Verdict::Inconclusive && !shrinker.is_spent() {
             let line = trace.line_of(trace.events().len() - 1);
@@ -162,6 +173,9 @@ impl Shrinker {
         while failure.is_none()
             && let Some(intention) = candidate.next()
         {
+            if let Some(wait) = intention.wait_in(&execution) {
+                execution.take_next(0, &wait)?;
+            }
             if let Some(step) = intention.step_in(&execution) {
                 let has_panicked =
                     panics(execution.take_within_partitions(intention.process, &step))?;
@@ -174,7 +188,11 @@ impl Shrinker {
 
     /// Lets an execution that has not failed yet run on, and returns whether it then fails alike.
     fn fails_in_the_end(&self, execution: &mut Execution) -> Result<bool> {
-        if !matches!(self.verdict, Verdict::Stuck | Verdict::Violated) {
+        // An *always* must break within the steps, or the trace would run on past its failure.
+        let judge = &self.start.judge;
+        let owes =
+            self.verdict == Verdict::Violated && judge.focus & judge.properties.leads_to() != 0;
+        if self.verdict != Verdict::Stuck && !owes {
             return Ok(false);
         }
         Ok(match settle(execution, Look::Quick) {
@@ -274,6 +292,8 @@ impl Shrinker {
             && (settle(&mut settled, Look::Quick)? == Settled::Deadlocked
                 || self.verdict == Verdict::Violated)
             && settled.monitor.failure().is_none();
-        Ok(if is_better { settled } else { doomed }.into_trace(self.verdict, None))
+        Ok(if is_better { settled } else { doomed }
+            .into_trace(self.verdict, None)
+            .with_waits_joined())
     }
 }

@@ -4,9 +4,12 @@ use std::convert::Infallible;
 use std::mem::discriminant;
 
 use super::Execution;
+use super::in_flight::Flight;
 use crate::actor::{BoxedMessage, LossCause, Phase, ProcessId};
 use crate::drivers::choices::{Allowance, Budgets, Move, Need};
 use crate::drivers::machine::StateMachine;
+use crate::drivers::network::Time;
+use crate::drivers::node::Node;
 use crate::trace::{Event, EventKind, Fate, Operation, Step};
 
 /// Why a step cannot be taken.
@@ -46,13 +49,40 @@ impl Execution {
                 moves.extend(need.map(|need| Move { process, from: process, step, need }));
             }
         }
+        // The checker takes one unit at a time. A run gets on sooner if it can also skip to the next deadline.
+        if let Some(slack @ 1..) = self.slack() {
+            let lengths = (self.unit < slack).then_some(self.unit).into_iter().chain([slack]);
+            let need = Need::Inevitable;
+            moves.extend(lengths.map(|it| Move {
+                process: 0,
+                from: 0,
+                step: Step::Elapse(it),
+                need,
+            }));
+        }
         moves
+    }
+
+    /// How much time can pass before some step has to be taken. `None` if nothing waits for time.
+    pub(crate) fn slack(&self) -> Option<Time> {
+        let header = Some(&self.header).filter(|header| header.timed)?;
+        let messages = header
+            .max_delay_ns
+            .and_then(|_| self.in_flight.copies().map(|it| self.time_left(it)).min());
+        self.nodes.iter().filter_map(Node::slack).chain(messages).min()
+    }
+
+    /// Until the message must have arrived, or 0 if it need not.
+    pub(crate) fn time_left(&self, flight: &Flight) -> Time {
+        self.header.max_delay_ns.map_or(0, |most| most.saturating_sub(self.elapsed - flight.sent))
     }
 
     /// The steps that are bound to come, short of a restart. Some have to wait for earlier ones.
     pub(crate) fn due(&self) -> Vec<Move> {
         let mut moves = self.moves(&Budgets::default(), &[Allowance::default()], true);
-        moves.retain(|one| one.need == Need::Inevitable);
+        let slack = self.slack();
+        let is_short = |step: &Step| matches!(*step, Step::Elapse(time) if Some(time) < slack);
+        moves.retain(|one| one.need == Need::Inevitable && !is_short(&one.step));
         moves
     }
 
@@ -77,7 +107,9 @@ impl Execution {
         let machine = &self.nodes[process].machine;
         let Some((number, label)) = kind.input() else {
             let mut offered = machine.operations().into_iter();
-            return offered.find(|&one| machine.event_of(one, None) == *kind).ok_or(NOT_OFFERED);
+            return offered
+                .find(|&one| machine.event_of(one, None).agrees_with(kind))
+                .ok_or(NOT_OFFERED);
         };
         let is_named = |(operation, message): &(Operation, BoxedMessage)| {
             let own = machine.event_of(*operation, Some(message));
@@ -103,6 +135,9 @@ impl Execution {
             {
                 Some(IS_UP)
             }
+            Step::Invoke(operation) if node.machine.puts_off(operation) => {
+                Some("the actor has as many calls open as it takes at once")
+            }
             Step::Invoke(operation) if operation.input().is_some() => {
                 unless(self.inputs.message(process, operation).is_some(), NOT_LISTED)
             }
@@ -119,6 +154,11 @@ impl Execution {
             Step::Message(id, _) => unless(
                 self.in_flight.get(id).is_some_and(|flight| flight.from == process),
                 "no such message is on its way from the process",
+            ),
+            Step::Timeout(timer) if !node.is_due(timer) => Some("the timer has not yet run out"),
+            Step::Elapse(time) => unless(
+                self.header.timed && self.slack().is_none_or(|slack| time <= slack),
+                "the trace is not timed, or a timer, a choice or a message is due sooner",
             ),
             Step::Timeout(timer) => unless(node.timers().contains(&timer), NO_TIMER),
             Step::Remark(_) => unless(node.phase() == Phase::Served, NOT_OFFERED),

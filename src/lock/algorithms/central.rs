@@ -1,6 +1,6 @@
 use std::collections::VecDeque;
 
-use crate::actor::{Outbox, ProcessId, ProcessSet};
+use crate::actor::{Outbox, ProcessId, ProcessSet, Symmetry};
 use crate::lock::Algorithm;
 
 const ARBITER: ProcessId = 0;
@@ -58,6 +58,10 @@ impl Algorithm for Central {
 
     fn waiting_for(&self) -> ProcessSet {
         ProcessSet::from_iter([self.queue.front().copied().unwrap_or(ARBITER)])
+    }
+
+    fn symmetry() -> Option<Symmetry<Self, Message>> {
+        Some(Symmetry::among(1..).in_states(|it: &mut Self, rename| rename.ids(&mut it.queue)))
     }
 }
 

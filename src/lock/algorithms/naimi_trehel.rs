@@ -1,5 +1,5 @@
 use super::token::{HasToken, one_token};
-use crate::actor::{Outbox, ProcessId, Property};
+use crate::actor::{Outbox, ProcessId, Property, Symmetry};
 use crate::lock::Algorithm;
 
 /// Naimi and Trehel (1987): a request follows pointers to the last requester, and turns each
@@ -74,6 +74,16 @@ impl Algorithm for NaimiTrehel {
 
     fn properties() -> Vec<Property<Self, Message>> {
         vec![one_token()]
+    }
+
+    fn symmetry() -> Option<Symmetry<Self, Message>> {
+        let symmetry = Symmetry::among(1..)
+            .in_states(|it: &mut Self, rename| rename.ids(it.last.iter_mut().chain(&mut it.next)));
+        Some(symmetry.in_messages(|message, rename| {
+            if let Message::Request(requester) = message {
+                rename.ids([requester]);
+            }
+        }))
     }
 }
 

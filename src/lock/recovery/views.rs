@@ -151,12 +151,8 @@ impl View {
             has_changed = true;
             for number in before.sent..now.sent {
                 let id = message_id(size, rank, peer, number);
-                self.in_flight.add(
-                    id,
-                    rank,
-                    peer,
-                    member.algorithm.unacknowledged(peer, number).clone(),
-                );
+                let message = member.algorithm.unacknowledged(peer, number).clone();
+                self.in_flight.add(id, (rank, peer, message), 0);
             }
             for number in before.received..now.received {
                 self.in_flight.take(message_id(size, peer, rank, number));

@@ -1,5 +1,6 @@
 //! A still picture, fit for a slide.
 
+mod calls;
 mod columns;
 mod geometry;
 mod labels;
@@ -14,6 +15,7 @@ use self::labels::Labels;
 use self::layout::{LEFT, Layout, Spacing};
 use self::shapes::{GREY, INK, LABEL_SIZE, PAPER, RED, px, text_width};
 use super::excerpt::Excerpt;
+use super::history::CallBars;
 use super::timeline::Axis;
 use crate::error::{Result, require};
 
@@ -48,11 +50,16 @@ pub(super) fn render(excerpt: &Excerpt, axis: Axis) -> Result<String> {
     let (layout, labels) = arrange(excerpt, axis);
     let title = excerpt.timeline.title();
     let (legend, legend_bottom) = legend::draw(&layout, layout.bottom() + 40.0);
+    let (calls, (calls_right, legend_bottom)) = match CallBars::of(excerpt.timeline.trace) {
+        Some(bars) => calls::draw(&bars, legend_bottom),
+        None => (html! {}, (0.0, legend_bottom)),
+    };
     let mut footnotes = excerpt.omissions();
     if labels.left_out > 0 {
         footnotes.push(format!("Labels left out for lack of room: {}.", labels.left_out));
     }
-    let width = px(layout.far_right.max(LEFT + text_width(&title, TITLE_SIZE)) + MARGIN);
+    let width =
+        px(layout.far_right.max(calls_right).max(LEFT + text_width(&title, TITLE_SIZE)) + MARGIN);
     let finding = excerpt.timeline.evidence.in_one_line(excerpt.timeline.trace);
     let finding = wrap(&finding, width - LEFT - MARGIN);
     let drop = finding.len() as f64 * LINE_HEIGHT;
@@ -75,6 +82,7 @@ pub(super) fn render(excerpt: &Excerpt, axis: Axis) -> Result<String> {
             g transform={ "translate(0 " (drop) ")" } {
                 (picture::draw(&layout, &labels.placed))
                 (legend)
+                (calls)
                 @for (line, footnote) in (1..).zip(&footnotes) {
                     text x=(LEFT) y=(px(legend_bottom + f64::from(line) * LINE_HEIGHT)) fill=(GREY) {
                         (footnote)

@@ -1,4 +1,4 @@
-use crate::actor::{Outbox, ProcessId};
+use crate::actor::{Outbox, ProcessId, Symmetry};
 use crate::lock::Algorithm;
 
 /// The control: everyone just enters. It shows what the guard reports when nothing excludes.
@@ -25,6 +25,10 @@ impl Algorithm for NoLock {
     fn receive(&mut self, _from: ProcessId, _message: Message, _out: &mut Outbox<Message>) {}
 
     fn release(&mut self, _out: &mut Outbox<Message>) {}
+
+    fn symmetry() -> Option<Symmetry<Self, Message>> {
+        Some(Symmetry::among(..))
+    }
 }
 
 impl crate::actor::Message for Message {
