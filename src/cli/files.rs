@@ -29,6 +29,16 @@ pub(super) fn check_writable(path: Option<&Path>) -> Result<()> {
     probe().with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// Fails now if a long recording would have nowhere to go.
+pub(super) fn check_temporary() -> Result<()> {
+    tempfile::tempfile().map(drop).with_context(|| {
+        format!(
+            "a recording needs a temporary file in {}; set TMPDIR to a directory with room",
+            std::env::temp_dir().display()
+        )
+    })
+}
+
 /// Keeps a command from writing over the trace that it reads.
 pub(super) fn check_differs(output: Option<&Path>, trace: &Path) -> Result<()> {
     // Opening a named pipe to compare it would wait for a writer.
@@ -81,8 +91,9 @@ pub(super) fn write(
             return contents(&mut File::options().append(true).open(path)?);
         }
         let target = follow_links(path);
+        let mut delay = interrupt::Delay::begin();
         let (mut file, draft) = draft(&target)?.into_parts();
-        interrupt::discarding(&draft, path, || -> crate::Result<()> {
+        delay.discarding(&draft, path, || -> crate::Result<()> {
             contents(&mut file)?;
             Ok(file.sync_all()?)
         })?;

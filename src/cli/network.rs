@@ -121,6 +121,7 @@ impl Args {
             .chaos(*chaos)
             .wide_chaos(*wide_chaos);
         if self.trace.is_some() {
+            files::check_temporary()?;
             setup = setup.record(Trace::MAX_EVENTS);
         }
         for (when, fault) in [crash, restart, pause, partition, cut].into_iter().flatten() {

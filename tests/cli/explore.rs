@@ -101,3 +101,31 @@ fn a_recorded_pause_and_partition_end_where_the_hand_takes_over() {
     assert!(ended.stdout.contains("heals") && ended.stdout.contains("resumes"), "{}", ended.stdout);
     assert_eq!(replayed(folder.path(), 0).0, "ok");
 }
+
+#[test]
+fn a_script_whose_lines_end_in_cr_alone_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let (ended, _) = explore(folder.path(), FLAWED, format!("# a tie\n{TIE}").replace('\n', "\r"));
+    assert!(ended.status == 2 && ended.stderr.contains("LF or CRLF"), "{}", ended.stderr);
+}
+
+#[test]
+fn the_quotes_around_a_name_are_no_part_of_it() {
+    let folder = tempfile::tempdir().unwrap();
+    explore(folder.path(), FLAWED, "save \"q r.jsonl\"\nsave 's t'\nsave \"no #1\" # a comment\n");
+    for name in ["q r.jsonl", "s t", "no #1"] {
+        assert!(folder.path().join(name).is_file(), "{name}");
+    }
+}
+
+#[test]
+fn each_step_of_a_long_script_is_told_as_its_trace_tells_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let script = "request 1\nrequest 0\nrun 3\nundo 2\nrun\n".repeat(30);
+    let (ended, trace) = explore(folder.path(), "lamport -n 2", script);
+    let story = dimex::Trace::read(trace.as_bytes()).unwrap().story();
+    assert!(ended.status == 0 && story.len() > 200, "{}", ended.stderr);
+    for (number, sentence) in (1..).zip(story) {
+        assert!(ended.stdout.contains(&format!("\n{number}. {sentence}\n")), "{number}");
+    }
+}

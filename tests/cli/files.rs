@@ -49,12 +49,12 @@ fn a_write_that_fails_leaves_the_old_file_and_nothing_else() {
 }
 
 #[test]
-fn a_recording_that_fails_leaves_the_old_file_and_the_report() {
+fn a_recording_that_has_nowhere_to_go_is_refused_before_the_run() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("old"), "precious").unwrap();
     let script = "TMPDIR=missing $D run central -n 100 --entries 10 --simulate --trace old";
     let Ended { status, stdout, stderr } = shell(folder.path(), script);
-    assert!(status == 2 && stdout.contains("verdict   ok"), "{stdout}");
+    assert!(status == 2 && stdout.is_empty(), "{stdout}");
     assert!(stderr.contains("TMPDIR") && !stderr.contains("warning"), "{stderr}");
     assert_eq!(read(folder.path(), "old"), "precious");
 }

@@ -1,9 +1,11 @@
 //! Stepping by hand.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, HashSet, VecDeque};
 
-use dimex::{Bounds, Error, Stepper, Verdict};
+use dimex::{Algorithm, AnyAlgorithm, Bounds, Error, Outbox, ProcessId, Stepper, Verdict};
 
+use crate::subtle_homework::Say;
 use crate::support::*;
 
 pub fn take_all(stepper: &mut Stepper, script: &[&str]) {
@@ -102,4 +104,43 @@ fn a_check_from_here_goes_on_from_the_steps_so_far() {
     assert!(trace.steps() == 6 && trace.story()[0].starts_with("process 1 asks"));
     take_all(&mut ordered, &["request 1", "deliver 1 0"]);
     assert_eq!(ordered.check().unwrap().verdict, Verdict::Ok);
+}
+
+thread_local!(static CALLS: Cell<usize> = const { Cell::new(0) });
+
+/// A lock for one, which counts how often it is asked.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Asked(u64);
+
+impl Algorithm for Asked {
+    const NAME: &'static str = "asked";
+    type Message = Say;
+
+    fn new(_me: ProcessId, _processes: usize) -> Self {
+        Self(0)
+    }
+
+    fn request(&mut self, out: &mut Outbox<Say>) {
+        CALLS.set(CALLS.get() + 1);
+        self.0 += 1;
+        out.enter();
+    }
+
+    fn receive(&mut self, _from: ProcessId, _message: Say, _out: &mut Outbox<Say>) {}
+
+    fn release(&mut self, _out: &mut Outbox<Say>) {}
+}
+
+#[test]
+fn an_undo_takes_no_more_work_after_many_steps() {
+    let bounds = Bounds::new().processes(1).entries(1000);
+    let mut stepper = AnyAlgorithm::of::<Asked>().stepper(&bounds).unwrap();
+    for _ in 0..500 {
+        let before = (stepper.states(), stepper.trace().events().to_vec());
+        take_all(&mut stepper, &["request"]);
+        CALLS.set(0);
+        assert!(stepper.undo().unwrap() && CALLS.get() < 50, "{} calls", CALLS.get());
+        assert!(before == (stepper.states(), stepper.trace().events().to_vec()));
+        take_all(&mut stepper, &["request", "exit"]);
+    }
 }

@@ -3,20 +3,22 @@
 use crate::drivers::choices::{Move, Need};
 use crate::drivers::network::Time;
 use crate::drivers::properties::{Judge, Properties};
-use crate::drivers::stepper::{Execution, Position};
-use crate::trace::Step;
+use crate::drivers::stepper::{Execution, Past, Position};
+use crate::trace::{Event, EventKind, Inputs, Step};
 use crate::{
-    AnyAlgorithm, Bounds, Check, Choice, Error, ProcessId, Result, Stepper, Trace, Verdict,
+    AnyAlgorithm, Bounds, Check, Choice, Error, Message, ProcessId, Result, Stepper, Trace, Verdict,
 };
 
 pub(super) struct Exploration {
     pub(super) algorithm: AnyAlgorithm,
     /// Those of a search from here. By hand there are none.
     bounds: Bounds,
-    start: Execution,
-    /// A step that was not recorded has no time of its own.
-    taken: Vec<(ProcessId, Option<Time>, Step)>,
+    past: Past,
+    whole: Position,
+    /// The same without its events, which is cheap to copy.
     pub(super) now: Execution,
+    /// The steps that begin or end a pause, a partition or a cut, and how many came before each.
+    outages: Vec<(usize, ProcessId, Step)>,
     /// The trace that the steps came from, while they are just its own. It may say more than they
     /// do, such as where a loop begins.
     source: Option<Trace>,
@@ -24,21 +26,37 @@ pub(super) struct Exploration {
 
 impl Exploration {
     pub(super) fn new(algorithm: AnyAlgorithm, bounds: Bounds) -> Result<Self> {
-        let start = Position::start(algorithm.spec, &bounds)?.execution;
-        Ok(Self { algorithm, bounds, now: start.clone(), start, taken: Vec::new(), source: None })
+        Ok(Self::at(algorithm, Position::start(algorithm.spec, &bounds)?, bounds))
     }
 
     pub(super) fn of(algorithm: AnyAlgorithm, bounds: Bounds, trace: Trace) -> Result<Self> {
         algorithm.replay(&trace)?;
         let start = Execution::new(algorithm.spec, trace.header().clone(), trace.inputs.copy())?;
-        let mut this =
-            Self { algorithm, bounds, now: start.clone(), start, taken: Vec::new(), source: None };
+        let mut this = Self::at(algorithm, Position::at(start, &bounds), bounds);
         this.follow(trace)?;
         Ok(this)
     }
 
+    fn at(algorithm: AnyAlgorithm, mut whole: Position, bounds: Bounds) -> Self {
+        let (past, now) = (Past::new(&mut whole), whole.without_events().execution);
+        Self { algorithm, bounds, past, whole, now, outages: Vec::new(), source: None }
+    }
+
     pub(super) fn steps(&self) -> usize {
         self.now.steps
+    }
+
+    /// A sentence for each step since it was at `earlier`.
+    pub(super) fn story_since(&self, earlier: &Execution) -> Vec<String> {
+        // A story knows a message by its send, which is no step.
+        let sends = earlier.in_flight.all().map(|(id, flight)| {
+            let (kind, message) = (flight.message.kind().to_owned(), flight.message.short_label());
+            let kind = EventKind::Send { to: flight.to, id, kind, message, control: false };
+            Event { process: flight.from, time_ns: 0, kind }
+        });
+        let since = self.whole.execution.events.iter().skip(earlier.written);
+        let events = sends.chain(since.cloned()).collect();
+        Trace::new(earlier.header.clone(), events, Inputs::default()).story()
     }
 
     /// The steps that a correct system takes, and then the faults.
@@ -59,7 +77,7 @@ impl Exploration {
     pub(super) fn undo(&mut self, steps: usize) -> Result<()> {
         if steps > 0 {
             self.source = None;
-            self.retake(self.steps().saturating_sub(steps))?;
+            self.return_to(self.steps().saturating_sub(steps))?;
         }
         Ok(())
     }
@@ -94,7 +112,7 @@ impl Exploration {
     /// Searches with no further fault, and takes the shortest way to a failure, if there is one.
     pub(super) fn find(&mut self) -> Result<Check> {
         self.end_outages()?;
-        let mut start = self.position();
+        let mut start = Position::at(self.whole.execution.clone(), &self.bounds);
         // The checker knows nothing of recovery's views. The steps that it finds are still judged.
         if start.execution.header.recover && start.execution.violation().is_none() {
             start.execution.judge = Judge::new(Properties::default());
@@ -109,7 +127,7 @@ impl Exploration {
     }
 
     pub(super) fn trace(&self) -> Trace {
-        let own = || self.now.clone().into_trace(self.position().verdict(), None);
+        let own = || self.whole.execution.clone().into_trace(self.position().verdict(), None);
         self.source.clone().unwrap_or_else(own)
     }
 
@@ -128,21 +146,25 @@ impl Exploration {
 
     /// After a panic the state is as before it, and the trace is the one that ends in it.
     fn take_step(&mut self, process: ProcessId, time: Option<Time>, step: Step) -> Result<()> {
-        let before = self.steps();
-        if let Err(error) = take(&mut self.now, process, time, &step) {
-            let has_panicked = matches!(error, Error::Panicked { .. });
-            self.source =
-                has_panicked.then(|| self.now.clone().into_trace(Verdict::Panicked, None));
-            self.retake(before)?;
-            return Err(error);
+        let is_outage = step.is_of_barrier() || matches!(step, Step::Pause | Step::Resume);
+        let outage = is_outage.then(|| (self.steps(), process, step.clone()));
+        let taken = self.past.take(
+            &mut self.whole,
+            Move { process, from: process, step, need: Need::Optional },
+            time,
+        );
+        self.now = self.whole.without_events().execution;
+        match &taken {
+            Ok(()) => self.outages.extend(outage),
+            Err(Error::Panicked { trace, .. }) => self.source = trace.as_deref().cloned(),
+            Err(_) => self.source = None,
         }
-        self.taken.push((process, time, step));
-        Ok(())
+        taken
     }
 
     /// Takes the steps of a trace that begins as this exploration does.
     fn follow(&mut self, trace: Trace) -> Result<()> {
-        self.retake(0)?;
+        self.return_to(0)?;
         for event in trace.events() {
             let Ok(Some(step)) = self.now.step_of(event) else { continue };
             match self.take_step(event.process, Some(event.time_ns), step) {
@@ -154,18 +176,10 @@ impl Exploration {
         Ok(())
     }
 
-    /// Goes back to the state after so many steps.
-    fn retake(&mut self, steps: usize) -> Result<()> {
-        self.now = self.start.clone();
-        let mut kept = 0;
-        for (process, time, step) in &self.taken {
-            if self.now.steps == steps {
-                break;
-            }
-            take(&mut self.now, *process, *time, step)?;
-            kept += 1;
-        }
-        self.taken.truncate(kept);
+    fn return_to(&mut self, steps: usize) -> Result<()> {
+        self.outages.retain(|&(before, ..)| before < steps);
+        self.past.return_to(&mut self.whole, steps)?;
+        self.now = self.whole.without_events().execution;
         Ok(())
     }
 
@@ -173,12 +187,10 @@ impl Exploration {
     /// recorded run end where the hand takes over.
     fn end_outages(&mut self) -> Result<()> {
         let mut open = Vec::new();
-        for (process, _, step) in &self.taken {
+        for (_, process, step) in &self.outages {
             match open.iter().position(|end| *end == (*process, step.clone())) {
                 Some(ended) => _ = open.remove(ended),
-                None => open.extend(
-                    step.ending().filter(|end| *end != Step::Restart).map(|end| (*process, end)),
-                ),
+                None => open.extend(step.ending().map(|end| (*process, end))),
             }
         }
         for (process, end) in open {
@@ -186,18 +198,6 @@ impl Exploration {
             self.take_step(process, None, end)?;
         }
         Ok(())
-    }
-}
-
-fn take(
-    execution: &mut Execution,
-    process: ProcessId,
-    time: Option<Time>,
-    step: &Step,
-) -> Result<()> {
-    match time {
-        Some(time) => execution.take(process, time, step),
-        None => execution.take_next(process, step),
     }
 }
 

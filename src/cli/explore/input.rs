@@ -38,9 +38,10 @@ pub(super) enum Line<'a> {
 
 impl<'a> Line<'a> {
     pub(super) fn parse(line: &'a str) -> Self {
-        // A `#` within a word may be part of a label or a file's name.
+        // A `#` within a word or quotes may be part of a label or a file's name.
         let begins_word = |&(at, _): &(usize, &str)| {
-            line[..at].chars().next_back().is_none_or(char::is_whitespace)
+            let is_quoted = line[..at].matches('"').count() % 2 == 1 && line[at..].contains('"');
+            !is_quoted && line[..at].chars().next_back().is_none_or(char::is_whitespace)
         };
         let line = line
             [..line.match_indices('#').find(begins_word).map_or(line.len(), |(at, _)| at)]
@@ -53,7 +54,7 @@ impl<'a> Line<'a> {
             ("", _) => Some(Self::Blank),
             ("undo", _) => number(1).map(Self::Undo),
             ("run", _) => number(RUN_STEPS).map(|most| Self::Run(most.min(MOST_RUN_STEPS))),
-            ("save", path) if !path.is_empty() => Some(Self::Save(path)),
+            ("save", path) if !path.is_empty() => Some(Self::Save(unquoted(path))),
             ("find", "") => Some(Self::Find),
             ("show", "") => Some(Self::Show),
             ("picture", "") => Some(Self::Picture),
@@ -63,6 +64,12 @@ impl<'a> Line<'a> {
         };
         command.unwrap_or_else(|| Self::Choice(plain(line)))
     }
+}
+
+/// A name needs no quotes here, but people are used to them from their shell.
+fn unquoted(name: &str) -> &str {
+    let within = |quote| name.strip_prefix(quote)?.strip_suffix(quote);
+    within('"').or_else(|| within('\'')).unwrap_or(name)
 }
 
 /// The choice that has this number, or whose words begin so.

@@ -72,6 +72,10 @@ fn explore(args: &Args) -> Result<Verdict> {
     let mut mistakes = 0;
     for (number, line) in (1..).zip(BufReader::new(input).split(b'\n')) {
         let line = String::from_utf8_lossy(&line.context("cannot read the choices")?).into_owned();
+        ensure!(
+            !line.trim().contains('\r'),
+            "line {number} has a CR within it; save the script with LF or CRLF at the end of each line"
+        );
         let done = match Line::parse(&line) {
             Line::Blank => continue,
             Line::Quit => break,
@@ -133,7 +137,8 @@ fn begin(args: &Args) -> Result<Exploration> {
 }
 
 fn obey(line: Line<'_>, exploration: &mut Exploration) -> Result<()> {
-    let before = exploration.steps();
+    let earlier = exploration.now.clone();
+    let before = earlier.steps;
     match line {
         Line::Help => return print(input::HELP),
         Line::Picture => return print(view::picture(exploration, &exploration.trace())),
@@ -153,7 +158,7 @@ fn obey(line: Line<'_>, exploration: &mut Exploration) -> Result<()> {
         }
         Line::Show | Line::Blank | Line::Quit => {}
     }
-    for (number, sentence) in (1..).zip(exploration.trace().story()).skip(before) {
+    for (number, sentence) in (before + 1..).zip(exploration.story_since(&earlier)) {
         print(format!("{number}. {}", crate::render::printable(&sentence)))?;
     }
     print(view::of(exploration))

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::Position;
+use super::past::Past;
 use crate::actor::{ProcessId, Verdict};
 use crate::drivers::bounds::Bounds;
 use crate::drivers::choices::{Move, Need};
@@ -28,8 +29,7 @@ use crate::trace::{Fate, Step, Trace};
 #[derive(Clone)]
 pub struct Stepper {
     pub(crate) bounds: Bounds,
-    start: Position,
-    taken: Vec<Move>,
+    past: Past,
     pub(crate) now: Position,
 }
 
@@ -69,8 +69,8 @@ impl fmt::Display for Choice {
 }
 
 impl Stepper {
-    pub(crate) fn new(start: Position, bounds: &Bounds) -> Self {
-        Self { bounds: bounds.clone(), now: start.clone(), start, taken: Vec::new() }
+    pub(crate) fn new(mut start: Position, bounds: &Bounds) -> Self {
+        Self { bounds: bounds.clone(), past: Past::new(&mut start), now: start }
     }
 
     /// The steps that can be taken now: those of messages, link by link, and then each process's.
@@ -89,20 +89,13 @@ impl Stepper {
             self.now.moves().contains(&choice.chosen),
             "`{choice}` is not possible now; take one of the steps that are enabled"
         );
-        if let Err(error) = self.now.take(&choice.chosen) {
-            let trace = self.now.execution.clone().into_trace(Verdict::Panicked, None);
-            self.retake()?;
-            return Err(error.with_trace(Some(trace)));
-        }
-        self.taken.push(choice.chosen.clone());
-        Ok(())
+        self.past.take(&mut self.now, choice.chosen.clone(), None)
     }
 
     /// Takes the last step back, and returns whether there was one.
     pub fn undo(&mut self) -> Result<bool> {
-        let had_step = self.taken.pop().is_some();
-        self.retake()?;
-        Ok(had_step)
+        let steps = self.now.execution.steps;
+        self.past.return_to(&mut self.now, steps.saturating_sub(1)).map(|()| steps > 0)
     }
 
     /// What has failed so far, or else `Ok`. It looks at no step ahead, and so sees no loop.
@@ -125,12 +118,6 @@ impl Stepper {
     /// The steps so far, with their [verdict](Self::verdict). It replays and draws like any trace.
     pub fn trace(&self) -> Trace {
         self.now.execution.clone().into_trace(self.verdict(), None)
-    }
-
-    /// Executing the steps again takes less memory than a copy of every state.
-    fn retake(&mut self) -> Result<()> {
-        self.now = self.start.clone();
-        self.taken.iter().try_for_each(|chosen| self.now.take(chosen))
     }
 }
 

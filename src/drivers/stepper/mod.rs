@@ -7,6 +7,7 @@ mod execution;
 mod in_flight;
 mod intention;
 mod lasso;
+mod past;
 mod position;
 mod recording;
 mod replay;
@@ -14,7 +15,6 @@ mod settle;
 mod shape;
 mod shrink;
 mod steps;
-
 mod waiting;
 
 pub use by_hand::{Choice, Stepper};
@@ -24,6 +24,8 @@ pub(crate) use execution::Execution;
 pub(crate) use execution::NOMINAL_STEP;
 pub(crate) use in_flight::InFlight;
 pub(crate) use lasso::PASSES_TO_SHOW;
+#[cfg(feature = "cli")]
+pub(crate) use past::Past;
 pub(crate) use position::Position;
 pub use recording::Recording;
 pub use replay::Replay;

@@ -4,6 +4,7 @@ use super::Execution;
 use crate::actor::Verdict;
 use crate::drivers::bounds::Bounds;
 use crate::drivers::choices::{Allowance, Budgets, Move, Need, opening, verdict_at_rest};
+use crate::drivers::network::Time;
 use crate::drivers::node::Node;
 use crate::drivers::spec::Spec;
 use crate::error::{Result, require};
@@ -54,11 +55,19 @@ impl Position {
     }
 
     pub(crate) fn take(&mut self, chosen: &Move) -> Result<()> {
+        self.take_at(chosen, None)
+    }
+
+    /// Without a time of its own, a step takes a nominal one.
+    pub(super) fn take_at(&mut self, chosen: &Move, time: Option<Time>) -> Result<()> {
         if let Need::Spends(budget) = chosen.need {
             self.budgets.spend(budget);
         }
         self.allowances[chosen.process].spend(&chosen.step);
-        self.execution.take_next(chosen.place(), &chosen.step)
+        match time {
+            Some(time) => self.execution.take(chosen.place(), time, &chosen.step),
+            None => self.execution.take_next(chosen.place(), &chosen.step),
+        }
     }
 
     /// What has failed so far. A process that waits is stuck only if no step is bound to come.
