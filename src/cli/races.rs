@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::output::{print, table, warn};
@@ -48,6 +48,13 @@ struct Findings {
 }
 
 pub(super) fn main(args: &Args) -> Result<Verdict> {
+    if let Some(extension) = args.svg.as_ref().and_then(|path| path.extension()) {
+        ensure!(
+            extension.eq_ignore_ascii_case("svg"),
+            "--svg writes no .{}; end the name in .svg",
+            extension.display()
+        );
+    }
     files::check_writable(args.svg.as_deref())?;
     let examples = args.name.clone().map_or_else(gallery, |example| vec![example]);
     let (is_interrupted, mut studies) = (interrupt::flag(), Vec::new());

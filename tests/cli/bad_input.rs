@@ -8,6 +8,7 @@ use crate::{Ended, command, dimex, dimex_in, run};
 fn each_mistake_is_named() {
     let mistakes = [
         ("run ricard-agrawala", "the closest is `ricart-agrawala`"),
+        ("races lost-update --svg x.png", "end the name in .svg"),
         ("run -n 0", "give 1 to 2048"),
         ("run -n 1000000", "give 1 to 2048"),
         ("run --threads 0", "give at least 1"),
