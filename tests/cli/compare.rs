@@ -202,3 +202,26 @@ fn bad_input_is_refused() {
         assert!(stderr.contains(complaint), "{flags}: {stderr}");
     }
 }
+
+#[test]
+fn no_two_seeds_name_different_winners_and_each_plot_has_its_unit() {
+    let folder = tempfile::tempdir().unwrap();
+    let leads = |seed| {
+        let rivals = "central token-ring suzuki-kasami raymond naimi-trehel roucairol-carvalho";
+        let flags = format!("{rivals} -n 3 --samples 100 --simulate --seed {seed} -o page.html");
+        compare(&flags).current_dir(folder.path()).assert().success();
+        let page = std::fs::read_to_string(folder.path().join("page.html")).unwrap();
+        assert!(page.contains("\nmessage delays\n"));
+        let leads = page.split("<dt>N = 3</dt><dd>").skip(1);
+        Vec::from_iter(leads.map(|rest| rest.split_once(':').unwrap().0.to_owned()))
+    };
+    let pages = Vec::from_iter((1..=8).map(leads));
+    let mut won = 0;
+    for figure in 0..8 {
+        let mut winners = Vec::from_iter(pages.iter().map(|leads| &leads[figure]));
+        winners.retain(|names| *names != "too close to call");
+        assert!(winners.iter().all(|names| *names == winners[0]), "{figure}: {winners:?}");
+        won += winners.len();
+    }
+    assert!((32..64).contains(&won), "{won}");
+}

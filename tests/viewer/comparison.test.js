@@ -7,7 +7,7 @@ import { dimex } from "./browser.js";
 import { visit } from "./support.js";
 
 test("no value or name in a plot covers another, or is cut off", async () => {
-  for (const rivals of ["ricart-agrawala maekawa suzuki-kasami -n 3,5,9", "-n 3,7"]) {
+  for (const rivals of ["ricart-agrawala maekawa suzuki-kasami -n 3,5,9", "-n 3,7", "-n 2", "central maekawa lamport -n 2,3,4,5,6,64"]) {
     dimex(`compare ${rivals} --samples 20 --simulate -o page.html`);
     await visit("page.html", async (page) => {
       const faults = await page.$$eval("svg", (plots) => plots.flatMap((plot) => {

@@ -14,6 +14,8 @@ pub const HOLD: Duration = Duration::from_millis(2500);
 /// The rounds at either end of a run that are not measured: the queue fills, and drains.
 pub const EDGE_ROUNDS: u64 = 2;
 
+const BATCHES: usize = 20;
+
 /// One algorithm at one size.
 pub struct Bench {
     pub algorithm: AnyAlgorithm,
@@ -63,4 +65,12 @@ impl Bench {
 pub fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
     let count = values.len();
     values.sum::<f64>() / count as f64
+}
+
+/// The standard error of the mean. It goes by batches, since neighbouring entries depend on each other.
+pub fn standard_error(values: &[f64]) -> f64 {
+    let batches = values.chunks_exact(values.len().div_ceil(BATCHES));
+    let means = Vec::from_iter(batches.map(|batch| mean(batch.iter().copied())));
+    let middle = mean(means.iter().copied());
+    (mean(means.iter().map(|one| (one - middle).powi(2))) / (means.len() - 1).max(1) as f64).sqrt()
 }

@@ -6,7 +6,7 @@ use crate::Workload;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::bench::{Bench, T, mean};
+use super::bench::{Bench, T, mean, standard_error};
 use super::visits::{Visit, Visits};
 
 #[derive(Serialize)]
@@ -15,6 +15,9 @@ pub struct Fairness {
     pub overtaken: f64,
     /// The most later requests that one entry waited for.
     pub most_overtakes: usize,
+    /// The standard error of `overtaken`.
+    #[serde(skip)]
+    pub noise: f64,
 }
 
 pub fn measure(bench: &Bench) -> Result<Fairness> {
@@ -24,8 +27,10 @@ pub fn measure(bench: &Bench) -> Result<Fairness> {
     let (visits, _) = Visits::record(bench, setup, &workload, bench.processes)?;
     let overtakes: Vec<usize> =
         visits.steady.map(|index| overtakes(&visits.all[index], &visits.all[..index])).collect();
+    let overtaken = Vec::from_iter(overtakes.iter().map(|&count| f64::from(count > 0)));
     Ok(Fairness {
-        overtaken: mean(overtakes.iter().map(|&count| f64::from(count > 0))),
+        noise: standard_error(&overtaken),
+        overtaken: mean(overtaken.into_iter()),
         most_overtakes: overtakes.into_iter().max().unwrap_or(0),
     })
 }

@@ -25,13 +25,21 @@ pub struct Cost {
     /// From one exit to the next entry. It has a meaning only if somebody is always waiting.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hand_over: Option<f64>,
+    /// The standard errors of two of these, where the seed has a say in them.
+    #[serde(skip)]
+    pub noise_of_messages: f64,
+    #[serde(skip)]
+    pub noise_of_response: f64,
 }
 
 /// One random process asks at a time.
 pub fn light(bench: &Bench, claims: Option<&Claims>) -> Result<Cost> {
-    let (cost, _) = measure(bench, Workload::new().hold(HOLD).one_at_a_time(T * SPACING))?;
+    let (cost, visits) = measure(bench, Workload::new().hold(HOLD).one_at_a_time(T * SPACING))?;
     Ok(Cost {
         theory: claims.and_then(|claims| claims.messages_under_light_load(bench.processes)),
+        noise_of_messages: visits.noise(|visit| visit.messages as f64),
+        noise_of_response: visits
+            .noise(|it| (it.entered - it.requested) as f64 / T.as_nanos() as f64),
         ..cost
     })
 }
@@ -64,6 +72,8 @@ fn measure(bench: &Bench, workload: Workload) -> Result<(Cost, Visits)> {
             .fold(0.0, f64::max),
         response: visits.mean_time_since(|visit| visit.requested),
         hand_over: None,
+        noise_of_messages: 0.0,
+        noise_of_response: 0.0,
     };
     Ok((cost, visits))
 }

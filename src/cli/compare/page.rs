@@ -4,7 +4,7 @@ use anyhow::Result;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::Comparison;
-use super::figures::{self, Figure};
+use super::figures::{self, Figure, Lead};
 use super::plot;
 use super::row::Row;
 use super::sheets::{self, SHEETS, Sheet};
@@ -43,9 +43,12 @@ fn section(figure: &Figure, rows: &[Row]) -> Result<Markup> {
                 @if rows.iter().any(|row| row.algorithm != rows[0].algorithm) {
                     h2 { (figure.superlative()) }
                     dl.winners {
-                        @for (processes, value, names) in figure.winners(rows) {
+                        @for Lead { processes, names, value } in figure.leads(rows) {
                             dt { "N = " (processes) }
-                            dd { (names.join(", ")) ": " (value) }
+                            @match value {
+                                Some(value) => dd { (names.join(", ")) ": " (value) },
+                                None => dd { "too close to call: " (names.join(", ")) },
+                            }
                         }
                     }
                 }

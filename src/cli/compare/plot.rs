@@ -1,5 +1,7 @@
 //! Plots as SVG: a line for each algorithm over the number of processes, with its values and name.
 
+use std::ops::Range;
+
 use anyhow::Result;
 use plotters::coord::Shift;
 use plotters::coord::ranged1d::{AsRangedCoord, ValueFormatter};
@@ -16,11 +18,14 @@ const FONT: (&str, u32) = ("sans-serif", 17);
 const LINE_HEIGHT: i32 = 16;
 const DIGIT_WIDTH: i32 = 8;
 const VALUE_WIDTH: i32 = 64;
+/// Sizes that are closer than this part of the axis would crowd, and are spaced evenly.
+const MOST_COLUMNS: i32 = 8;
+const MOST_TICKS: usize = 16;
 /// Values that are further apart than by this factor get a logarithmic axis.
 const WIDE_RANGE: f64 = 20.0;
 
 /// Dark enough for text. The first four stay apart for the colour-blind too.
-const COLOURS: [RGBColor; 7] = [
+const COLOURS: [RGBColor; 12] = [
     RGBColor(0, 100, 180),
     RGBColor(205, 85, 0),
     RGBColor(0, 130, 90),
@@ -28,6 +33,11 @@ const COLOURS: [RGBColor; 7] = [
     RGBColor(175, 55, 140),
     RGBColor(135, 105, 0),
     RGBColor(105, 70, 210),
+    RGBColor(200, 20, 40),
+    RGBColor(0, 150, 175),
+    RGBColor(100, 150, 0),
+    RGBColor(115, 120, 135),
+    RGBColor(100, 45, 20),
 ];
 /// Hollow and of unlike reach, so that points that coincide can be told apart. Their number has no
 /// factor in common with that of the colours, so the pairs are long in repeating.
@@ -43,6 +53,7 @@ type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 
 pub struct Plot {
     pub title: &'static str,
+    pub unit: &'static str,
     pub series: Vec<Series>,
 }
 
@@ -99,28 +110,38 @@ impl Plot {
         let mut sizes: Vec<i32> = all.map(|&(processes, _)| processes as i32).collect();
         sizes.sort_unstable();
         sizes.dedup();
-        let (first, last) = (sizes[0], sizes[sizes.len() - 1]);
+        let span = sizes[sizes.len() - 1] - sizes[0];
+        let is_to_scale = sizes.windows(2).all(|pair| (pair[1] - pair[0]) * MOST_COLUMNS >= span);
+        let places =
+            if is_to_scale { sizes.clone() } else { (0..).step_by(10).take(sizes.len()).collect() };
+        let place_of = |processes| places[sizes.partition_point(|&size| size < processes as i32)];
+        let size_at =
+            |&place: &i32| sizes[places.partition_point(|&other| other < place)].to_string();
+        let (first, last) = (places[0], places[places.len() - 1]);
+        let ticks = places.iter().copied().step_by(places.len().div_ceil(MOST_TICKS)).collect();
         let margin = 1 + (last - first) / 10;
         let mut chart = ChartBuilder::on(area)
             .caption(title, FONT.into_font().resize(22.0).style(FontStyle::Bold))
             .margin(10)
             .margin_right(NAMES_WIDTH)
             .x_label_area_size(44)
-            .y_label_area_size(54)
-            .build_cartesian_2d((first - margin..last + 1).with_key_points(sizes), axis)?;
+            .y_label_area_size(76)
+            .build_cartesian_2d((first - margin..last + 1).with_key_points(ticks), axis)?;
         chart
             .configure_mesh()
             .light_line_style(TRANSPARENT)
             .bold_line_style(BLACK.mix(0.1))
             .y_labels(7)
             .y_label_formatter(&|&value| Self::label(value))
-            .x_desc("processes, N")
+            .x_label_formatter(&size_at)
+            .x_desc(if is_to_scale { "processes, N" } else { "processes, N (not to scale)" })
+            .y_desc(self.unit)
             .label_style(FONT)
             .draw()?;
 
         let mut marks = Vec::new();
         for (series, Series { points, .. }) in self.series.iter().enumerate() {
-            let points = points.iter().map(|&(processes, value)| (processes as i32, value));
+            let points = points.iter().map(|&(processes, value)| (place_of(processes), value));
             let pen = colour(series).mix(0.6).stroke_width(2);
             chart.draw_series(LineSeries::new(points.clone(), pen))?;
             marks.extend(points.map(|point| {
@@ -132,14 +153,14 @@ impl Plot {
         for mark in &marks {
             root.draw(&(EmptyElement::at((mark.x, mark.y)) + marker(mark.series)))?;
         }
-        let (right, bottom) = chart.plotting_area().get_pixel_range();
+        let (_, rows) = chart.plotting_area().get_pixel_range();
         let mut taken = None;
         for column in marks.chunk_by(|one, next| one.x == next.x).rev() {
             let x = column[0].x;
             // Where sizes crowd, the tables have the values.
             if taken.is_none_or(|taken| x + VALUE_WIDTH <= taken) {
-                let names_at = taken.is_none().then(|| right.end.max(x + VALUE_WIDTH) + 10);
-                self.label_column(root, column, bottom.end, names_at)?;
+                let names_at = taken.is_none().then_some(x + VALUE_WIDTH + 14);
+                self.label_column(root, column, &rows, names_at)?;
                 taken = Some(x);
             }
         }
@@ -151,7 +172,7 @@ impl Plot {
         &self,
         root: &Area,
         marks: &[Mark],
-        bottom: i32,
+        room: &Range<i32>,
         names_at: Option<i32>,
     ) -> Result<()> {
         // Rivals that tie share a label, unless it stands beside their names.
@@ -159,7 +180,10 @@ impl Plot {
             names_at.is_none() && Self::label(one.value) == Self::label(next.value)
         };
         let ties: Vec<&[Mark]> = marks.chunk_by(is_tie).collect();
-        let rows = spread(ties.iter().map(|tie| tie[0].y).collect(), bottom - LINE_HEIGHT / 2);
+        let rows = spread(
+            ties.iter().map(|tie| tie[0].y).collect(),
+            room.start + LINE_HEIGHT / 2..room.end - LINE_HEIGHT / 2,
+        );
         for (tie, y) in ties.into_iter().zip(rows) {
             let Mark { series, value, x, .. } = tie[0];
             let ink = if tie.len() == 1 { colour(series) } else { RGBColor(90, 90, 90) };
@@ -190,11 +214,13 @@ fn marker(series: usize) -> PathElement<(i32, i32)> {
     PathElement::new(MARKERS[series % MARKERS.len()], colour(series).stroke_width(2))
 }
 
-/// Moves ascending `rows` a line apart, each crowd around its middle, and none beyond `bottom`.
-fn spread(rows: Vec<i32>, bottom: i32) -> Vec<i32> {
+/// Moves ascending `rows` a line apart, each crowd around its middle, and within `room`.
+fn spread(rows: Vec<i32>, room: Range<i32>) -> Vec<i32> {
     // Each crowd's count, and the sum of the tops that its members would like it to have.
     let mut crowds: Vec<(i32, i32)> = Vec::new();
-    let top = |(count, sum): (i32, i32)| (sum / count).min(bottom - (count - 1) * LINE_HEIGHT);
+    let top = |(count, sum): (i32, i32)| {
+        (sum / count).min(room.end - (count - 1) * LINE_HEIGHT).max(room.start)
+    };
     for row in rows {
         let mut crowd = (1, row);
         while let Some(above) =

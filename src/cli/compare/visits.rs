@@ -1,11 +1,12 @@
 //! A run's visits to the critical section, read from its trace.
 
+use std::mem;
 use std::ops::Range;
 
 use crate::{EventKind, Recording, Report, Setup, Workload};
 use anyhow::{Context, Result};
 
-use super::bench::{Bench, EDGE_ROUNDS, T};
+use super::bench::{Bench, EDGE_ROUNDS, T, standard_error};
 
 /// The times of one entry, in nanoseconds.
 pub struct Visit {
@@ -13,6 +14,8 @@ pub struct Visit {
     pub entered: u64,
     /// When the holder before it left.
     pub lock_freed: u64,
+    /// Those that were sent since the entry before it.
+    pub messages: u64,
 }
 
 /// In order of entry.
@@ -37,6 +40,11 @@ impl Visits {
         Ok((Self { steady: edge..all.len() - edge, all }, report))
     }
 
+    /// The standard error of a figure's mean.
+    pub fn noise(&self, figure: fn(&Visit) -> f64) -> f64 {
+        standard_error(&Vec::from_iter(self.all[self.steady.clone()].iter().map(figure)))
+    }
+
     /// The mean time from some earlier moment of a visit to its entry, in message delays.
     pub fn mean_time_since(&self, moment: fn(&Visit) -> u64) -> f64 {
         let steady = &self.all[self.steady.clone()];
@@ -48,7 +56,7 @@ impl Visits {
 fn read(recording: &Recording) -> Result<Vec<Visit>> {
     let trace = recording.trace()?;
     let mut latest_request = vec![0; trace.header().processes];
-    let (mut visits, mut lock_freed) = (Vec::new(), 0);
+    let (mut visits, mut lock_freed, mut messages) = (Vec::new(), 0, 0);
     for event in trace.events() {
         match event.kind {
             EventKind::Request => latest_request[event.process] = event.time_ns,
@@ -56,7 +64,9 @@ fn read(recording: &Recording) -> Result<Vec<Visit>> {
                 requested: latest_request[event.process],
                 entered: event.time_ns,
                 lock_freed,
+                messages: mem::take(&mut messages),
             }),
+            EventKind::Send { .. } => messages += 1,
             EventKind::Exit => lock_freed = event.time_ns,
             _ => {}
         }
