@@ -110,6 +110,6 @@ fn to_text(args: &Args, outcome: &Outcome<Gambler>) -> String {
     let network = args.network.describe(args.processes);
     let title = format!("two-phase-commit: a coordinator and {participants}, {network}");
     let mut sections = vec![title, table(rows)];
-    sections.extend(failure::of_run(report));
+    sections.extend(failure::of_commit(report));
     sections.join("\n\n")
 }

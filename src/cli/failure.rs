@@ -22,7 +22,16 @@ const FEW_PROCESSES: usize = 16;
 
 /// Why a run has failed, and what its verdict leaves open.
 pub(super) fn of_run(report: &Report) -> Vec<String> {
-    let mut sections: Vec<String> = report.stuck.iter().map(diagnosis).collect();
+    of_report(report, report.stuck.clone())
+}
+
+/// Two-phase commit sends again what is lost, so its latest losses are not why it is stuck.
+pub(super) fn of_commit(report: &Report) -> Vec<String> {
+    of_report(report, report.stuck.clone().map(|stuck| Stuck { lost: Vec::new(), ..stuck }))
+}
+
+fn of_report(report: &Report, stuck: Option<Stuck>) -> Vec<String> {
+    let mut sections: Vec<String> = stuck.iter().map(diagnosis).collect();
     sections.extend(
         report.property.map(|name| format!("Violated: `{}` does not hold.", name.escape_debug())),
     );

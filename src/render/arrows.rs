@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::label::printable;
+use super::label::{argument, printable};
 use super::moments::Moment;
 use crate::actor::ProcessId;
 use crate::trace::EventKind;
@@ -49,13 +49,37 @@ impl Arrow<'_> {
         printable(self.message)
     }
 
-    /// What tells a copy from a new message, after its kind or its contents.
-    pub(super) fn suffix(&self) -> &'static str {
-        match self.origin {
-            Origin::New => "",
-            Origin::Duplicated => " copy",
-            Origin::Resent => " again",
+    /// Its kind, with its time or its transaction if it has one.
+    pub(super) fn numbered_kind(&self) -> Option<String> {
+        argument(self.message).map(|number| format!("{} {number}", self.kind()))
+    }
+
+    /// The names of its first sender and its last addressee, if it is relayed.
+    fn route(&self) -> Option<(&str, &str)> {
+        self.message.rsplit_once(" (relayed from ")?.1.strip_suffix(')')?.split_once(" to ")
+    }
+
+    /// Whether its addressee only passes it on.
+    fn ends_at_relay(&self) -> bool {
+        self.route().is_some_and(|(_, last)| last != format!("P{}", self.to))
+    }
+
+    /// What tells a copy or a relayed message from a new one, after its kind or its contents.
+    pub(super) fn suffix(&self) -> String {
+        let mut suffix = String::new();
+        if let Some((first, last)) = self.route() {
+            for (word, end, hop) in [("from", first, self.from), ("for", last, self.to)] {
+                suffix.extend(
+                    (end != format!("P{hop}")).then(|| format!(" {word} {}", printable(end))),
+                );
+            }
         }
+        suffix
+            + match self.origin {
+                Origin::New => "",
+                Origin::Duplicated => " copy",
+                Origin::Resent => " again",
+            }
     }
 }
 
@@ -125,6 +149,9 @@ pub(super) fn of<'a>(moments: &mut [Moment<'a>], has_resends: bool) -> Vec<Arrow
             };
             arrows[copy].fate = fate;
             moment.arrow = Some(copy);
+            if fate == Fate::Received(now) && arrows[copy].ends_at_relay() {
+                moment.tag = Some("relay".to_owned());
+            }
         }
     }
     arrows

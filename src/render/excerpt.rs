@@ -7,20 +7,24 @@ use std::time::Duration;
 use super::arrows::Arrow;
 use super::bars::Activity;
 use super::moments::Moment;
-use super::timeline::Timeline;
+use super::timeline::{Split, Timeline};
 use super::waits::Wait;
-use crate::actor::{ProcessId, Verdict};
+use crate::actor::{ProcessId, Stuck, Verdict, name_groups};
 
 /// With more processes than this, one that has no part in the excerpt gets no lane.
-const FEW_PROCESSES: usize = 8;
+pub(super) const FEW_PROCESSES: usize = 8;
 /// This many hidden moments in a row are a lull.
 pub(super) const LULL: usize = 20;
+/// A fold takes about as much room as this many moments.
+const FEWEST_TO_FOLD: usize = 3;
 
 #[derive(Clone)]
 pub(super) struct Excerpt<'a> {
     pub(super) timeline: &'a Timeline<'a>,
     /// The moments that it covers, hidden ones too.
     pub(super) span: Range<usize>,
+    /// The stretches within it that are left out, in order.
+    pub(super) folds: Vec<Range<usize>>,
     has_control: bool,
     /// Whether it was cut to what matters most, and not chosen.
     pub(super) is_cut: bool,
@@ -40,7 +44,8 @@ impl<'a> Excerpt<'a> {
     ) -> Self {
         let end_of = |step| timeline.moments.partition_point(|moment| moment.steps_so_far <= step);
         let start = if *steps.start() <= 1 { 0 } else { end_of(steps.start() - 1) };
-        Self { timeline, span: start..end_of(*steps.end()).max(start), has_control, is_cut: false }
+        let span = start..end_of(*steps.end()).max(start);
+        Self { timeline, span, folds: Vec::new(), has_control, is_cut: false }
     }
 
     /// Keeps at most `limit` of the moments that it shows, around what matters most.
@@ -55,7 +60,38 @@ impl<'a> Excerpt<'a> {
             Focus::Effect(moment) => (rank(moment) + 1 + limit / 6).saturating_sub(limit),
         };
         let start = start.min(shown.len() - limit);
-        Self { span: shown[start]..shown[start + limit - 1] + 1, is_cut: true, ..*self }
+        Self { span: shown[start]..shown[start + limit - 1] + 1, is_cut: true, ..self.clone() }
+    }
+
+    /// Keeps about `limit` moments around those of the timeline's outline, if it has one, and folds
+    /// the routine between them.
+    pub(super) fn fold_to(&self, limit: usize) -> Option<Self> {
+        let shown: Vec<usize> = self.moments().map(|(index, _)| index).collect();
+        let outline = self.timeline.outline();
+        let ranks = Vec::from_iter(outline.iter().filter_map(|key| shown.binary_search(key).ok()));
+        let around = |reach: usize| {
+            let near = |&rank: &usize| rank.saturating_sub(reach / 2)..=rank + reach.div_ceil(2);
+            BTreeSet::from_iter(ranks.iter().flat_map(near).filter(|&rank| rank < shown.len()))
+        };
+        let kept = (0..limit).map(around).take_while(|kept| kept.len() <= limit).last();
+        let kept = Vec::from_iter(kept.filter(|_| self.timeline.loop_start.is_none())?);
+        let gaps = kept.windows(2).filter(|pair| pair[1] - pair[0] > FEWEST_TO_FOLD);
+        let folds = gaps.map(|pair| shown[pair[0]] + 1..shown[pair[1]]).collect();
+        let span = shown[*kept.first()?]..shown[*kept.last()?] + 1;
+        Some(Self { span, folds, is_cut: true, ..self.clone() })
+    }
+
+    pub(super) fn fold_of(&self, moment: usize) -> Option<&Range<usize>> {
+        self.folds.iter().find(|fold| fold.contains(&moment))
+    }
+
+    /// Whether it has that moment, be it a control step.
+    fn has(&self, moment: usize) -> bool {
+        self.span.contains(&moment) && self.fold_of(moment).is_none()
+    }
+
+    pub(super) fn steps_in(&self, moments: &Range<usize>) -> usize {
+        self.timeline.moments[moments.clone()].iter().filter_map(Moment::number).count()
     }
 
     /// A loop, a violation, or the fault that left everyone stuck. If all went well, the first fault.
@@ -81,8 +117,7 @@ impl<'a> Excerpt<'a> {
     }
 
     pub(super) fn shows(&self, moment: usize) -> bool {
-        self.span.contains(&moment)
-            && (self.has_control || !self.timeline.moments[moment].is_control)
+        self.has(moment) && (self.has_control || !self.timeline.moments[moment].is_control)
     }
 
     /// Whether any of that stretch of moments is in it.
@@ -110,7 +145,8 @@ impl<'a> Excerpt<'a> {
     /// detector, each with the time between those two.
     pub(super) fn lulls(&self) -> Vec<(Range<usize>, Duration)> {
         let pairs = self.moments().zip(self.moments().skip(1));
-        let lulls = pairs.filter(|((before, _), (after, _))| after - before > LULL);
+        let lulls =
+            pairs.filter(|((before, _), (after, _))| after - before > LULL && self.has(before + 1));
         let lulls = lulls.map(|((before, one), (after, other))| {
             (before + 1..after, Duration::from_nanos(other.time_ns - one.time_ns))
         });
@@ -120,7 +156,7 @@ impl<'a> Excerpt<'a> {
     /// An arrow is shown if it starts or ends in the excerpt.
     pub(super) fn shows_arrow(&self, arrow: &Arrow) -> bool {
         let mut ends = arrow.fate.moment().into_iter().chain([arrow.sent]);
-        (self.has_control || !arrow.is_control) && ends.any(|end| self.span.contains(&end))
+        (self.has_control || !arrow.is_control) && ends.any(|end| self.has(end))
     }
 
     pub(super) fn arrows(&self) -> impl Iterator<Item = &'a Arrow<'a>> {
@@ -165,10 +201,25 @@ impl<'a> Excerpt<'a> {
             omissions
                 .push("Choose others with --steps FIRST..LAST, or see all as HTML.".to_owned());
         }
-        let shown = self.steps();
+        let folded: usize = self.folds.iter().map(|fold| self.steps_in(fold)).sum();
+        let shown = self.steps() + folded;
         if shown < numbers.len() {
             omissions.push(format!("Control steps left out: {}.", numbers.len() - shown));
         }
+        omissions.extend(self.earlier_faults());
         omissions
+    }
+
+    /// The cuts and partitions that are in force from before it begins.
+    fn earlier_faults(&self) -> Vec<String> {
+        let lasts = |it: &Range<usize>| it.start < self.span.start && self.span.start <= it.end;
+        let since = |it: &Range<usize>| self.timeline.moments[it.start].steps_so_far;
+        let cuts = self.timeline.cuts().into_iter().filter(|(_, moments)| lasts(moments));
+        let cuts = cuts.map(|(cut, it)| format!("The link {cut} was cut in step {}.", since(&it)));
+        let splits = self.timeline.splits().into_iter().filter(|split| lasts(&split.moments));
+        let splits = splits.map(|Split { groups, moments }| {
+            format!("The network split into {} in step {}.", name_groups(groups), since(&moments))
+        });
+        cuts.chain(splits).take(Stuck::SHOWN).collect()
     }
 }

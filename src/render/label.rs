@@ -20,3 +20,10 @@ pub(crate) fn printable(text: &str) -> String {
 fn steers_layout(character: char) -> bool {
     matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
+
+/// The time or the number that is all that a message holds, as in `Request(3.1)` or `Commit(7)`.
+pub(super) fn argument(label: &str) -> Option<&str> {
+    let (argument, _) = label.split_once('(')?.1.split_once(')')?;
+    let is_number = argument.chars().all(|it| it.is_ascii_digit() || it == '.');
+    (is_number && !argument.is_empty()).then_some(argument)
+}

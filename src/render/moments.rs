@@ -20,6 +20,8 @@ pub(super) struct Moment<'a> {
     pub(super) reason: Option<String>,
     /// The reason in a word or two.
     pub(super) tag: Option<String>,
+    /// Whether the process begins to suspect another here, or trusts it again.
+    pub(super) changes_suspicion: bool,
     /// The arrow that ends here.
     pub(super) arrow: Option<usize>,
     /// Whether it has only to do with control messages that lead to nothing.
@@ -99,10 +101,10 @@ impl<'a> Moment<'a> {
                 EventKind::Cut(cut) => format!("cut {cut}"),
                 EventKind::Mend(cut) => format!("mend {cut}"),
                 EventKind::View { epoch, .. } => format!("view {epoch}"),
-                EventKind::Vote { yes: true, .. } => "yes".to_owned(),
-                EventKind::Vote { yes: false, .. } => "no".to_owned(),
-                EventKind::Decide { commit: true, .. } => "commit".to_owned(),
-                EventKind::Decide { commit: false, .. } => "abort".to_owned(),
+                EventKind::Vote { transaction, yes: true } => format!("yes {transaction}"),
+                EventKind::Vote { transaction, yes: false } => format!("no {transaction}"),
+                EventKind::Decide { transaction, commit: true } => format!("commit {transaction}"),
+                EventKind::Decide { transaction, commit: false } => format!("abort {transaction}"),
                 _ => return None,
             })
         })
@@ -135,6 +137,7 @@ pub(super) fn of(trace: &Trace) -> Vec<Moment<'_>> {
             sentence,
             reason: None,
             tag: None,
+            changes_suspicion: false,
             arrow: None,
             is_control: false,
         }

@@ -91,7 +91,7 @@ impl Timeline<'_> {
             else {
                 continue;
             };
-            moment.is_control = false;
+            (moment.is_control, moment.changes_suspicion) = (false, true);
             for &other in cleared {
                 moment.explain(Some(format!("it trusts process {other} again")));
                 moment.tag = Some(format!("trusts P{other}"));

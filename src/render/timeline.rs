@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use super::arrows::{self, Arrow};
 use super::bars::{self, Activity, Bar};
-use super::finding::{self, Evidence};
+use super::finding::Evidence;
 use super::label::{abridge, printable};
+use super::losses;
 use super::moments::{self, Moment};
 use super::replayed::Replayed;
 use super::waits::Waits;
-use crate::actor::ProcessId;
+use crate::actor::{Cut, ProcessId};
 use crate::trace::{EventKind, Source, Trace};
 
 /// There is room for so much beside a lane.
@@ -65,7 +66,7 @@ impl<'a> Timeline<'a> {
             violations: Vec::new(),
             evidence: Evidence::default(),
             waits: Waits::default(),
-            coordinator: finding::coordinator(trace),
+            coordinator: losses::coordinator(trace),
         };
         timeline.find_control();
         timeline.explain_suspicions(replayed.map_or(&[], |replayed| &replayed.suspicions));
@@ -80,7 +81,7 @@ impl<'a> Timeline<'a> {
             None => timeline.find_evidence(&overlaps),
         };
         timeline.evidence.overlaps = overlaps.len();
-        timeline.waits = timeline.evidence.stuck.as_ref().map(Waits::of).unwrap_or_default();
+        timeline.waits = timeline.evidence.waits(trace);
         timeline
     }
 
@@ -147,6 +148,22 @@ impl<'a> Timeline<'a> {
             }
         }
         splits
+    }
+
+    /// Each cut, from its moment to that of its mend.
+    pub(super) fn cuts(&self) -> Vec<(Cut, Range<usize>)> {
+        let mut cuts: Vec<(Cut, Range<usize>)> = Vec::new();
+        for (now, moment) in self.moments.iter().enumerate() {
+            match *moment.kind() {
+                EventKind::Cut(cut) => cuts.push((cut, now..usize::MAX)),
+                EventKind::Mend(cut) => {
+                    let open = cuts.iter_mut().find(|it| it.0 == cut && it.1.contains(&now));
+                    open.into_iter().for_each(|(_, moments)| moments.end = now);
+                }
+                _ => {}
+            }
+        }
+        cuts
     }
 
     /// Every step of a loop matters, since it shows what goes round.

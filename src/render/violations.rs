@@ -3,7 +3,7 @@
 use super::bars::Activity;
 use super::finding::Evidence;
 use super::timeline::Timeline;
-use crate::actor::{Cut, Overlap, ProcessId, Stuck, Verdict, Waiter};
+use crate::actor::{Overlap, ProcessId, Stuck, Verdict, Waiter};
 use crate::commit::Ledger;
 use crate::trace::{EventKind, Monitor};
 
@@ -56,21 +56,9 @@ impl Timeline<'_> {
                 .collect(),
             crashed: those(Activity::Down).collect(),
             partitions: unhealed.map(|split| split.groups.to_vec()).collect(),
-            cuts: self.unmended_cuts(),
+            cuts: self.cuts().into_iter().filter(|it| it.1.contains(&end)).map(|it| it.0).collect(),
             lost: Vec::new(),
         });
         Evidence { overlap, stuck, ..Evidence::default() }
-    }
-
-    fn unmended_cuts(&self) -> Vec<Cut> {
-        let mut cuts = Vec::new();
-        for moment in &self.moments {
-            match *moment.kind() {
-                EventKind::Cut(cut) => cuts.push(cut),
-                EventKind::Mend(cut) => _ = cuts.extract_if(.., |one| *one == cut).next(),
-                _ => {}
-            }
-        }
-        cuts
     }
 }

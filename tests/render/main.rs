@@ -1,5 +1,6 @@
 //! Diagrams and exports, read back as their consumers read them. `tests/viewer` has the browser.
 
+mod claims;
 #[cfg(feature = "cli")]
 mod command_line;
 mod every_format;
@@ -12,7 +13,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use dimex::render::{Axis, Diagram, Format};
-use dimex::{AnyAlgorithm, Bounds, EventKind, Fault, Setup, Trace, When, Workload};
+use dimex::{AnyAlgorithm, Bounds, EventKind, Fault, Setup, Trace, Verdict, When, Workload};
 use serde_json::{Value, json};
 
 const FORMATS: [Format; 5] =

@@ -3,7 +3,7 @@
 use super::*;
 
 /// The trace as text, SVG and HTML, replayed with its algorithm.
-fn pictures(trace: &Trace) -> [String; 3] {
+pub fn pictures(trace: &Trace) -> [String; 3] {
     let diagram = Diagram::new(trace).states(named(&trace.header().algorithm));
     [Format::Text, Format::Svg, Format::Html].map(|format| diagram.render(format).unwrap())
 }
@@ -20,7 +20,7 @@ fn assert_all_say(trace: &Trace, phrases: &[&str]) {
     }
 }
 
-fn counterexample(name: &str, bounds: &Bounds) -> Trace {
+pub fn counterexample(name: &str, bounds: &Bounds) -> Trace {
     named(name).check(bounds).unwrap().counterexample.unwrap()
 }
 

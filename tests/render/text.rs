@@ -14,7 +14,8 @@ fn text_has_lanes_beside_the_numbered_steps() {
         render(&trace, Format::Text),
         format!(
             "  P0  P1\n{steps}\n\n  o step   : waiting   # holding   ! overlap\n\n\
-             Overlap: process 0 entered while process 1 was inside.\n"
+             Overlap: process 0 entered while process 1 was inside.\n  \
+             Request(1.0) and Request(1.1) tie at time 1, and each process gave way\n"
         )
     );
 }

@@ -1,9 +1,10 @@
 // Search, filters, the list of steps, and jumps to what went wrong.
+/* global viewer */
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { SEEDED, caption, dimex, enter, press, stepOf, textOf, textsOf } from "./browser.js";
+import { SEEDED, caption, dimex, enter, linesOf, press, stepOf, textOf, textsOf } from "./browser.js";
 import { view } from "./support.js";
 
 const THIRTEEN = `run maekawa -n 13 --entries 2 ${SEEDED}`;
@@ -74,4 +75,45 @@ test("X goes from fault to fault, past what merely follows from them", () => {
     await page.keyboard.type("heartbeat");
     assert.match(await textOf(page, "#count"), /found, and \d+ among the control steps/);
   });
+});
+
+test("X finds the losses of control messages too", () => (
+  view(`run central -n 3 --entries 2 --recover --loss 0.2 ${SEEDED}`, async (page, trace) => {
+    const losses = linesOf(trace).filter(({ event }) => event === "lose").length;
+    assert.ok(losses > 0);
+    for (let loss = 1; loss <= losses; loss++) {
+      await press(page, "x");
+      assert.match(await caption(page), /is lost/);
+      assert.match(await textOf(page, "#remark"), new RegExp(`^fault \\d+ of ${losses}$`));
+    }
+  })
+));
+
+test("a search finds what its words say", async () => {
+  const found = (page, search) => page.evaluate((search) => {
+    document.getElementById("search").value = search;
+    viewer.update(() => viewer.refilter());
+    return viewer.filter.matches.map(({ number }) => number);
+  }, search);
+  for (const command of [THIRTEEN, "run maekawa -n 13 --entries 1 --simulate --seed 2", `run lamport -n 13 --entries 1 ${SEEDED}`]) {
+    await view(command, async (page, trace) => {
+      let step = 0;
+      const events = linesOf(trace).slice(1, -1).map((line) => (
+        { ...line, step: ["send", "enter"].includes(line.event) ? step : ++step }
+      ));
+      const stepsWith = (test) => [...new Set(events.filter(test).map(({ step }) => step))];
+      for (const id of [1, 3, 11]) {
+        assert.deepEqual(await found(page, `from P${id}`), stepsWith(({ from }) => from === id));
+        assert.deepEqual(await found(page, `to P${id}`), stepsWith(({ to }) => to === id));
+        assert.deepEqual(await found(page, `P${id}`), stepsWith(({ process }) => process === id));
+        assert.deepEqual(await found(page, `process ${id}`), stepsWith((it) => [it.process, it.from, it.to].includes(id)));
+      }
+      await found(page, "");
+      await enter(page, "g", 100);
+      for (const row of await textsOf(page, "#steps li")) {
+        assert.deepEqual(await found(page, row), [parseInt(row)]);
+        assert.ok((await found(page, row.replace(/^\d+\. /, ""))).includes(parseInt(row)), row);
+      }
+    });
+  }
 });

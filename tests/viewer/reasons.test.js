@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { SEEDED, caption, enter, paintedTexts, press, stepOf, table, textOf } from "./browser.js";
-import { view } from "./support.js";
+import { SIX_STEPS, view } from "./support.js";
 
 test("a deadlock has its cycle, and each process whom it waits for", () => view("check maekawa-no-inquire", async (page) => {
   assert.match(await textOf(page, "#findings"), /a cycle: P0 -> P1 -> P2 -> P0/);
@@ -48,7 +48,7 @@ test("a recovery has the silence, the suspicion and the proposal", () => (
   view(`run central --recover --crash 0@holding --entries 2 ${SEEDED}`, async (page) => {
     await enter(page, "/", "suspects");
     assert.match(await caption(page), /a proposal of view 6.*suspects process 0, silent for 1\d\d/);
-    assert.match((await paintedTexts(page)).join("|"), /ms pass.*suspects P0.*PROPOSE/);
+    assert.match((await paintedTexts(page)).join("|"), /suspects P0.*ms pass.*PROPOSE/);
     assert.doesNotMatch(await textOf(page, "#steps"), /InEpoch|Heartbeat/);
   })
 ));
@@ -69,5 +69,42 @@ test("a participant in doubt waits, though it has settled a later transaction", 
     await enter(page, "g", 47);
     assert.match(await caption(page), /process 1 votes no/);
     assert.equal((await table(page))[1][1], "waiting for P0");
+  })
+));
+
+test("waits that find no room are counted", () => view(`run maekawa-no-inquire -n 13 --entries 2 ${SEEDED}`, async (page) => {
+  await press(page, "End");
+  assert.match((await paintedTexts(page)).join("|"), /waits for: 16 of \d+/);
+  assert.match(await textOf(page, "#legend"), /waits for.*cycle of waits/);
+}));
+
+test("a cut shows while it lasts, and a relay is told from a sender", () => (
+  view(`run central -n 3 --cut 0-1@10ms --think 5ms --recover ${SEEDED}`, async (page) => {
+    await enter(page, "/", "is cut");
+    assert.ok((await paintedTexts(page)).includes("cut 0-1"));
+    await enter(page, "/", "P1 receives Grant");
+    await press(page, "End", "Shift+N", "Shift+N");
+    const texts = await paintedTexts(page);
+    assert.ok(["link 0-1 is cut", "GRANT for P1", "relay"].every((text) => texts.includes(text)), texts.join("|"));
+  })
+));
+
+test("arrows carry their times", () => view(SIX_STEPS, async (page) => {
+  assert.match(await textOf(page, "#findings"), /tie at time 1/);
+  assert.match((await paintedTexts(page)).sort().join("|"), /REQUEST 1\.0.*REQUEST 1\.1/);
+}));
+
+test("a state opens by a click, and all of them by a key, in a table that grows", () => (
+  view(`run maekawa -n 7 --entries 1 ${SEEDED}`, async (page) => {
+    const cutOff = () => page.$$eval("#processes td:last-child div", (states) => (
+      states.filter((one) => one.scrollWidth > one.clientWidth || one.scrollHeight > one.clientHeight).length
+    ));
+    const height = () => page.$eval("#table", (box) => box.clientHeight);
+    await enter(page, "g", 40);
+    const [closed, low] = [await cutOff(), await height()];
+    await page.click("#processes tr:not(.acts) td");
+    assert.equal(await cutOff(), closed - 1);
+    await press(page, "s");
+    assert.deepEqual([await cutOff(), await height() > 2 * low], [0, true]);
   })
 ));

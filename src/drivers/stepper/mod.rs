@@ -29,7 +29,7 @@ pub(crate) use past::Past;
 pub(crate) use position::Position;
 pub use recording::Recording;
 pub use replay::Replay;
-pub(crate) use replay::replay;
+pub(crate) use replay::{Dependence, replay};
 pub(crate) use settle::{Look, Settled, settle};
 pub(crate) use shape::Shape;
 #[cfg(feature = "cli")]

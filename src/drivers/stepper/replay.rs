@@ -4,7 +4,8 @@ use super::Execution;
 use super::audit::Audit;
 use super::lasso::Lasso;
 use super::waiting::{Finding, retries, test_ok, test_stuck};
-use crate::actor::{Overlap, Stuck, Verdict};
+use crate::actor::{Overlap, ProcessId, ProcessSet, Stuck, Verdict};
+use crate::drivers::machine::StateMachine;
 use crate::drivers::properties::undecided;
 use crate::drivers::spec::Spec;
 use crate::error::{Error, Result};
@@ -30,6 +31,16 @@ pub struct Replay {
     pub panic: Option<String>,
     /// Each way in which the verdict rests on less than a whole run or a proof, in words for people.
     pub caveats: Vec<String>,
+    /// For each process.
+    pub(crate) dependences: Vec<Dependence>,
+}
+
+/// What a process needs of others in the end, and what stands in the way of those that need it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Dependence {
+    /// It may need its own vote.
+    pub(crate) awaited: ProcessSet,
+    pub(crate) holder: Option<ProcessId>,
 }
 
 struct Replayer<'a> {
@@ -127,6 +138,11 @@ impl Replayer<'_> {
             }
         }
         let mut diagnosis = self.execution.diagnosis();
+        let nodes = self.execution.nodes.iter().enumerate();
+        let dependences = Vec::from_iter(nodes.map(|(me, node)| Dependence {
+            awaited: if node.is_waiting() { node.machine.awaited() } else { ProcessSet::new() },
+            holder: Some(me).filter(|_| !node.is_down()),
+        }));
         let verdict = self.verdict()?;
         // A property may have been stated after the trace was stored.
         let is_new =
@@ -153,6 +169,7 @@ impl Replayer<'_> {
             property,
             panic: self.panic,
             caveats: self.caveats,
+            dependences,
         })
     }
 

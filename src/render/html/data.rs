@@ -32,9 +32,9 @@ struct Moment(
     Option<Text>,
 );
 
-/// Addressee, first moment, last moment, is lost, is control, label.
+/// Addressee, first moment, last moment, is lost, is control, label, a fuller label.
 #[derive(Serialize)]
-struct Arrow(ProcessId, usize, Option<usize>, bool, bool, Text);
+struct Arrow(ProcessId, usize, Option<usize>, bool, bool, Text, Option<Text>);
 
 /// Role, first state, bars.
 #[derive(Serialize)]
@@ -48,6 +48,10 @@ struct Bar(usize, &'static str, bool);
 #[derive(Serialize)]
 struct Split(usize, Option<usize>, Vec<usize>);
 
+/// First moment, last moment, its two ends, its name.
+#[derive(Serialize)]
+struct Cut(usize, Option<usize>, [ProcessId; 2], String);
+
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Data<'a> {
@@ -57,6 +61,7 @@ pub(super) struct Data<'a> {
     faults: Vec<usize>,
     loop_start: Option<usize>,
     waits: &'a [Wait],
+    all_waits: usize,
     kinds: Vec<&'a str>,
     kind_sets: Vec<&'a Vec<usize>>,
     moments: Vec<Moment>,
@@ -66,6 +71,7 @@ pub(super) struct Data<'a> {
     /// The processes from top to bottom.
     order: Vec<ProcessId>,
     splits: Vec<Split>,
+    cuts: Vec<Cut>,
     texts: Vec<String>,
 }
 
@@ -103,7 +109,8 @@ impl<'a> Data<'a> {
                 end,
                 is_lost,
                 arrow.is_control,
-                store(arrow.kind() + arrow.suffix()),
+                store(arrow.kind() + &arrow.suffix()),
+                arrow.numbered_kind().map(|kind| store(kind + &arrow.suffix())),
             )
         });
         let arrows = arrows.collect();
@@ -120,6 +127,10 @@ impl<'a> Data<'a> {
             let end = Some(split.moments.end).filter(|&end| end != usize::MAX);
             Split(split.moments.start, end, split.sides(processes))
         });
+        let cuts = timeline.cuts().into_iter().map(|(cut, moments)| {
+            let end = Some(moments.end).filter(|&end| end != usize::MAX);
+            Cut(moments.start, end, [cut.from, cut.to], cut.to_string())
+        });
         Self {
             steps: timeline.trace.steps(),
             verdict: timeline.trace.verdict().to_string().to_uppercase(),
@@ -129,6 +140,7 @@ impl<'a> Data<'a> {
                 .collect(),
             loop_start: timeline.loop_start,
             waits: &timeline.waits.arrows,
+            all_waits: timeline.waits.count,
             kinds: kinds.all.iter().map(|kind| kind.name()).collect(),
             kind_sets: kinds.sets.iter().collect(),
             moments,
@@ -136,6 +148,7 @@ impl<'a> Data<'a> {
             lanes: lanes.collect(),
             order,
             splits: splits.collect(),
+            cuts: cuts.collect(),
             texts: texts.into_iter().collect(),
         }
     }

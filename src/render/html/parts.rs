@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 
 use super::kinds::{Kind, Kinds};
+use crate::render::arrows::Fate;
 use crate::render::bars::Activity;
 use crate::render::label::abridge;
 use crate::render::moments::Moment;
@@ -43,6 +44,7 @@ pub(super) fn controls(timeline: &Timeline, axis: Axis, control: bool) -> Markup
             (switch("real-time", "Real time", "T", axis == Axis::Real, true))
             (switch("control", "Control", "C", control, has_control))
             (switch("wide", "Wide lanes", "W", false, timeline.bars.len() > FEW_PROCESSES))
+            (switch("states", "States", "S", false, true))
             label {
                 "Go to step " kbd { "G" } " "
                 input #go-to type="text" inputmode="numeric" autocomplete="off";
@@ -91,9 +93,13 @@ pub(super) fn legend(timeline: &Timeline) -> Markup {
     let bars = || timeline.bars.iter().flatten();
     let activities = [Waiting, Holding, Overlapping, Fenced, Down]
         .map(|activity| (activity.name(), bars().any(|bar| bar.activity == activity)));
+    let has = |is_it: fn(Fate) -> bool| timeline.arrows.iter().any(|arrow| is_it(arrow.fate));
     let others = [
         ("paused", bars().any(|bar| bar.is_paused)),
         ("partition", !timeline.splits().is_empty()),
+        ("cut", !timeline.cuts().is_empty()),
+        ("waits for", timeline.waits.arrows.iter().any(|wait| !wait.is_in_cycle)),
+        ("cycle of waits", !timeline.waits.cycle.is_empty()),
         ("causal past", true),
         ("found", true),
     ];
@@ -102,7 +108,9 @@ pub(super) fn legend(timeline: &Timeline) -> Markup {
             @for (name, _) in activities.into_iter().chain(others).filter(|&(_, is_used)| is_used) {
                 li { span class={ "sample " (name) } {} (name) }
             }
-            li { "╌✕ lost" }
+            @if has(|fate| matches!(fate, Fate::Received(_))) { li { "⟶ message" } }
+            @if has(|fate| fate == Fate::InFlight) { li { "┈○ on its way" } }
+            @if has(|fate| matches!(fate, Fate::Lost(_))) { li { "╌✕ lost" } }
             li #remark role="status" {}
         }
     }

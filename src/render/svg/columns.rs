@@ -2,7 +2,8 @@
 //!
 //! As with Lamport time, a moment comes after its process's last one and after the send that it
 //! receives. Entries and exits also keep their order, so that bars overlap only if their holders
-//! did. A fault, a lull, a loop or the violation parts all that came before it from all that comes after.
+//! did. A fault, a lull, a fold, a loop or the violation parts all that came before it from all that
+//! comes after.
 
 use crate::actor::ProcessId;
 use crate::render::arrows::Fate;
@@ -42,6 +43,12 @@ pub(super) fn assign(excerpt: &Excerpt, lanes: &[ProcessId]) -> Vec<u64> {
     let (mut latest, mut floor, mut latest_passage) = (0, 0, 0);
     let mut hidden_in_a_row = 0;
     for now in span.clone() {
+        if let Some(fold) = excerpt.fold_of(now) {
+            latest += u64::from(fold.start == now);
+            (floor, hidden_in_a_row) = (latest, 0);
+            columns.push(latest);
+            continue;
+        }
         let (moment, arrow) = (&timeline.moments[now], timeline.arrow_into(now));
         let send = arrow.and_then(|arrow| {
             let column = columns[arrow.sent.checked_sub(span.start)?];

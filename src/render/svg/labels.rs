@@ -31,6 +31,7 @@ pub(super) enum Role {
     Message,
     Note,
     Violation,
+    Cut,
     /// Of a partition.
     Side(usize),
 }
@@ -66,6 +67,7 @@ impl Labels {
         };
         labels.place_notes(layout);
         labels.place_sides(layout);
+        labels.place_cuts(layout);
         if labels.shafts.len() <= MAX_LABELLED_ARROWS {
             labels.place_messages(&layout.excerpt.arrows().collect::<Vec<_>>());
         } else {
@@ -92,7 +94,10 @@ impl Labels {
             .lulls()
             .into_iter()
             .map(|(x, time)| (x, None, format!("{time:.1?} pass"), Role::Message));
-        for (x, process, text, role) in round.into_iter().chain(violation).chain(notes).chain(lulls)
+        let folds =
+            layout.folds().map(|(x, steps)| (x, None, format!("{steps} steps"), Role::Message));
+        for (x, process, text, role) in
+            round.into_iter().chain(violation).chain(notes).chain(folds).chain(lulls)
         {
             let text = abridge(&text, MAX_NOTE_CHARS);
             let width = text_width(&text, LABEL_SIZE);
@@ -122,6 +127,22 @@ impl Labels {
         }
     }
 
+    fn place_cuts(&mut self, layout: &Layout) {
+        for (cut, (left, right)) in layout.cuts() {
+            let text = format!("link {cut} is cut");
+            let width = text_width(&text, LABEL_SIZE);
+            let y = layout.y(cut.from.min(cut.to)) - BAR_HEIGHT / 2.0 - LABEL_HEIGHT;
+            let places = (0..16).map(|place| left + (f64::from(place) / 2.0 + 0.55) * width);
+            let places = places.take_while(|&x| x < right.max(left + width));
+            self.choose(
+                text,
+                Role::Cut,
+                places.map(|x| Segment::level(x, y, width)).collect(),
+                None,
+            );
+        }
+    }
+
     fn place_messages(&mut self, arrows: &[&Arrow]) {
         let is_short = |arrow: &&Arrow| arrow.message().chars().count() <= MAX_LABEL_CHARS;
         let has_contents = arrows.len() <= FEW_ARROWS && arrows.iter().all(is_short);
@@ -129,9 +150,19 @@ impl Labels {
         let mut order: Vec<usize> = (0..arrows.len()).collect();
         order.sort_by(|&a, &b| self.shafts[a].length().total_cmp(&self.shafts[b].length()));
         for index in order {
-            let text = if has_contents { arrows[index].message() } else { arrows[index].kind() };
-            let text = abridge(&text, MAX_LABEL_CHARS) + arrows[index].suffix();
-            let places = along(self.shafts[index], text_width(&text, LABEL_SIZE));
+            let arrow = arrows[index];
+            let with_places = |text: String| {
+                let text = abridge(&text, MAX_LABEL_CHARS) + &arrow.suffix();
+                (along(self.shafts[index], text_width(&text, LABEL_SIZE)), text)
+            };
+            let fullest = if has_contents { Some(arrow.message()) } else { arrow.numbered_kind() };
+            let has_room = |(places, _): &(Vec<Segment>, String)| {
+                has_contents || places.iter().any(|&place| self.is_free(place))
+            };
+            let (places, text) = fullest
+                .map(with_places)
+                .filter(has_room)
+                .unwrap_or_else(|| with_places(arrow.kind()));
             self.choose(text, Role::Message, places, Some(index));
         }
     }

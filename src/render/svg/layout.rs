@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::columns;
 use super::geometry::Segment;
 use super::shapes::DOT_RADIUS;
-use crate::actor::ProcessId;
+use crate::actor::{Cut, ProcessId};
 use crate::render::arrows::{Arrow, Fate};
 use crate::render::excerpt::{Excerpt, LULL};
 use crate::render::sides;
@@ -22,7 +22,8 @@ const LANE_MARGIN: f64 = 44.0;
 const TIME_MARGIN: (f64, f64) = (44.0, 96.0);
 /// A short trace is stretched to the width of this many columns.
 const MIN_COLUMNS: u64 = 10;
-/// How far from a lane an arrow ends, or starts, if it has no step there.
+/// How far from a lane an arrow ends, or starts, if it has no step there. It stays nearer to that
+/// lane than to the next.
 const SHORTFALL: f64 = 30.0;
 /// After the end, each arrow from a waiter to whom it waits for has a column this wide.
 const WAIT_WIDTH: f64 = 22.0;
@@ -89,15 +90,23 @@ impl<'a> Layout<'a> {
         }
     }
 
-    /// A moment outside the excerpt is at the nearer edge.
+    /// A moment outside the excerpt is at the nearer edge, unless a real axis has its time.
     pub(super) fn x(&self, moment: usize) -> f64 {
+        if self.axis == Axis::Real {
+            let time = self.excerpt.timeline.moments.get(moment).map(|it| it.time_ns);
+            return time.map_or(self.right, |time| self.x_of_place(time).clamp(LEFT, self.right));
+        }
         let Some(offset) = moment.checked_sub(self.excerpt.span.start) else { return LEFT };
         self.places.get(offset).map_or(self.right, |&place| self.x_of_place(place))
     }
 
-    /// The left and right ends of a stretch of moments, if any of it is in the excerpt.
+    /// The left and right ends of a stretch of moments, if any of it is in the picture.
     pub(super) fn extent(&self, moments: &Range<usize>) -> Option<(f64, f64)> {
-        self.excerpt.touches(moments).then(|| (self.x(moments.start), self.x(moments.end)))
+        let (left, right) = (self.x(moments.start), self.x(moments.end));
+        let fold = self.excerpt.fold_of(moments.start);
+        let is_folded = fold.is_some_and(|fold| fold.contains(&moments.end));
+        let is_in_view = self.excerpt.touches(moments) || (LEFT < right && left < self.right);
+        (is_in_view && !is_folded).then_some((left, right))
     }
 
     pub(super) fn y(&self, process: ProcessId) -> f64 {
@@ -120,6 +129,18 @@ impl<'a> Layout<'a> {
         bands.collect()
     }
 
+    /// Each cut between two of its lanes, with its left and right ends.
+    pub(super) fn cuts(&self) -> Vec<(Cut, (f64, f64))> {
+        let has_lanes = |cut: &Cut| self.lanes.contains(&cut.from) && self.lanes.contains(&cut.to);
+        let cuts = self.excerpt.timeline.cuts().into_iter().filter(|(cut, _)| has_lanes(cut));
+        cuts.filter_map(|(cut, moments)| Some((cut, self.extent(&moments)?))).collect()
+    }
+
+    /// The middle of each fold, and how many steps it has.
+    pub(super) fn folds(&self) -> impl Iterator<Item = (f64, usize)> {
+        self.excerpt.folds.iter().map(|fold| (self.x(fold.start), self.excerpt.steps_in(fold)))
+    }
+
     /// Whether the arrow reaches its addressee within the excerpt.
     pub(super) fn arrives(&self, arrow: &Arrow) -> bool {
         matches!(arrow.fate, Fate::Received(end) if self.excerpt.span.contains(&end))
@@ -128,7 +149,7 @@ impl<'a> Layout<'a> {
     pub(super) fn shaft(&self, arrow: &Arrow) -> Segment {
         let (from, to) = (self.y(arrow.from), self.y(arrow.to));
         let end = arrow.fate.moment().map_or(self.right, |end| self.x(end));
-        let shortfall = SHORTFALL.copysign(to - from);
+        let shortfall = SHORTFALL.min(self.lane_spacing / 3.0).copysign(to - from);
         let from = if self.excerpt.span.contains(&arrow.sent) { from } else { from + shortfall };
         if !self.arrives(arrow) {
             return Segment::new((self.x(arrow.sent), from), (end, to - shortfall));
@@ -170,6 +191,7 @@ impl<'a> Layout<'a> {
     }
 
     fn x_of_place(&self, place: u64) -> f64 {
-        LEFT + TIME_MARGIN.0 + place.saturating_sub(self.first_place) as f64 * self.pixels_per_place
+        LEFT + TIME_MARGIN.0
+            + (i128::from(place) - i128::from(self.first_place)) as f64 * self.pixels_per_place
     }
 }

@@ -68,5 +68,16 @@ fn entries(layout: &Layout) -> Vec<(&'static str, Markup)> {
         };
         entries.push(("partition", sample));
     }
+    if !layout.cuts().is_empty() {
+        entries.push(("end of a cut link", shapes::cut(extent, 0.0)));
+    }
+    if !excerpt.folds.is_empty() {
+        entries.push(("steps left out", shapes::fold(middle.x, (-13.0, 13.0))));
+    }
+    for (name, is_in_cycle) in [("waits for", false), ("waits in a cycle", true)] {
+        if excerpt.waits().iter().any(|wait| wait.is_in_cycle == is_in_cycle) {
+            entries.push((name, shapes::wait(level, is_in_cycle)));
+        }
+    }
     entries
 }

@@ -14,7 +14,7 @@ use maud::html;
 use self::labels::Labels;
 use self::layout::{LEFT, Layout, Spacing};
 use self::shapes::{GREY, INK, LABEL_SIZE, PAPER, RED, px, text_width};
-use super::excerpt::Excerpt;
+use super::excerpt::{Excerpt, FEW_PROCESSES};
 use super::history::CallBars;
 use super::timeline::Axis;
 use crate::error::{Result, require};
@@ -24,7 +24,7 @@ const MAX_LANES: usize = 64;
 /// Unless steps are chosen, a trace with more moments than this is cut if it would not fit a screen.
 const MAX_UNCUT: usize = 40;
 /// It keeps the first of these numbers of moments that does fit.
-const CUTS: [usize; 6] = [64, 48, 40, 32, 24, 18];
+const CUTS: [usize; 7] = [64, 48, 40, 32, 24, 18, 12];
 const SCREEN: (f64, f64) = (1366.0, 768.0);
 /// A picture is scaled down to fit the screen, but no further than its text can be read.
 const MIN_SCALE: f64 = 0.75;
@@ -57,6 +57,10 @@ pub(super) fn render(excerpt: &Excerpt, axis: Axis) -> Result<String> {
     let mut footnotes = excerpt.omissions();
     if labels.left_out > 0 {
         footnotes.push(format!("Labels left out for lack of room: {}.", labels.left_out));
+    }
+    let (drawn, waits) = (excerpt.waits().len(), excerpt.timeline.waits.count);
+    if (1..waits).contains(&drawn) {
+        footnotes.push(format!("Waits left out for lack of room: {} of {waits}.", waits - drawn));
     }
     let width =
         px(layout.far_right.max(calls_right).max(LEFT + text_width(&title, TITLE_SIZE)) + MARGIN);
@@ -118,7 +122,13 @@ pub(super) fn glance(whole: Excerpt<'_>, axis: Axis) -> Excerpt<'_> {
     let fits = |cut: &Excerpt| {
         check_size(cut).is_ok() && arrange(cut, axis).0.far_right + MARGIN <= SCREEN.0 / MIN_SCALE
     };
-    let cuts = CUTS.map(|limit| whole.cut_to(limit));
+    let cuts = CUTS.map(|limit| {
+        // A real axis has no place for a fold.
+        whole
+            .fold_to(limit)
+            .filter(|_| axis == Axis::Logical)
+            .unwrap_or_else(|| whole.cut_to(limit))
+    });
     cuts.iter().find(|cut| fits(cut)).unwrap_or(&cuts[CUTS.len() - 1]).clone()
 }
 
@@ -144,7 +154,7 @@ fn arrange<'a>(excerpt: &'a Excerpt, axis: Axis) -> (Layout<'a>, Labels) {
     let gaps = excerpt.lanes().len().saturating_sub(1).max(1) as f64;
     let fitting = ((SCREEN.1 / MIN_SCALE - FRAME_HEIGHT) / gaps).max(MIN_LANE_SPACING).floor();
     for mut spacing in SPACINGS {
-        if excerpt.is_cut {
+        if excerpt.is_cut || excerpt.lanes().len() > FEW_PROCESSES {
             spacing.lane = spacing.lane.min(fitting);
         }
         let layout = Layout::new(excerpt, axis, spacing);

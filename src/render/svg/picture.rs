@@ -18,10 +18,14 @@ pub(super) fn draw(layout: &Layout, labels: &[Label]) -> Markup {
         @for split in excerpt.timeline.splits() {
             @if excerpt.touches(&split.moments) { (partition(layout, &split)) }
         }
+        @for (cut, extent) in layout.cuts() {
+            @for end in [cut.from, cut.to] { (shapes::cut(extent, layout.y(end))) }
+        }
         @for (x, _) in layout.lulls() { (shapes::shade((x - 5.0, x + 5.0), (TOP, layout.bottom()), GREY)) }
         @if let Some(left) = layout.loop_left() { (round(layout, left)) }
         @else { @for moment in excerpt.violations() { (violation(layout, moment)) } }
         @for &process in &layout.lanes { (lane(layout, process)) }
+        @for (x, _) in layout.folds() { (shapes::fold(x, (TOP, layout.bottom()))) }
         @for arrow in excerpt.arrows() { (message(layout, arrow)) }
         @for (index, moment) in excerpt.moments() { (step(layout, index, moment)) }
         @for Label { text, place, role } in labels {
@@ -29,6 +33,7 @@ pub(super) fn draw(layout: &Layout, labels: &[Label]) -> Markup {
                 Role::Message => (shapes::label(text, *place, INK, "normal")),
                 Role::Note => (shapes::label(text, *place, INK, "bold")),
                 Role::Violation => (shapes::label(text, *place, RED, "bold")),
+                Role::Cut => (shapes::label(text, *place, PURPLE, "bold")),
                 Role::Side(side) => (shapes::label(text, *place, shapes::side_colour(*side), "bold")),
             }
         }
@@ -88,8 +93,7 @@ fn waits(layout: &Layout) -> Markup {
             @let shaft = layout.wait(column, wait);
             g class="wait" {
                 title { "process " (wait.from) " waits for process " (wait.to) }
-                (shapes::dot(shaft.start, None))
-                (shapes::arrow(shaft, Stroke::Arrives, if wait.is_in_cycle { RED } else { INK }))
+                (shapes::wait(shaft, wait.is_in_cycle))
             }
         }
     }

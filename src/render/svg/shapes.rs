@@ -102,9 +102,44 @@ pub(super) fn arrow(shaft: Segment, stroke: Stroke, colour: &str) -> Markup {
     html! {
         @match stroke {
             Stroke::Arrives => { (line(shaft, colour, "none")) (head) }
-            Stroke::OnItsWay => { (line(shaft, colour, "2 4")) (head) }
+            Stroke::OnItsWay => {
+                (line(shaft, colour, "2 4"))
+                circle class="on-its-way" cx=(px(shaft.end.x)) cy=(px(shaft.end.y)) r="4.5"
+                    fill=(PAPER) stroke=(colour) stroke-width="1.5" {}
+            }
             Stroke::Lost => { (line(shaft, colour, "7 4")) (cross(shaft.end, 5.0, "lost")) }
         }
+    }
+}
+
+/// As thick as a waiter's bar, and nothing like a message.
+pub(super) fn wait(shaft: Segment, is_in_cycle: bool) -> Markup {
+    let (colour, start) = (if is_in_cycle { RED } else { AMBER }, shaft.start);
+    let end = shaft.part(0.0, (shaft.length() - 12.0).max(0.0)).end;
+    html! {
+        line x1=(px(start.x)) y1=(px(start.y)) x2=(px(end.x)) y2=(px(end.y))
+            stroke=(colour) stroke-width="5" stroke-linecap="round" {}
+        path d="M0 0L-13 -7V7Z" fill=(PAPER) stroke=(colour) stroke-width="2.5"
+            transform=(frame(shaft.end, shaft.degrees())) {}
+    }
+}
+
+/// A strip along the lane of one end of a link that is cut.
+pub(super) fn cut((left, right): (f64, f64), y: f64) -> Markup {
+    let reach = BAR_HEIGHT / 2.0 + 4.0;
+    html! {
+        g class="cut" {
+            (shade((left, right), (y - reach, y + reach), PURPLE))
+            @for y in [y - reach, y + reach] { (line(Segment::new((left, y), (right, y)), PURPLE, "4 3")) }
+        }
+    }
+}
+
+/// A gap in all lanes, where steps are left out.
+pub(super) fn fold(x: f64, (top, bottom): (f64, f64)) -> Markup {
+    html! {
+        rect class="fold" x=(px(x - 6.0)) y=(px(top)) width="12" height=(px(bottom - top)) fill=(PAPER) {}
+        @for x in [x - 6.0, x + 6.0] { (line(Segment::new((x, top), (x, bottom)), GREY, "none")) }
     }
 }
 

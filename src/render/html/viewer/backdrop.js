@@ -1,15 +1,16 @@
 /* global Camera, Lanes, formatTime */
-/* exported paintBackdrop, paintWaits */
+/* exported paintBackdrop, paintLulls, paintWaits */
 "use strict";
 
 /** This many hidden moments in a row are a lull. */
 const LULL = 20;
 
-/** What lies behind the lanes: the causal past, partitions, a loop, violations and the chosen step. */
+/** What lies behind the lanes: the causal past, partitions, cuts, a loop, violations and the chosen step. */
 function paintBackdrop(frame) {
   const { history, camera, lanes, pen, selected } = frame;
   lanes.shown.forEach((process) => paintPast(frame, process));
   history.splits.forEach((split) => paintSplit(frame, split));
+  history.cuts.forEach((cut) => paintCut(frame, cut));
   if (selected) frame.rule(selected, "grey", [2, 3]);
   const violations = frame.spaced(camera.inView(history.violations));
   // The chosen one gets its heading first, in case they crowd.
@@ -17,7 +18,6 @@ function paintBackdrop(frame) {
     frame.rule(moment, "red", [5, 3]);
     frame.heading(history.verdict, camera.x(moment), "red");
   }
-  if (frame.hasDetail && !camera.isRealTime) paintLulls(frame);
   if (history.loopStart) {
     const left = camera.x(history.loopStart) - 12;
     pen.box(left, camera.x(null), Lanes.TOP, lanes.bottom - Lanes.TOP, "red", 0.07);
@@ -65,17 +65,36 @@ function paintSplit(frame, { start, end, sides }) {
   });
 }
 
+/** A strip along the lanes of both its ends. */
+function paintCut(frame, { start, end, ends, name }) {
+  const { camera, lanes, pen } = frame;
+  const [left, right] = [Math.max(camera.x(start), camera.gutter), Math.min(camera.x(end), camera.width)];
+  if (left > right) return;
+  const reach = lanes.scaled(17, 0.48);
+  for (const y of ends.filter((process) => lanes.has(process)).map((process) => lanes.y(process))) {
+    pen.box(left, right, y - reach, 2 * reach, "purple", 0.13);
+    for (const edge of [y - reach, y + reach]) pen.line(left, edge, right, edge, "purple", [4, 3]);
+  }
+  if (right - left > 260 || camera.x(start) < camera.gutter) {
+    frame.heading(`link ${name} is cut`, Math.min(left + 160, (left + right) / 2), "purple");
+  }
+}
+
 /** After the end of a trace that is stuck, an arrow from each waiter to whom it waits for. */
 function paintWaits(frame) {
   const { history, camera, lanes, pen } = frame;
   const right = camera.x(null) - Camera.WAIT_WIDTH;
   const left = right - (history.waits.length - 1) * Camera.WAIT_WIDTH;
   history.waits.forEach(({ from, to, isInCycle }, column) => {
-    const [x, colour] = [left + column * Camera.WAIT_WIDTH, isInCycle ? "red" : "ink"];
+    const [x, colour] = [left + column * Camera.WAIT_WIDTH, isInCycle ? "red" : "amber"];
     const [start, end] = [lanes.y(from), lanes.y(to)];
-    pen.circle(x, start, 3, colour, colour);
-    pen.line(x, start, x, end, colour, [], 2.4);
-    pen.arrowhead(x, end, Math.sign(end - start) * (Math.PI / 2), colour, 2.4);
+    const neck = end - Math.sign(end - start) * lanes.scaled(11, 0.6);
+    pen.line(x, start, x, neck, colour, [], 5);
+    pen.stroke(colour, [], 2.4, (path) => {
+      [[x - 6, neck], [x, end], [x + 6, neck]].forEach((corner) => path.lineTo(...corner));
+      path.closePath();
+    });
   });
-  if (history.waits.length > 0) frame.heading("waits for", (left + right) / 2, "ink");
+  const share = history.waits.length < history.allWaits ? `: ${history.waits.length} of ${history.allWaits}` : "";
+  if (history.waits.length > 0) frame.heading(`waits for${share}`, (left + right) / 2, "ink");
 }

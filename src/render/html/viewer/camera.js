@@ -82,7 +82,12 @@ class Camera {
   /** With no moment, the end of the trace. */
   x(moment) {
     if (moment) return this.xOfPlace(this.places[moment.index]);
-    return this.xOfPlace(this.firstPlace + this.span) + this.endMargin;
+    return this.last + this.endMargin;
+  }
+
+  /** Where the last moment is. */
+  get last() {
+    return this.xOfPlace(this.firstPlace + this.span);
   }
 
   xOfPlace(place) {

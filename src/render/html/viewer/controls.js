@@ -13,7 +13,7 @@ function commandsOf(viewer) {
     { button: "previous", keys: ["arrowleft"], run: () => viewer.move(-1) },
     { button: "next", keys: ["arrowright"], run: () => viewer.move(1) },
     { button: "last", keys: ["end"], run: () => viewer.move(Infinity) },
-    { button: "fault", keys: ["x"], run: (way) => viewer.jump(viewer.faults, way, "fault") },
+    { button: "fault", keys: ["x"], run: (way) => viewer.jump(viewer.history.faults, way, "fault") },
     { button: "violation", keys: ["v"], run: (way) => viewer.jump(viewer.history.violations, way, "violation") },
     { button: "match", keys: ["n", "enter"], run: (way) => viewer.jump(viewer.listed, way, "match") },
     { button: "zoom-in", keys: ["+", "="], run: () => viewer.zoom(ZOOM) },
@@ -26,6 +26,7 @@ function commandsOf(viewer) {
     { keys: ["t"], run: () => toggle("real-time") },
     { keys: ["c", "u"], run: () => toggle("control") },
     { keys: ["w"], run: () => toggle("wide") },
+    { keys: ["s"], run: () => toggle("states") },
     { keys: ["g"], run: () => element("go-to").focus() },
     { keys: ["/"], run: () => { element("search").focus(); element("search").select(); } },
     { keys: ["escape"], run: () => viewer.clearFilter() },
@@ -47,7 +48,7 @@ function listenToControls(viewer) {
   for (const { button, run } of commands.filter(({ button }) => button)) on(button, "click", (event) => run(wayOf(event)));
   for (const id of ["real-time", "control"]) on(id, "change", () => viewer.arrange());
   for (const id of ["search", "process", "kind"]) on(id, "input", () => viewer.refilter());
-  on("wide", "change", () => viewer.measure());
+  for (const id of ["wide", "states"]) on(id, "change", () => viewer.measure());
 
   // Enter and Escape leave a text field, so that the keys work again at once.
   const finish = {

@@ -16,8 +16,8 @@ function partitionPoint(items, test) {
 class TraceHistory {
   constructor(data) {
     const text = (index) => (index === null ? null : data.texts[index]);
-    const { steps, kinds, kindSets, texts, order, waits } = data;
-    Object.assign(this, { steps, kinds, kindSets, texts, order, waits });
+    const { steps, kinds, kindSets, texts, order, waits, allWaits } = data;
+    Object.assign(this, { steps, kinds, kindSets, texts, order, waits, allWaits });
     this.moments = data.moments.map((row, index) => ({
       index, process: row[0], number: row[1], time: row[2], lamport: row[3], isControl: row[4],
       // These stay indices, so that a search looks at each distinct text once.
@@ -32,8 +32,10 @@ class TraceHistory {
     this.faults = data.faults.map(moment);
     this.loopStart = moment(data.loopStart);
     this.splits = data.splits.map(([start, end, sides]) => ({ start: moment(start), end: moment(end), sides }));
+    this.cuts = data.cuts.map(([start, end, ends, name]) => ({ start: moment(start), end: moment(end), ends, name }));
     this.arrows = data.arrows.map((row) => ({
       to: row[0], start: moment(row[1]), end: moment(row[2]), isLost: row[3], isControl: row[4], label: text(row[5]),
+      fullLabel: text(row[6]),
     }));
     this.lanes = data.lanes.map(([role, initialState, bars]) => ({
       role,

@@ -26,7 +26,7 @@ class Labeller {
     this.cover({ x, y }, 12).forEach((cell) => { this.cells[cell] = Labeller.TAKEN; });
   }
 
-  /** Writes `text` at the first of the best `places`, or nowhere if none is free. */
+  /** Writes `text` at the first of the best `places`, and returns whether any was free. */
   place(whole, places, colour, font) {
     const text = whole.length > Labeller.MAX_CHARS ? `${whole.slice(0, Labeller.MAX_CHARS - 1)}…` : whole;
     const width = this.pen.measure(text, font) + 4;
@@ -38,9 +38,10 @@ class Labeller {
       // A label's own arrow crosses some squares wherever it is, so a small gain is no reason to move.
       if (best === null || cost < best.cost - 3) best = { place, cells, cost };
     }
-    if (best === null) return;
+    if (best === null) return false;
     best.cells.forEach((cell) => { this.cells[cell] = Labeller.TAKEN; });
     this.pen.label(text, width, best.place, colour, font);
+    return true;
   }
 
   /** The squares under a label, with null for any that is out of bounds. */

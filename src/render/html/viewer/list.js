@@ -1,4 +1,4 @@
-/* global element, partitionPoint */
+/* global element, partitionPoint, shorten */
 /* exported StepList */
 "use strict";
 
@@ -74,6 +74,6 @@ class StepList {
     Object.assign(row, { moment, title: whole, className: this.marks.get(moment) ?? "" });
     // A row is short, so a reason's gist goes first.
     const [number, gist] = [moment.number && `${moment.number}.`, moment.reason !== null && moment.note && `[${moment.note}]`];
-    row.textContent = [number, gist, whole.replace(/\bprocess (?=\d)/g, "P")].filter(Boolean).join(" ");
+    row.textContent = [number, gist, shorten(whole)].filter(Boolean).join(" ");
   }
 }

@@ -1,4 +1,4 @@
-/* global Frame, Labeller, Shaft, partitionPoint */
+/* global Camera, Frame, Labeller, Shaft, partitionPoint */
 /* exported paintMessages, labelMessages */
 "use strict";
 
@@ -25,7 +25,7 @@ function paintMessages(frame) {
   return drawn.filter(({ rank }) => rank === 0 || drawn.length <= CROWD).slice(0, CROWD);
 }
 
-function labelMessages({ camera, labeller }, messages) {
+function labelMessages({ camera, labeller, pen }, messages) {
   const placesOn = (shaft, shares) => {
     const [from, until] = shaft.within(camera.width);
     return shares.map((share) => shaft.at(from + share * (until - from)));
@@ -35,7 +35,9 @@ function labelMessages({ camera, labeller }, messages) {
     placesOn(shaft, Array.from({ length: points }, (_, point) => point / points)).forEach((at) => labeller.avoid(at));
   }
   for (const { arrow, rank, shaft } of messages) {
-    labeller.place(arrow.label, placesOn(shaft, LABEL_SHARES), LOOKS[rank].text, LOOKS[rank].font);
+    const place = (label) => labeller.place(label, placesOn(shaft, LABEL_SHARES), LOOKS[rank].text, LOOKS[rank].font);
+    const hasRoom = arrow.fullLabel !== null && pen.measure(arrow.fullLabel, LOOKS[rank].font) + 16 < shaft.length;
+    if (!(hasRoom && place(arrow.fullLabel))) place(arrow.label);
   }
 }
 
@@ -63,8 +65,8 @@ function shaftOf({ camera, lanes }, { start, end, to, isLost }) {
   const [from, until] = [lanes.y(start.process), lanes.y(to)];
   const passes = Math.max(0, Math.round(Math.abs(until - from) / lanes.height) - 1);
   const arrives = end !== null && !isLost;
-  const shortfall = arrives ? 0 : Math.sign(until - from) * lanes.scaled(20, 0.45);
-  return new Shaft([camera.x(start), from], [camera.x(end), until - shortfall], passes, arrives ? 6 : 0);
+  const shortfall = arrives ? 0 : Math.sign(until - from) * lanes.scaled(20, 0.33);
+  return new Shaft([camera.x(start), from], [end ? camera.x(end) : camera.last + Camera.MARGIN * 0.7, until - shortfall], passes, arrives ? 6 : 0);
 }
 
 function paintArrow({ camera, pen }, { arrow: { end, isLost }, rank, shaft }) {
@@ -73,5 +75,6 @@ function paintArrow({ camera, pen }, { arrow: { end, isLost }, rank, shaft }) {
   pen.stroke(colour, dashes, width, (path) => shaft.trace(path, shaft.within(camera.width)));
   const { x, y, angle } = shaft.at(1);
   if (isLost) pen.cross(x, y, 4);
-  else pen.arrowhead(x, y, angle, colour, width);
+  else if (end) pen.arrowhead(x, y, angle, colour, width);
+  else pen.circle(x, y, 4, "paper", colour, width);
 }

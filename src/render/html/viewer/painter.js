@@ -1,4 +1,4 @@
-/* global Lanes, labelMessages, paintBackdrop, paintLane, paintMessages, paintNames, paintTimeAxis, paintWaits */
+/* global Lanes, labelMessages, paintBackdrop, paintLane, paintLulls, paintMessages, paintNames, paintTimeAxis, paintWaits */
 /* exported paint */
 "use strict";
 
@@ -16,6 +16,7 @@ function paint(frame) {
     frame.moments.filter(isOnLane).forEach((moment) => paintDot(frame, moment));
     frame.moments.filter((moment) => moment.note && (moment.process === null || isOnLane(moment)))
       .forEach((moment) => paintNote(frame, moment));
+    if (!camera.isRealTime) paintLulls(frame);
     labelMessages(frame, messages);
   } else {
     frame.heading("Zoom in to see the steps", camera.width / 2, "ink");
@@ -40,6 +41,7 @@ function paintDot(frame, moment) {
 function paintNote({ camera, lanes, labeller }, moment) {
   const offsets = [-19, 19].map((offset) => (lanes.height < Lanes.WIDE ? offset * 0.8 : offset));
   const rows = moment.process === null ? [Lanes.TOP / 2] : offsets.map((offset) => lanes.y(moment.process) + offset);
-  const places = [0, 24, -24].flatMap((shift) => rows.map((y) => ({ x: camera.x(moment) + shift, y })));
+  const places = (moment.process === null ? [0, 30, -30, 60, -60, 100, -100] : [0, 24, -24])
+    .flatMap((shift) => rows.map((y) => ({ x: camera.x(moment) + shift, y })));
   labeller.place(moment.note, places, "ink", "bold 11px");
 }

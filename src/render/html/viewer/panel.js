@@ -13,6 +13,10 @@ class Panel {
     this.history = history;
     /** For each process in the table, its row and what the row was made from. */
     this.rows = new Map();
+    // A click that ends a selection of text is not meant for the row.
+    element("processes").addEventListener("click", ({ target }) => {
+      if (getSelection().isCollapsed) target.closest("tr")?.toggleAttribute("data-open");
+    });
   }
 
   show(now, processes) {

@@ -11,7 +11,7 @@ class Viewer {
     this.pen = new Pen(element("diagram"));
     this.panel = new Panel(this.history);
     this.list = new StepList(this.history, (moment) => this.update(() => this.select(moment)));
-    this.address = new Address(["real-time", "control", "wide", "search", "process", "kind"].map(element));
+    this.address = new Address(["real-time", "control", "wide", "states", "search", "process", "kind"].map(element));
     this.selected = null;
     this.update(() => {
       this.measure();
@@ -89,10 +89,6 @@ class Viewer {
 
   get listed() {
     return this.filter.isActive ? this.filter.matches : this.camera.shown;
-  }
-
-  get faults() {
-    return this.history.faults.filter((moment) => this.camera.shows(moment));
   }
 
   /** To choose a control step is to ask for them to be shown. */

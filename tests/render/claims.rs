@@ -1,0 +1,200 @@
+//! What a picture states is held against its trace, on many seeded runs.
+
+use dimex::commit;
+
+use super::*;
+use crate::reasons::{counterexample, pictures};
+
+/// The numbers in a line.
+fn numbers(line: &str) -> Vec<usize> {
+    line.split(|it: char| !it.is_ascii_digit()).filter_map(|word| word.parse().ok()).collect()
+}
+
+fn lines_with<'a>(text: &'a str, wanted: &'a str) -> impl Iterator<Item = &'a str> {
+    text.rsplit("\nStuck:").next().unwrap().lines().filter(move |line| line.contains(wanted))
+}
+
+fn stuck_runs(name: &str, setup: Setup, seeds: u64) -> Vec<Trace> {
+    let run = |seed| {
+        let setup = setup.clone().seed(seed).delay(Duration::ZERO..MS).record(100_000);
+        let run = named(name).simulate(&setup, &Workload::new().entries(2)).unwrap();
+        run.report.recording.unwrap().trace().unwrap()
+    };
+    (0..seeds).map(run).filter(|trace| trace.verdict() == Verdict::Stuck).collect()
+}
+
+#[test]
+fn processes_that_wait_for_lost_messages_form_no_cycle() {
+    let traces = stuck_runs("ricart-agrawala", Setup::new().processes(3).loss(0.3), 20);
+    assert!(traces.len() > 15);
+    for trace in traces {
+        let [text, ..] = pictures(&trace);
+        assert!(text.contains("was lost on the link") && !text.contains("cycle"), "{text}");
+    }
+}
+
+struct Willing;
+
+impl commit::Participant for Willing {
+    fn prepare(&mut self, _transaction: u64) -> bool {
+        true
+    }
+
+    fn commit(&mut self, _transaction: u64) {}
+
+    fn abort(&mut self, _transaction: u64) {}
+}
+
+#[test]
+fn the_loss_that_blocks_a_commit_is_the_decision_of_a_transaction_in_doubt() {
+    let mut blamed = 0;
+    for seed in 0..20 {
+        let split = Fault::partition([vec![0], vec![1, 2, 3]]);
+        let setup = Setup::new().seed(seed).delay(Duration::ZERO..MS).record(100_000);
+        let setup = setup.fault(When::At(MS * (1 + seed as u32 % 4)), split);
+        let trace = {
+            let outcome = commit::simulate(&setup, 10, vec![Willing, Willing, Willing]).unwrap();
+            outcome.report.recording.unwrap().trace().unwrap()
+        };
+        if trace.verdict() != Verdict::Stuck {
+            continue;
+        }
+        let (story, text) = (trace.story(), Diagram::new(&trace).to_string());
+        for line in lines_with(&text, "was lost") {
+            let [transaction, 0, to] = numbers(line)[..] else { panic!("{line}") };
+            let does = |process, deed| {
+                let (who, what) =
+                    (format!("process {process} "), format!("{deed} transaction {transaction},"));
+                story.iter().any(|it| it.starts_with(&who) && format!("{it},").contains(&what))
+            };
+            assert!(does(0, if line.contains("COMMIT") { "commits" } else { "aborts" }), "{line}");
+            assert!(
+                does(to, "votes yes on") && !does(to, "commits") && !does(to, "aborts"),
+                "{line}"
+            );
+            blamed += 1;
+        }
+    }
+    assert!(blamed > 20, "{blamed}");
+}
+
+fn crash_of_the_arbiter(seed: u64) -> Trace {
+    let setup = Setup::new().processes(5).recover(true).fault(When::Holding, Fault::crash(0));
+    let setup = setup.seed(seed).delay(Duration::ZERO..MS).record(100_000);
+    let run = named("central").simulate(&setup, &Workload::new().entries(2)).unwrap();
+    run.report.recording.unwrap().trace().unwrap()
+}
+
+#[test]
+fn on_a_real_axis_a_wait_ends_at_the_time_of_its_entry() {
+    let mut ends = 0;
+    for trace in (0..10).map(crash_of_the_arbiter) {
+        let svg = Diagram::new(&trace).axis(Axis::Real).render(Format::Svg).unwrap();
+        let document = roxmltree::Document::parse(&svg).unwrap();
+        let ticks = document.descendants().filter_map(|node| {
+            let ms: f64 = node.text()?.strip_suffix("ms")?.parse().ok()?;
+            Some((node.attribute("x")?.parse::<f64>().ok()?, ms * 1e6))
+        });
+        let ticks = Vec::from_iter(ticks);
+        let (first, last) = (ticks[0], ticks[ticks.len() - 1]);
+        let x_of =
+            |ns: u64| first.0 + (ns as f64 - first.1) * (last.0 - first.0) / (last.1 - first.1);
+        let changes = trace.events().iter().filter(|it| matches!(it.kind, EventKind::Enter { .. }));
+        let changes = Vec::from_iter(changes.map(|event| x_of(event.time_ns)));
+        let edge = shapes(&svg, "down")[0].1;
+        for (left, right) in shapes(&svg, "waiting") {
+            // A bar is at least 3 pixels wide, and the legend's begins at 0.
+            let is_true = |&x: &f64| (x.min(edge) - right).abs() < 3.5;
+            assert!(left == 0.0 || changes.iter().any(is_true), "{right} of {changes:?}");
+            ends += 1;
+        }
+    }
+    assert!(ends > 40);
+}
+
+#[test]
+fn each_waiter_has_an_arrow_and_those_left_out_are_counted() {
+    for trace in stuck_runs("maekawa-no-inquire", Setup::new().processes(13), 4) {
+        let [_, svg, _] = pictures(&trace);
+        let waiters = named("maekawa-no-inquire").replay(&trace).unwrap().stuck.unwrap().waiters;
+        for waiter in waiters {
+            assert!(svg.contains(&format!("<title>process {} waits for", waiter.process)));
+        }
+        assert!(
+            svg.contains("Waits left out for lack of room") && svg.contains(">waits in a cycle<")
+        );
+    }
+}
+
+#[test]
+fn a_cross_lies_nearest_to_the_lane_of_its_addressee() {
+    let setup = Setup::new().processes(16).fault(When::At(MS / 4), Fault::crash(0));
+    let svg = render(&simulate("ricart-agrawala", setup, 1), Format::Svg);
+    let document = roxmltree::Document::parse(&svg).unwrap();
+    let y = |node: roxmltree::Node, name| node.attribute(name).unwrap().parse::<f64>().unwrap();
+    let lane = |name| {
+        y(
+            document
+                .descendants()
+                .find(|it| it.has_tag_name("text") && it.text() == Some(name))
+                .unwrap(),
+            "y",
+        ) - 5.0
+    };
+    let crosses = document.descendants().filter(|it| it.attribute("class") == Some("lost"));
+    let ends = crosses.map(|cross| y(cross.prev_sibling().unwrap(), "y2")).filter(|&y| y != 0.0);
+    let ends = Vec::from_iter(ends);
+    assert!(!ends.is_empty() && ends.iter().all(|y| y - lane("P0") < lane("P1") - y), "{ends:?}");
+}
+
+#[test]
+fn a_message_on_its_way_has_a_mark_of_its_own_and_a_loop_names_no_cycle() {
+    let [text, svg, html] = pictures(&counterexample("two-stores", &Bounds::new()));
+    assert!(shapes(&svg, "on-its-way").len() > 1 && shapes(&svg, "lost").is_empty());
+    assert!(html.contains("○ on its way") && !html.contains("✕ lost") && !text.contains("cycle"));
+}
+
+#[test]
+fn the_svg_of_a_recovery_has_the_fault_the_suspicion_the_view_and_the_repair() {
+    let split = Fault::partition([vec![0, 1], vec![2, 3, 4]]).lasting(500 * MS);
+    let setup = Setup::new().processes(5).recover(true).fault(When::At(2 * MS), split);
+    for name in ["central", "ricart-agrawala", "maekawa", "raymond", "suzuki-kasami", "majority"] {
+        let [_, svg, _] = pictures(&simulate(name, setup.clone(), 2));
+        for phrase in [">partition 0,1/2,3,4<", "it suspects", "starts view", "enters", ">heal<"] {
+            assert!(svg.contains(phrase), "no {phrase} for {name}");
+        }
+        assert!(!shapes(&svg, "fold").is_empty());
+    }
+}
+
+#[test]
+fn a_cut_shows_while_it_lasts_and_a_relayed_message_names_its_ends() {
+    let setup = Setup::new().processes(3).recover(true).fault(When::At(10 * MS), Fault::cut(0, 1));
+    let setup = setup.seed(1).delay(Duration::ZERO..MS).record(100_000);
+    let run = named("central").simulate(&setup, &Workload::new().think(5 * MS)).unwrap();
+    let trace = run.report.recording.unwrap().trace().unwrap();
+    let relay = trace.story().iter().position(|it| it.contains("Grant") && it.contains("relayed"));
+    let window = Diagram::new(&trace).steps(relay.unwrap()..=relay.unwrap() + 40);
+    assert!(window.to_string().contains("The link 0-1 was cut in step"));
+    let svg = window.render(Format::Svg).unwrap();
+    assert!(svg.contains(">link 0-1 is cut<") && shapes(&svg, "cut").len() == 2 + 1);
+    assert!(svg.contains(" from P0<") && svg.contains(">relay<"));
+}
+
+#[test]
+fn a_tie_is_named_only_where_it_is_the_cause() {
+    let [text, ..] = pictures(&six_steps());
+    assert!(text.contains("Request(1.0) and Request(1.1) tie at time 1"), "{text}");
+    let overtaken = counterexample("lamport", &Bounds::new().processes(2).reorder(true));
+    assert!(!pictures(&overtaken)[0].contains(" tie "));
+}
+
+#[test]
+fn starvation_names_the_process_that_never_enters_in_the_loop() {
+    let trace = counterexample("central-stack", &Bounds::new().starvation(true));
+    let [text, ..] = pictures(&trace);
+    let starved = *numbers(text.split(" starves while").next().unwrap()).last().unwrap();
+    let round = &trace.story()[trace.loop_after().unwrap()..];
+    let enters = |it: &&String| it.ends_with("enters");
+    assert!(round.iter().filter(enters).all(|it| numbers(it)[0] != starved), "{text}");
+}
