@@ -1,4 +1,4 @@
-//! Ctrl-C. The first asks the work to stop and report, and the second ends the program.
+//! Ctrl-C and SIGTERM. The first asks the work to stop and report, and the second ends the program.
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -58,6 +58,12 @@ impl Delay {
 fn listen() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
+        // `ctrlc` would take SIGHUP with it, even under `nohup`.
+        #[cfg(unix)]
+        if let Ok(mut signals) = signal_hook::iterator::Signals::new([signal_hook::consts::SIGTERM])
+        {
+            std::thread::spawn(move || signals.forever().for_each(|_| on_signal()));
+        }
         // The caller may have a handler of its own.
         _ = ctrlc::set_handler(on_signal);
     });

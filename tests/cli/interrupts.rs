@@ -41,8 +41,12 @@ impl Running {
         child
     }
 
-    fn interrupt(mut self) -> Ended {
-        let kill = format!("kill -INT {}", self.0.id());
+    fn interrupt(self) -> Ended {
+        self.end_by("INT")
+    }
+
+    fn end_by(mut self, signal: &str) -> Ended {
+        let kill = format!("kill -{signal} {}", self.0.id());
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
         wait_until(|| self.0.try_wait().unwrap().is_some());
         Ended {
@@ -102,13 +106,17 @@ fn the_report_comes_before_the_shrinking() {
 
 #[test]
 fn an_interrupted_write_leaves_the_old_file_and_the_report() {
+    ["INT", "TERM"].into_iter().for_each(interrupt_a_write);
+}
+
+fn interrupt_a_write(signal: &str) {
     let folder = tempfile::tempdir().unwrap();
     let old = folder.path().join("old");
     fs::write(&old, "precious").unwrap();
     let running = Running::start(folder.path(), "run --entries 1000 --simulate --trace old");
     let files = || fs::read_dir(folder.path()).unwrap().flatten();
     wait_until(|| files().any(|file| file.metadata().is_ok_and(|file| file.len() > 1000)));
-    let Ended { status, stdout, stderr } = running.interrupt();
+    let Ended { status, stdout, stderr } = running.end_by(signal);
     assert!(status == 130 && stdout.contains("verdict   ok"), "{stdout}");
     assert!(stderr.contains("old is as it was"), "{stderr}");
     assert_eq!((files().count(), &*fs::read_to_string(old).unwrap()), (1, "precious"));
