@@ -14,6 +14,8 @@ use crate::trace::Step;
 
 /// With more, trying each process as the waiter would take longer than it saves.
 const MOST_WAITERS_TO_TRY: usize = 32;
+/// A chain of messages loses only its ends in a pass. For a long one the search itself is quicker.
+const MOST_PASSES: usize = 256;
 
 /// Whether the transitions that have been worked out so far may form a loop on which a wait goes on.
 pub(super) fn may_loop(model: &Model) -> bool {
@@ -48,8 +50,9 @@ fn prune(tables: &Tables, mut left: Vec<TransitionId>) -> Vec<TransitionId> {
         Step::Message(id, _) => Some(id as MessageId),
         _ => None,
     };
-    let mut count = 0;
-    while !left.is_empty() && left.len() != count {
+    let (mut count, mut passes) = (0, 0);
+    while !left.is_empty() && left.len() != count && passes < MOST_PASSES {
+        passes += 1;
         count = left.len();
         let sent: FxHashSet<MessageId> = left.iter().flat_map(|&one| sends(one)).copied().collect();
         let taken: FxHashSet<MessageId> = left.iter().filter_map(|&one| takes(one)).collect();
