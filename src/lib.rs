@@ -92,7 +92,7 @@ pub use drivers::sampler::LongRun;
 pub use drivers::setup::Setup;
 pub use drivers::stepper::{Choice, Recording, Replay, Stepper};
 pub use error::{Error, Leftover, Result};
-pub use guard::{Access, FencingToken, Guard, Handle};
+pub use guard::{Access, FencingToken, Guard, Handle, ReadAccess, ReadGuard};
 pub use lock::{Algorithm, Cluster, Run, Tally, Workload, algorithms};
 #[cfg(feature = "model")]
 #[doc(inline)]

@@ -12,7 +12,7 @@ use crate::drivers::spec::Spec;
 use crate::drivers::stepper::{self, Position, Replay, Stepper};
 use crate::drivers::{Drive, simulator, threads};
 use crate::error::{Error, Result};
-use crate::guard::MayShare;
+use crate::guard::Sharing;
 use crate::lock::{Algorithm, Cluster, Run, Workload};
 use crate::system::Protocol;
 use crate::trace::Trace;
@@ -39,7 +39,7 @@ pub struct AnyAlgorithm {
 /// What it takes to give a protocol work.
 #[derive(Clone, Copy)]
 pub(crate) enum Kind {
-    Lock(MayShare),
+    Lock(Sharing),
     Commit,
     Actor,
 }
@@ -54,7 +54,7 @@ impl AnyAlgorithm {
     pub const fn of<A: Algorithm>() -> Self {
         Self {
             spec: lock::spec_of::<A>(),
-            kind: Kind::Lock(A::may_share),
+            kind: Kind::Lock(lock::sharing_of::<A>()),
             launch: lock::launch::<A>,
         }
     }
@@ -76,7 +76,7 @@ impl AnyAlgorithm {
 
     /// Starts a cluster that guards `value`, for your own threads to lock.
     pub fn start<T: Send + 'static>(&self, setup: &Setup, value: T) -> Result<Cluster<T>> {
-        Cluster::start(setup, self.spec, self.launch, self.may_share()?, value)
+        Cluster::start(setup, self.spec, self.launch, self.sharing()?, value)
     }
 
     /// Hammers a shared counter on real threads, until the work is done or is stuck.
@@ -137,9 +137,9 @@ impl AnyAlgorithm {
         Ok(Stepper::new(Position::start(self.spec, bounds)?, bounds))
     }
 
-    pub(crate) fn may_share(&self) -> Result<MayShare> {
+    pub(crate) fn sharing(&self) -> Result<Sharing> {
         let remedy = match self.kind {
-            Kind::Lock(may_share) => return Ok(may_share),
+            Kind::Lock(sharing) => return Ok(sharing),
             Kind::Commit => "run it with `commit`",
             Kind::Actor => "start actors with `Setup::spawn`",
         };
@@ -148,13 +148,13 @@ impl AnyAlgorithm {
 
     fn work(&self, setup: &Setup, workload: &Workload, drive: Drive<'_>) -> Result<Run> {
         if !matches!(self.kind, Kind::Actor) {
-            return workload.run(setup, self.spec, self.may_share()?, drive);
+            return workload.run(setup, self.spec, self.sharing()?, drive);
         }
         setup.validate(self.spec)?;
         let active = workload.validate(setup.processes)?;
         let mut report = system::run_inputs(setup, self.spec, &active, workload.entries, drive)?;
         report.ignored.extend(workload.ignored_by_actors());
-        Ok(Run { counter: 0, report })
+        Ok(Run { counter: 0, reads: 0, report })
     }
 }
 

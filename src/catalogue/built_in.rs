@@ -7,8 +7,8 @@ use crate::lock::algorithms::flawed::{
     NoTiebreak, OneVote, SilenceIsConsent, TwoStores,
 };
 use crate::lock::algorithms::{
-    Central, Lamport, Maekawa, Majority, NaimiTrehel, NoLock, Permission, Raymond, RicartAgrawala,
-    RoucairolCarvalho, SuzukiKasami, TokenRing, quorum,
+    Central, Lamport, Maekawa, Majority, NaimiTrehel, NoLock, Permission, Raymond, ReadersWriters,
+    RicartAgrawala, RoucairolCarvalho, SuzukiKasami, TokenRing, quorum,
 };
 use crate::lock::{self, Algorithm};
 
@@ -72,7 +72,7 @@ const fn correct<A: Algorithm>(summary: &'static str, claims: Claims) -> Listing
 /// Nobody measures the speed of these, so they need no process loop of their own.
 const fn flawed<A: Algorithm>(mistake: &'static str) -> Listing {
     Listing {
-        algorithm: AnyAlgorithm::boxed(lock::spec_of::<A>(), Kind::Lock(A::may_share)),
+        algorithm: AnyAlgorithm::boxed(lock::spec_of::<A>(), Kind::Lock(lock::sharing_of::<A>())),
         summary: mistake,
         claims: None,
     }
@@ -115,6 +115,10 @@ static CATALOGUE: &[Listing] = &[
     ),
     correct::<RicartAgrawala>(
         "ask all; a deferred grant is the release",
+        claims("permission", "2(N-1)", "T").always(|n| 2.0 * (n - 1.0)),
+    ),
+    correct::<ReadersWriters>(
+        "ricart-agrawala, but no reader defers another",
         claims("permission", "2(N-1)", "T").always(|n| 2.0 * (n - 1.0)),
     ),
     correct::<RoucairolCarvalho>(

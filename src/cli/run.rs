@@ -27,6 +27,9 @@ pub(super) struct Args {
     /// The processes that want the lock, such as 0,2 [default: all]
     #[arg(long, value_name = "IDS", value_delimiter = ',', value_parser = values::process)]
     active: Option<Vec<ProcessId>>,
+    /// The chance, 0 to 1, that an entry only reads
+    #[arg(long, value_name = "P", default_value_t = 0.0)]
+    reads: f64,
     /// Time inside the critical section
     #[arg(long, value_name = "D", default_value = "0", value_parser = values::duration)]
     hold: Duration,
@@ -74,7 +77,8 @@ fn hammer(args: &Args) -> Result<Run> {
         .judge_properties(!args.no_properties)
         .on_progress(progress::bar(Some(planned_entries(args)), "entries"));
     let setup = args.recovery.resend_after.into_iter().fold(setup, crate::Setup::resend_after);
-    let workload = Workload::new().entries(entries(args)).hold(args.hold).think(args.think);
+    let workload =
+        Workload::new().entries(entries(args)).reads(args.reads).hold(args.hold).think(args.think);
     let workload = args.active.iter().cloned().fold(workload, Workload::active);
     let workload = args.timeout.into_iter().fold(workload, Workload::timeout);
     let drive = if args.network.simulate { AnyAlgorithm::simulate } else { AnyAlgorithm::run };
@@ -119,6 +123,7 @@ fn to_json(args: &Args, run: &Run) -> Value {
         "algorithm": args.algorithm.name(),
         "entries": report.entries,
         "counter": run.counter,
+        "reads": run.reads,
         "lost_updates": run.lost_updates(),
         "overlaps": report.overlaps,
         "first_overlap": report.first_overlap,
@@ -174,9 +179,13 @@ fn lock_rows(args: &Args, run: &Run) -> Rows {
     let first = report.first_overlap.map(|first| format!("; first, {first}")).unwrap_or_default();
     let mut rows: Rows = vec![
         summary::verdict(report),
-        summary::row("counter", format!("{}, expected {}: {lost}", run.counter, report.entries)),
+        summary::row(
+            "counter",
+            format!("{}, expected {}: {lost}", run.counter, report.entries - run.reads),
+        ),
         summary::row("overlaps", format!("{}{first}", report.overlaps)),
     ];
+    rows.extend(reads(args, run));
     if report.entries < planned_entries(args) {
         rows.push(summary::row(
             "entries",
@@ -204,6 +213,18 @@ fn lock_rows(args: &Args, run: &Run) -> Rows {
     }
     rows.extend(views(report));
     rows
+}
+
+fn reads(args: &Args, run: &Run) -> Option<[String; 2]> {
+    let do_share = args.algorithm.sharing().is_ok_and(|sharing| sharing.readers);
+    let share = format!("{} of {}", run.reads, count(run.report.entries, "entry", "entries"));
+    let text = match (args.reads > 0.0, do_share) {
+        (true, true) => format!("{share}, which may be inside together"),
+        (true, false) => format!("{share}, each with the whole lock"),
+        (false, true) => "none; for some, give `--reads 0.5`".to_owned(),
+        (false, false) => return None,
+    };
+    Some(summary::row("reads", text))
 }
 
 fn theory(args: &Args) -> Option<[String; 2]> {

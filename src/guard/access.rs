@@ -8,7 +8,7 @@ use std::thread;
 use parking_lot::MutexGuard;
 
 use crate::error::Result;
-use crate::guard::{Endpoint, EntryResult, FencingToken, Holder, Site, Usage};
+use crate::guard::{Endpoint, EntryResult, FencingToken, Holder, Purpose, Site, Usage, Value};
 
 /// The lock, held. Dropping it releases the lock; dropping it in a panic also poisons it.
 #[must_use = "the lock is released as soon as the guard is dropped"]
@@ -16,8 +16,8 @@ pub struct Guard<T> {
     endpoint: Arc<dyn Endpoint<T>>,
     holder: Holder,
     pub(super) outcome: EntryResult,
-    /// A guard that is taken during a panic is not to blame for it.
-    was_panicking: bool,
+    /// Not a reader's, and not one that is taken during a panic.
+    pub(super) can_poison: bool,
 }
 
 /// One borrow of the shared value.
@@ -31,7 +31,7 @@ pub struct Access<'a, T> {
 }
 
 /// Dropping it gives the value back.
-struct Loan<'a, T> {
+pub(super) struct Loan<'a, T> {
     endpoint: &'a dyn Endpoint<T>,
     holder: Holder,
     usage: Usage,
@@ -40,12 +40,7 @@ struct Loan<'a, T> {
 
 impl<T> Guard<T> {
     pub(super) fn new(endpoint: Arc<dyn Endpoint<T>>, holder: Holder) -> Self {
-        Self {
-            endpoint,
-            holder,
-            outcome: EntryResult::Completed,
-            was_panicking: thread::panicking(),
-        }
+        Self { endpoint, holder, outcome: EntryResult::Completed, can_poison: !thread::panicking() }
     }
 
     /// Borrows the value. Between two borrows only the algorithm keeps others out.
@@ -59,7 +54,7 @@ impl<T> Guard<T> {
     /// [`Deadlock`](crate::Error::Deadlock) if this thread has an access through it.
     #[track_caller]
     pub fn access(&mut self) -> Result<Access<'_, T>> {
-        self.borrow(false)
+        self.borrow(Purpose::Own).map(Access::new)
     }
 
     /// The token to show to a resource of your own.
@@ -77,33 +72,31 @@ impl<T> Guard<T> {
 
     #[track_caller]
     pub(super) fn repair(mut self, mend: impl FnOnce(&mut T)) -> Result<()> {
-        let mut value = self.borrow(true)?;
+        let mut value = Access::new(self.borrow(Purpose::Repair)?);
         mend(&mut value);
         value.loan.usage = Usage::Repair;
         Ok(())
     }
 
     #[track_caller]
-    fn borrow(&mut self, is_repair: bool) -> Result<Access<'_, T>> {
+    pub(super) fn borrow(&mut self, purpose: Purpose) -> Result<Loan<'_, T>> {
         let (endpoint, holder) = (&*self.endpoint, self.holder);
-        let borrowed = endpoint.borrow(holder, is_repair, Site::of_caller());
+        let borrowed = endpoint.borrow(holder, purpose, Site::of_caller());
         borrowed.inspect_err(|_| self.outcome = EntryResult::Refused)?;
-        let was_panicking = thread::panicking();
-        let loan = Loan { endpoint, holder, usage: Usage::Read, was_panicking };
-        Ok(Access { value: endpoint.value().try_lock().expect(LENT), loan })
+        Ok(Loan { endpoint, holder, usage: Usage::Read, was_panicking: thread::panicking() })
     }
 }
 
 impl<T> Drop for Guard<T> {
     fn drop(&mut self) {
-        let poisons = thread::panicking() && !self.was_panicking;
+        let poisons = thread::panicking() && self.can_poison;
         self.endpoint.release(self.holder, self.outcome, poisons);
     }
 }
 
 impl<T> fmt::Debug for Guard<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Holder { process, token } = &self.holder;
+        let Holder { process, token, .. } = &self.holder;
         f.debug_struct("Guard")
             .field("process", process)
             .field("token", token)
@@ -112,6 +105,12 @@ impl<T> fmt::Debug for Guard<T> {
 }
 
 const LENT: &str = "the value is there, and lent to one holder at a time";
+
+impl<'a, T> Access<'a, T> {
+    fn new(loan: Loan<'a, T>) -> Self {
+        Self { value: loan.value().own.try_lock().expect(LENT), loan }
+    }
+}
 
 impl<T> Deref for Access<'_, T> {
     type Target = T;
@@ -131,6 +130,12 @@ impl<T> DerefMut for Access<'_, T> {
 impl<T: fmt::Debug> fmt::Debug for Access<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         T::fmt(self, f)
+    }
+}
+
+impl<'a, T> Loan<'a, T> {
+    pub(super) fn value(&self) -> &'a Value<T> {
+        self.endpoint.value()
     }
 }
 

@@ -8,7 +8,9 @@ use super::deadlock::{Holders, Waiting};
 use super::grant::{self, Call, Claim, Line};
 use super::guards::LiveGuard;
 use super::resource::Phase;
-use super::{Endpoint, EntryResult, Holder, Pass, Resource, Site, Usage, Wait};
+use super::{
+    Endpoint, EntryResult, Holder, Mode, Pass, Purpose, Resource, Site, Usage, Value, Wait,
+};
 use crate::actor::ProcessId;
 use crate::blocking::thread;
 use crate::error::{Error, Result};
@@ -46,16 +48,18 @@ impl<T: Send + 'static> Endpoint<T> for Connection<T> {
         self.process
     }
 
-    fn acquire(&self, wait: Wait, site: Site) -> Result<Pass> {
+    fn acquire(&self, mode: Mode, wait: Wait, site: Site) -> Result<Pass> {
+        let mode = if self.resource.readers_share { mode } else { Mode::Write };
         let (offer, claim) = grant::hand_off();
         if wait == Wait::WhileFree {
             let state = &mut *self.resource.state();
-            if state.phase == Phase::Open && state.guards.keep_out(self.process, &state.seen) {
+            if state.phase == Phase::Open && state.guards.keep_out(self.process, mode, &state.seen)
+            {
                 return Err(Error::WouldBlock);
             }
-            state.guards.watch(self.process, claim.veto());
+            state.guards.watch(self.process, mode, claim.veto());
         }
-        self.line.call(Call::Acquire(offer));
+        self.line.call(Call::Acquire(mode, offer));
         let answer = match wait {
             Wait::For(timeout) if let Some(deadline) = Instant::now().checked_add(timeout) => {
                 claim.wait(Some(deadline)).unwrap_or_else(|| claim.withdraw(Error::Timeout))
@@ -85,11 +89,11 @@ impl<T: Send + 'static> Endpoint<T> for Connection<T> {
         answer
     }
 
-    fn borrow(&self, holder: Holder, is_repair: bool, site: Site) -> Result<()> {
-        self.resource.borrow(holder, is_repair, site)
+    fn borrow(&self, holder: Holder, purpose: Purpose, site: Site) -> Result<()> {
+        self.resource.borrow(holder, purpose, site)
     }
 
-    fn value(&self) -> &parking_lot::Mutex<Option<T>> {
+    fn value(&self) -> &Value<T> {
         &self.resource.value
     }
 

@@ -4,9 +4,7 @@ use std::fmt;
 use std::panic::Location;
 use std::time::Duration;
 
-use parking_lot::Mutex;
-
-use super::{Holder, Pass, Usage};
+use super::{Holder, Mode, Pass, Usage, Value};
 use crate::actor::ProcessId;
 use crate::error::Result;
 
@@ -14,14 +12,13 @@ use crate::error::Result;
 pub(crate) trait Endpoint<T>: Send + Sync {
     fn process(&self) -> ProcessId;
 
-    fn acquire(&self, wait: Wait, site: Site) -> Result<Pass>;
+    /// A reader gets the whole lock, unless the algorithm lets readers share.
+    fn acquire(&self, mode: Mode, wait: Wait, site: Site) -> Result<Pass>;
 
-    /// Waits until no one else has the value, and checks the holder in the same atomic step. A
-    /// repair may borrow a poisoned value.
-    fn borrow(&self, holder: Holder, is_repair: bool, site: Site) -> Result<()>;
+    /// Waits until no other borrower is in the way, and checks the holder in the same atomic step.
+    fn borrow(&self, holder: Holder, purpose: Purpose, site: Site) -> Result<()>;
 
-    /// Only the borrower locks it, so nobody ever waits here. The shutdown empties it.
-    fn value(&self) -> &Mutex<Option<T>>;
+    fn value(&self) -> &Value<T>;
 
     fn give_back(&self, holder: Holder, usage: Usage);
 
@@ -40,6 +37,22 @@ pub(crate) enum Wait {
     For(Duration),
     /// For the algorithm's messages, but for no holder.
     WhileFree,
+}
+
+/// What the value is borrowed for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// To read it, beside others who do.
+    Share,
+    Own,
+    /// As `Own`, even if it is poisoned.
+    Repair,
+}
+
+impl Purpose {
+    pub(crate) fn excludes(self, other: Self) -> bool {
+        (self, other) != (Self::Share, Self::Share)
+    }
 }
 
 /// What became of an entry.

@@ -7,13 +7,13 @@ use std::mem;
 use std::sync::{Arc, Weak};
 use std::time::Instant;
 
-use super::{EntryResult, FencingToken, Pass};
+use super::{EntryResult, FencingToken, Mode, Pass};
 use crate::blocking::{self, Condvar, Mutex};
 use crate::error::{Error, Result};
 
 /// What users' threads tell a process.
 pub(crate) enum Call {
-    Acquire(Offer),
+    Acquire(Mode, Offer),
     /// Some caller has stopped waiting.
     GiveUp,
     Release {

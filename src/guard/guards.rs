@@ -2,8 +2,8 @@
 //! lives, since it has to hear of the drop.
 
 use super::grant::Veto;
-use super::{EntryResult, Holder, ResourceStats, Site};
-use crate::actor::ProcessId;
+use super::{EntryResult, Holder, Mode, ResourceStats, Site};
+use crate::actor::{ProcessId, ProcessSet};
 use crate::blocking::thread::Thread;
 use crate::error::Error;
 
@@ -14,8 +14,10 @@ pub(crate) struct Guards {
     leaving: Vec<Holder>,
     /// The serials that [`clear_way`](Self::clear_way) has given to processes in advance.
     exits: Vec<(ProcessId, u64)>,
-    /// Calls of `try_lock`, which end as soon as a guard is in their way.
-    tries: Vec<(ProcessId, Veto)>,
+    /// Calls of `try_lock` and `try_read`, which end as soon as a guard is in their way.
+    tries: Vec<(ProcessId, Mode, Veto)>,
+    /// Where readers share, the processes that have asked to write. A new reader may queue behind them.
+    writers: ProcessSet,
     /// Guards that were dropped with no access refused.
     pub(crate) completed: u64,
     /// Calls that asked their process, and left without the lock.
@@ -36,8 +38,20 @@ pub(crate) struct LiveGuard {
 impl Guards {
     pub(super) fn add(&mut self, guard: LiveGuard, seen: &ResourceStats) {
         self.live.push(guard);
+        self.end_tries(seen);
+    }
+
+    pub(super) fn set_writer(&mut self, process: ProcessId, waits: bool, seen: &ResourceStats) {
+        if !waits {
+            self.writers.remove(process);
+        } else if self.writers.insert(process) {
+            self.end_tries(seen);
+        }
+    }
+
+    fn end_tries(&mut self, seen: &ResourceStats) {
         let mut tries = std::mem::take(&mut self.tries);
-        for (_, veto) in tries.extract_if(.., |(process, _)| self.keep_out(*process, seen)) {
+        for (.., veto) in tries.extract_if(.., |(at, mode, _)| self.keep_out(*at, *mode, seen)) {
             veto.answer(Error::WouldBlock);
         }
         self.tries = tries;
@@ -74,14 +88,15 @@ impl Guards {
     }
 
     /// Whether a caller at `process` would have to wait for one of the guards.
-    pub(super) fn keep_out(&self, process: ProcessId, seen: &ResourceStats) -> bool {
-        let holders: Vec<_> = self.current(seen).map(|live| live.holder.process).collect();
-        seen.occupancy.keeps_out(process, &holders)
+    pub(super) fn keep_out(&self, process: ProcessId, mode: Mode, seen: &ResourceStats) -> bool {
+        let holders: Vec<_> = self.current(seen).map(|live| live.holder).collect();
+        let mode = if self.writers.is_empty() { mode } else { Mode::Write };
+        seen.occupancy.keeps_out(process, mode, &holders)
     }
 
-    pub(super) fn watch(&mut self, process: ProcessId, veto: Veto) {
-        self.tries.retain(|(_, veto)| veto.has_caller());
-        self.tries.push((process, veto));
+    pub(super) fn watch(&mut self, process: ProcessId, mode: Mode, veto: Veto) {
+        self.tries.retain(|(.., veto)| veto.has_caller());
+        self.tries.push((process, mode, veto));
     }
 
     /// Lets those leave now whose guards are gone, or `entering` would seem to overlap with them.

@@ -4,10 +4,10 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Guard;
+use super::{Guard, ReadGuard};
 use crate::actor::ProcessId;
 use crate::error::{Error, Result};
-use crate::guard::{Endpoint, EntryResult, Site, Wait};
+use crate::guard::{Endpoint, EntryResult, Mode, Site, Wait};
 
 /// Takes the lock through one process. Threads that share a handle, or clones of it, take turns.
 ///
@@ -30,7 +30,7 @@ impl<T> Handle<T> {
     /// if threads wait for each other's guards, and [`Error::ShutDown`].
     #[track_caller]
     pub fn lock(&self) -> Result<Guard<T>> {
-        self.acquire(Wait::UntilGranted)
+        self.acquire(Mode::Write, Wait::UntilGranted)
     }
 
     /// Like [`lock`](Self::lock), but gives up with [`Error::Timeout`]. The other errors may come
@@ -42,7 +42,7 @@ impl<T> Handle<T> {
     /// [`try_lock`](Self::try_lock).
     #[track_caller]
     pub fn lock_timeout(&self, timeout: Duration) -> Result<Guard<T>> {
-        self.acquire(Wait::For(timeout))
+        self.acquire(Mode::Write, Wait::For(timeout))
     }
 
     /// Like [`lock`](Self::lock), but waits only for the algorithm's messages, never for a holder.
@@ -51,7 +51,7 @@ impl<T> Handle<T> {
     /// always takes a lock that nobody else wants.
     #[track_caller]
     pub fn try_lock(&self) -> Result<Guard<T>> {
-        self.acquire(Wait::WhileFree)
+        self.acquire(Mode::Write, Wait::WhileFree)
     }
 
     /// Locks, lets `change` work on the value in one access, and releases.
@@ -67,17 +67,41 @@ impl<T> Handle<T> {
     /// Takes the lock even if it is poisoned, lets `mend` put the value right, and lifts the poison.
     #[track_caller]
     pub fn repair(&self, mend: impl FnOnce(&mut T)) -> Result<()> {
-        let pass = self.0.acquire(Wait::UntilGranted, Site::of_caller())?;
+        let pass = self.0.acquire(Mode::Write, Wait::UntilGranted, Site::of_caller())?;
         Guard::new(Arc::clone(&self.0), pass.holder).repair(mend)
     }
 
     #[track_caller]
-    fn acquire(&self, wait: Wait) -> Result<Guard<T>> {
-        let pass = self.0.acquire(wait, Site::of_caller())?;
+    fn acquire(&self, mode: Mode, wait: Wait) -> Result<Guard<T>> {
+        let pass = self.0.acquire(mode, wait, Site::of_caller())?;
         let mut guard = Guard::new(Arc::clone(&self.0), pass.holder);
         let Some(culprit) = pass.poisoned_by else { return Ok(guard) };
         guard.outcome = EntryResult::Poisoned;
         Err(Error::Poisoned(culprit))
+    }
+}
+
+impl<T: Send + Sync + 'static> Handle<T> {
+    /// Like [`lock`](Self::lock), but only to read.
+    ///
+    /// Readers at different processes are inside together if the algorithm
+    /// [lets them](crate::Algorithm::READERS_SHARE). Under any other, each takes the whole lock.
+    #[track_caller]
+    pub fn read(&self) -> Result<ReadGuard<T>> {
+        self.acquire(Mode::Read, Wait::UntilGranted).map(ReadGuard::new)
+    }
+
+    /// Like [`lock_timeout`](Self::lock_timeout), but only to [read](Self::read).
+    #[track_caller]
+    pub fn read_timeout(&self, timeout: Duration) -> Result<ReadGuard<T>> {
+        self.acquire(Mode::Read, Wait::For(timeout)).map(ReadGuard::new)
+    }
+
+    /// Like [`try_lock`](Self::try_lock), but only to [read](Self::read). It joins other readers only
+    /// while no writer waits for them.
+    #[track_caller]
+    pub fn try_read(&self) -> Result<ReadGuard<T>> {
+        self.acquire(Mode::Read, Wait::WhileFree).map(ReadGuard::new)
     }
 }
 

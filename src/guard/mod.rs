@@ -10,6 +10,8 @@
 mod access;
 mod endpoint;
 mod handle;
+mod read;
+mod value;
 
 // The rules.
 mod occupancy;
@@ -25,10 +27,12 @@ mod resource;
 
 pub use access::{Access, Guard};
 pub(crate) use connection::Connection;
-pub(crate) use endpoint::{Endpoint, EntryResult, Site, Wait};
+pub(crate) use endpoint::{Endpoint, EntryResult, Purpose, Site, Wait};
 pub(crate) use grant::{Call, Line, Offer, hand_off};
 pub use handle::Handle;
 pub use occupancy::FencingToken;
-pub(crate) use occupancy::{Holder, MayShare, Occupancy};
+pub(crate) use occupancy::{Holder, Mode, Occupancy, Sharing};
+pub use read::{ReadAccess, ReadGuard};
 pub(crate) use resource::{Gate, Resource};
 pub(crate) use stats::{Pass, ResourceStats, Usage};
+pub(crate) use value::Value;

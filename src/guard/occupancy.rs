@@ -30,17 +30,42 @@ impl fmt::Display for FencingToken {
 pub(crate) struct Holder {
     pub(crate) process: ProcessId,
     pub(crate) token: FencingToken,
+    pub(crate) mode: Mode,
 }
 
-/// Whether these processes, of so many, may be inside together.
-pub(crate) type MayShare = fn(&ProcessSet, usize) -> bool;
+/// What the lock is asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Mode {
+    Read,
+    Write,
+}
+
+/// Whom an algorithm lets inside together.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sharing {
+    pub(crate) readers: bool,
+    /// Whether these processes, of so many, may be, whatever they do there.
+    pub(crate) may_share: fn(&ProcessSet, usize) -> bool,
+}
+
+impl Holder {
+    /// As a trace has it.
+    pub(crate) fn of_entry(process: ProcessId, epoch: u64, reads: bool) -> Self {
+        let mode = if reads { Mode::Read } else { Mode::Write };
+        Self { process, token: FencingToken { epoch, sequence: 0 }, mode }
+    }
+
+    pub(crate) fn reads(self) -> bool {
+        self.mode == Mode::Read
+    }
+}
 
 /// The rule of exclusion, for every driver.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Occupancy {
     pub(crate) fencing: bool,
-    /// With the number of processes. Without it, the lock is for one at a time.
-    sharing: Option<(MayShare, usize)>,
+    /// With the number of processes. Without it, the lock is for one writer or any readers.
+    sharing: Option<(Sharing, usize)>,
     inside: Vec<Holder>,
     pub(crate) newest_epoch: u64,
     pub(crate) overlaps: u64,
@@ -52,14 +77,18 @@ impl Occupancy {
         Self { fencing, ..Self::default() }
     }
 
-    pub(crate) fn sharing(self, may_share: MayShare, processes: usize) -> Self {
-        Self { sharing: Some((may_share, processes)), ..self }
+    pub(crate) fn sharing(self, sharing: Sharing, processes: usize) -> Self {
+        Self { sharing: Some((sharing, processes)), ..self }
+    }
+
+    pub(crate) fn readers_share(&self) -> bool {
+        self.sharing.is_none_or(|(sharing, _)| sharing.readers)
     }
 
     /// Returns whether the holder shares the lock with others, and may.
     pub(crate) fn enter(&mut self, entering: Holder) -> bool {
-        let others: Vec<ProcessId> = self.company(entering).collect();
-        let clash = self.clash(entering.process, &others);
+        let others: Vec<Holder> = self.company(entering).collect();
+        let clash = self.clash(entering.process, entering.mode, &others);
         if let Some(inside) = clash {
             self.overlaps += 1;
             self.first_overlap.get_or_insert(Overlap { inside, entering: entering.process });
@@ -74,11 +103,8 @@ impl Occupancy {
     }
 
     /// The others who are inside with `holder`.
-    pub(crate) fn company(&self, holder: Holder) -> impl Iterator<Item = ProcessId> {
-        self.inside
-            .iter()
-            .filter(move |other| self.meet(**other, holder))
-            .map(|other| other.process)
+    pub(crate) fn company(&self, holder: Holder) -> impl Iterator<Item = Holder> {
+        self.inside.iter().copied().filter(move |&other| self.meet(other, holder))
     }
 
     /// Of two from different epochs the fence shuts one out, so they do not count as together.
@@ -86,21 +112,24 @@ impl Occupancy {
         one != other && (!self.fencing || one.token.epoch == other.token.epoch)
     }
 
-    /// Whether a caller at `process` has to wait for holders at those processes.
-    pub(crate) fn keeps_out(&self, process: ProcessId, holders: &[ProcessId]) -> bool {
-        holders.contains(&process) || self.clash(process, holders).is_some()
+    /// Whether a caller at `process` has to wait for those holders.
+    pub(crate) fn keeps_out(&self, process: ProcessId, mode: Mode, holders: &[Holder]) -> bool {
+        holders.iter().any(|holder| holder.process == process)
+            || self.clash(process, mode, holders).is_some()
     }
 
     /// The one of `others` who is in the way. If only their number is, that is the first.
-    fn clash(&self, entering: ProcessId, others: &[ProcessId]) -> Option<ProcessId> {
+    fn clash(&self, entering: ProcessId, mode: Mode, others: &[Holder]) -> Option<ProcessId> {
         let &first = others.first()?;
-        let may_join = |others: &[ProcessId]| {
-            self.sharing.is_some_and(|(may_share, processes)| {
-                may_share(&others.iter().copied().chain([entering]).collect(), processes)
-            })
+        let may_join = |others: &[Holder]| {
+            let inside = || others.iter().map(|other| other.process).chain([entering]).collect();
+            (mode == Mode::Read && others.iter().all(|other| other.reads()))
+                || self
+                    .sharing
+                    .is_some_and(|(rule, processes)| (rule.may_share)(&inside(), processes))
         };
         let rival = || others.iter().copied().find(|&other| !may_join(&[other]));
-        (!may_join(others)).then(|| rival().unwrap_or(first))
+        (!may_join(others)).then(|| rival().unwrap_or(first).process)
     }
 
     pub(crate) fn exit(&mut self, process: ProcessId) {
@@ -119,9 +148,8 @@ impl Occupancy {
 impl Monitor for Occupancy {
     fn observe(&mut self, process: ProcessId, event: &mut EventKind) {
         match event {
-            EventKind::Enter { epoch, shared } => {
-                let token = FencingToken { epoch: *epoch, sequence: 0 };
-                *shared = self.enter(Holder { process, token });
+            EventKind::Enter { epoch, shared, reads } => {
+                *shared = self.enter(Holder::of_entry(process, *epoch, *reads));
             }
             EventKind::Exit | EventKind::Crash => self.exit(process),
             _ => {}

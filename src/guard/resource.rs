@@ -7,7 +7,7 @@ use log::{error, info, warn};
 
 use super::guards::{Guards, LiveGuard};
 use super::remarks::Remarks;
-use super::{EntryResult, Holder, Occupancy, Pass, ResourceStats, Site, Usage};
+use super::{EntryResult, Holder, Occupancy, Pass, Purpose, ResourceStats, Site, Usage, Value};
 use crate::actor::ProcessId;
 use crate::blocking::{Condvar, Mutex, MutexGuard, thread};
 use crate::error::{Error, Result};
@@ -19,7 +19,8 @@ pub(crate) struct Resource<T> {
     state: Mutex<State>,
     /// Also tells a shutdown that a guard is gone.
     is_given_back: Condvar,
-    pub(super) value: parking_lot::Mutex<Option<T>>,
+    pub(super) value: Value<T>,
+    pub(crate) readers_share: bool,
 }
 
 #[derive(Default)]
@@ -30,7 +31,8 @@ pub(crate) struct State {
     /// That of its cluster, for the log. With one, the first overlap is an error there, since nobody may
     /// ask for a report.
     pub(crate) name: Option<Arc<str>>,
-    borrower: Option<Borrower>,
+    /// One, or any number of readers.
+    borrowers: Vec<Borrower>,
     pub(super) phase: Phase,
 }
 
@@ -45,7 +47,8 @@ pub(super) enum Phase {
 
 struct Borrower {
     thread: thread::ThreadId,
-    process: ProcessId,
+    holder: Holder,
+    purpose: Purpose,
     site: Site,
 }
 
@@ -54,14 +57,17 @@ pub(crate) trait Gate: Send + Sync {
     fn enter(&self, holder: Holder, requested_at: u64, now: u64) -> Pass;
     /// Returns the number of this serial.
     fn exit(&self, process: ProcessId) -> u64;
+    /// Whether the algorithm has a request to write from that process, even one whose caller has left.
+    fn set_writer(&self, process: ProcessId, waits: bool);
 }
 
 impl<T> Resource<T> {
     pub(crate) fn new(value: T, occupancy: Occupancy) -> Self {
         Self {
+            readers_share: occupancy.readers_share(),
             state: Mutex::new(State { seen: ResourceStats::new(occupancy), ..State::default() }),
             is_given_back: Condvar::default(),
-            value: Some(value).into(),
+            value: Value::new(value),
         }
     }
 
@@ -73,22 +79,23 @@ impl<T> Resource<T> {
     pub(crate) fn with<R>(&self, holder: Holder, work: impl FnOnce(&mut T) -> R) -> Result<R> {
         let mut state = self.state();
         state.seen.check(holder, false)?;
-        self.value.lock().as_mut().map(work).ok_or(Error::ShutDown)
+        self.value.own.lock().as_mut().map(work).ok_or(Error::ShutDown)
     }
 
     /// Checks the holder and lends the value in one atomic step.
-    pub(super) fn borrow(&self, holder: Holder, is_repair: bool, site: Site) -> Result<()> {
-        let me = thread::current();
+    pub(super) fn borrow(&self, holder: Holder, purpose: Purpose, site: Site) -> Result<()> {
+        let (me, is_repair) = (thread::current(), purpose == Purpose::Repair);
+        let is_in_the_way = |other: &Borrower| purpose.excludes(other.purpose);
         let mut state = self.state();
         state.guards.adopt(holder, &me);
-        state.refuse_own_access(|_| true, "accesses the value again")?;
+        state.refuse_own(is_in_the_way, "accesses the value again")?;
         // A holder that is shut out already need not wait to be told.
         state.check(holder, is_repair)?;
-        while state.borrower.is_some() {
+        while state.borrowers.iter().any(is_in_the_way) {
             (state, _) = self.is_given_back.wait(state, None);
             state.check(holder, is_repair)?;
         }
-        state.borrower = Some(Borrower { thread: me.id(), process: holder.process, site });
+        state.borrowers.push(Borrower { thread: me.id(), holder, purpose, site });
         Ok(())
     }
 
@@ -97,7 +104,7 @@ impl<T> Resource<T> {
             info!("{}: a holder at process {} repairs the value", self.name(), holder.process);
         }
         let state = &mut *self.state();
-        state.borrower = None;
+        state.borrowers.retain(|borrower| borrower.holder != holder);
         state.seen.used(holder, usage);
         if usage != Usage::Read {
             state.guards.note_write(holder);
@@ -135,9 +142,9 @@ impl<T> Resource<T> {
     /// Gives other threads so long to finish the updates that they have begun.
     pub(crate) fn let_finish(&self, patience: Duration) {
         let (me, deadline) = (thread::current().id(), Instant::now().checked_add(patience));
-        let is_in_use = |state: &State| match &state.borrower {
-            Some(borrower) => borrower.thread != me,
-            None => state.writers().any(|guard| guard.thread.id() != me),
+        let is_in_use = |state: &State| match &state.borrowers[..] {
+            borrowers @ [_, ..] => borrowers.iter().all(|borrower| borrower.thread != me),
+            [] => state.writers().any(|guard| guard.thread.id() != me),
         };
         let (mut state, mut is_late) = (self.state(), false);
         state.phase = Phase::Closing;
@@ -152,12 +159,12 @@ impl<T> Resource<T> {
         let mut state = self.state();
         state.phase = Phase::Closed;
         state.refuse_own_access(|_| true, "shuts the cluster down")?;
-        while state.borrower.is_some() {
+        while !state.borrowers.is_empty() {
             (state, _) = self.is_given_back.wait(state, None);
         }
         let writer = state.writers().next().map(|guard| guard.holder.process);
         state.seen.cut_off = state.seen.cut_off.or(writer);
-        Ok((self.value.lock().take().ok_or(Error::ShutDown)?, state.seen.clone()))
+        Ok((self.value.own.lock().take().ok_or(Error::ShutDown)?, state.seen.clone()))
     }
 }
 
@@ -168,18 +175,21 @@ impl State {
         is_concerned: impl Fn(ProcessId) -> bool,
         deed: &str,
     ) -> Result<()> {
-        match &self.borrower {
-            Some(own) if own.thread == thread::current().id() && is_concerned(own.process) => {
-                Err(Error::own_access(deed, own.site))
-            }
-            _ => Ok(()),
-        }
+        self.refuse_own(|own| is_concerned(own.holder.process), deed)
+    }
+
+    fn refuse_own(&self, is_concerned: impl Fn(&Borrower) -> bool, deed: &str) -> Result<()> {
+        let is_own = |one: &&Borrower| one.thread == thread::current().id() && is_concerned(one);
+        self.borrowers
+            .iter()
+            .find(is_own)
+            .map_or(Ok(()), |own| Err(Error::own_access(deed, own.site)))
     }
 
     /// Whether the thread that used the guard last has an access through it, and so has it still.
     pub(super) fn is_in_use(&self, guard: &LiveGuard) -> bool {
-        let user = (guard.thread.id(), guard.holder.process);
-        self.borrower.as_ref().is_some_and(|borrower| (borrower.thread, borrower.process) == user)
+        let user = (guard.thread.id(), guard.holder);
+        self.borrowers.iter().any(|borrower| (borrower.thread, borrower.holder) == user)
     }
 
     fn writers(&self) -> impl Iterator<Item = &LiveGuard> {
@@ -223,5 +233,12 @@ impl<T: Send> Gate for Resource<T> {
     fn exit(&self, process: ProcessId) -> u64 {
         let state = &mut *self.state();
         state.guards.take_exit(process).unwrap_or_else(|| state.seen.exit(process))
+    }
+
+    fn set_writer(&self, process: ProcessId, waits: bool) {
+        if self.readers_share {
+            let state = &mut *self.state();
+            state.guards.set_writer(process, waits, &state.seen);
+        }
     }
 }

@@ -4,16 +4,16 @@ use std::sync::Arc;
 
 use log::info;
 
-use super::operations::{ABANDON, LEFT, REQUEST};
+use super::operations::{ABANDON, LEFT, READ, REQUEST};
 use crate::actor::{ProcessId, ProcessSet};
 use crate::drivers::network::{Time, When};
 use crate::drivers::process::Context;
-use crate::guard::{FencingToken, Gate, Holder, Pass};
+use crate::guard::{FencingToken, Gate, Holder, Mode, Pass};
 use crate::trace::{EventKind, Operation, Output, Step};
 
 pub(crate) struct Admission {
     pub(super) me: ProcessId,
-    gate: Arc<dyn Gate>,
+    pub(super) gate: Arc<dyn Gate>,
     requested_at: Time,
     is_inside: bool,
 }
@@ -31,7 +31,7 @@ impl Admission {
         context: &mut Context<'_>,
     ) {
         match operation {
-            REQUEST => {
+            REQUEST | READ => {
                 self.requested_at = context.now;
                 context.stats.all_waits.lock().begin(self.me, context.now);
             }
@@ -51,8 +51,12 @@ impl Admission {
     /// Returns the pass for an entry.
     pub(super) fn take(&mut self, output: Output, context: &mut Context<'_>) -> Option<Pass> {
         match output {
-            Output::Event(EventKind::Enter { epoch, .. }) => {
-                return Some(self.enter(epoch, context));
+            Output::Event(EventKind::Enter { epoch, reads, .. }) => {
+                return Some(self.enter(
+                    epoch,
+                    if reads { Mode::Read } else { Mode::Write },
+                    context,
+                ));
             }
             Output::Signal(LEFT) => context.serial = self.leave(),
             Output::Event(EventKind::View { epoch, members }) => {
@@ -73,12 +77,13 @@ impl Admission {
         std::mem::take(&mut self.is_inside).then(|| self.gate.exit(self.me))
     }
 
-    fn enter(&mut self, epoch: u64, context: &mut Context<'_>) -> Pass {
+    fn enter(&mut self, epoch: u64, mode: Mode, context: &mut Context<'_>) -> Pass {
         // Messages carry the count of entries, so each token is above all that could have caused it.
         *context.clock += 1;
         let token = FencingToken { epoch, sequence: *context.clock };
-        info!("{}: process {} enters with token {token}", context.stats.name, self.me);
-        let holder = Holder { process: self.me, token };
+        let purpose = if mode == Mode::Read { " to read" } else { "" };
+        info!("{}: process {} enters{purpose} with token {token}", context.stats.name, self.me);
+        let holder = Holder { process: self.me, token, mode };
         let pass = self.gate.enter(holder, self.requested_at, context.now);
         self.is_inside = true;
         context.stats.served(self.me, self.requested_at, context.now);

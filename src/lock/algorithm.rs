@@ -22,6 +22,10 @@ pub trait Algorithm: Clone + Eq + Hash + Debug + Send + 'static {
     /// these, and only tells of the others.
     const SURVIVES: &'static [FaultKind] = &[];
 
+    /// Whether [readers](crate::Handle::read) ask by [`request_read`](Self::request_read), and may be inside
+    /// together. Otherwise each takes the whole lock. If so, a check tries each entry as a read and as a write.
+    const READERS_SHARE: bool = false;
+
     /// What the processes send each other.
     type Message: Message;
 
@@ -39,6 +43,12 @@ pub trait Algorithm: Clone + Eq + Hash + Debug + Send + 'static {
 
     /// The process wants to enter the critical section.
     fn request(&mut self, out: &mut Outbox<Self::Message>);
+
+    /// The process wants to enter only to read. It is called in the place of [`request`](Self::request), and
+    /// only with [`READERS_SHARE`](Self::READERS_SHARE). Other readers may then be inside, but no writer.
+    fn request_read(&mut self, out: &mut Outbox<Self::Message>) {
+        self.request(out);
+    }
 
     /// A message has arrived.
     fn receive(&mut self, from: ProcessId, message: Self::Message, out: &mut Outbox<Self::Message>);

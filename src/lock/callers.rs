@@ -4,18 +4,18 @@ use std::any::Any;
 use std::collections::VecDeque;
 
 use super::admission::Admission;
-use super::operations::{ABANDON, RELEASE, REQUEST};
+use super::operations::{ABANDON, DROPPED, RELEASE, REQUEST, request};
 use crate::actor::Phase;
 use crate::drivers::machine::StateMachine;
 use crate::drivers::network::Time;
 use crate::drivers::process::{Activity, Client, Context};
 use crate::error::Error;
-use crate::guard::{Call, EntryResult, FencingToken, Offer};
+use crate::guard::{Call, EntryResult, FencingToken, Mode, Offer};
 use crate::trace::{Operation, Output};
 
 pub(crate) struct Callers {
     admission: Admission,
-    queue: VecDeque<Offer>,
+    queue: VecDeque<(Mode, Offer)>,
     /// The token of the guard that is out.
     lent: Option<FencingToken>,
     /// Something has changed that may call for an operation.
@@ -38,6 +38,10 @@ impl Callers {
             completed: 0,
         }
     }
+
+    fn set_writer(&self, waits: bool) {
+        self.admission.gate.set_writer(self.admission.me, waits);
+    }
 }
 
 impl Client for Callers {
@@ -48,20 +52,29 @@ impl Client for Callers {
     fn turn(&mut self, process: &dyn StateMachine, context: &mut Context<'_>) -> Option<Operation> {
         let is_wanted = !self.queue.is_empty();
         let operation = match process.phase() {
-            Phase::Idle if is_wanted => Some(REQUEST),
+            Phase::Idle => self.queue.front().map(|&(mode, _)| request(mode)),
             Phase::Waiting if !is_wanted => Some(ABANDON),
             Phase::Served if self.lent.is_none() => Some(RELEASE),
             _ => None,
         };
+        if operation == Some(REQUEST) {
+            self.set_writer(true);
+        }
         // Each caller gets an entry of its own, so that other processes have their turn between.
         self.is_due = operation == Some(RELEASE) && is_wanted;
         operation.inspect(|&operation| self.admission.invoked(operation, self.was_refused, context))
     }
 
     fn take(&mut self, output: Output, context: &mut Context<'_>) {
+        if matches!(output, Output::Signal(DROPPED)) {
+            self.set_writer(false);
+        }
         let Some(pass) = self.admission.take(output, context) else { return };
+        self.set_writer(false);
         (self.was_refused, self.is_retrying) = (false, false);
-        while let Some(offer) = self.queue.pop_front() {
+        // The reader that has asked may have left, and a writer be next.
+        let is_served = |(mode, _): &mut (Mode, _)| *mode == Mode::Read || !pass.holder.reads();
+        while let Some((_, offer)) = self.queue.pop_front_if(is_served) {
             if offer.answer(Ok(pass)) {
                 self.lent = Some(pass.holder.token);
                 return;
@@ -73,6 +86,7 @@ impl Client for Callers {
     fn crashed(&mut self) {
         let me = self.admission.me;
         self.admission.leave();
+        self.set_writer(false);
         self.lent = None;
         self.turn_away(&|| Error::Crashed(me));
     }
@@ -80,8 +94,8 @@ impl Client for Callers {
     fn call(&mut self, call: Box<dyn Any + Send>) {
         self.is_due = true;
         match *call.downcast().expect("only handles call a lock") {
-            Call::Acquire(offer) => self.queue.push_back(offer),
-            Call::GiveUp => self.queue.retain(Offer::is_open),
+            Call::Acquire(mode, offer) => self.queue.push_back((mode, offer)),
+            Call::GiveUp => self.queue.retain(|(_, offer)| offer.is_open()),
             // A guard from before a crash has no say any more.
             Call::Release { token, outcome } => {
                 if self.lent.take_if(|lent| *lent == token).is_some() {
@@ -94,7 +108,7 @@ impl Client for Callers {
 
     fn turn_away(&mut self, why: &dyn Fn() -> Error) {
         self.is_due = true;
-        for offer in self.queue.drain(..) {
+        for (_, offer) in self.queue.drain(..) {
             self.is_retrying |= offer.answer(Err(why()));
         }
     }

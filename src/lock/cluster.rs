@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Tally;
 use super::admission::Admission;
 use super::callers::Callers;
-use super::spec::{launch, report, resource, spec_of};
+use super::spec::{launch, report, resource, sharing_of, spec_of};
 use crate::actor::ProcessId;
 use crate::drivers::network::{CHAOS_HORIZON, Fault, check_process};
 use crate::drivers::process::Plan;
@@ -16,7 +16,7 @@ use crate::drivers::spec::Spec;
 use crate::drivers::threads::{Launch, Order, Remote, ThreadGroup, Watchdog};
 use crate::drivers::watch::Watch;
 use crate::error::{Error, Result, require};
-use crate::guard::{Call, Connection, Handle, Line, MayShare, Resource};
+use crate::guard::{Call, Connection, Handle, Line, Resource, Sharing};
 use crate::lock::Algorithm;
 use crate::trace::Trace;
 
@@ -51,7 +51,7 @@ impl Setup {
     ///
     /// To choose the algorithm at run time, see [`AnyAlgorithm::start`](crate::AnyAlgorithm::start).
     pub fn start<A: Algorithm, T: Send + 'static>(&self, value: T) -> Result<Cluster<T>> {
-        Cluster::start(self, spec_of::<A>(), launch::<A>, A::may_share, value)
+        Cluster::start(self, spec_of::<A>(), launch::<A>, sharing_of::<A>(), value)
     }
 }
 
@@ -60,7 +60,7 @@ impl<T: Send + 'static> Cluster<T> {
         setup: &Setup,
         spec: &'static Spec,
         launch: Launch,
-        may_share: MayShare,
+        sharing: Sharing,
         value: T,
     ) -> Result<Self> {
         require!(
@@ -72,7 +72,7 @@ impl<T: Send + 'static> Cluster<T> {
             Some(events) => setup.clone().record(events.min(Trace::MAX_EVENTS - MAX_REMARKS)),
             None => setup.clone(),
         };
-        let resource = Arc::new(resource(may_share, setup, value));
+        let resource = Arc::new(resource(sharing, setup, value));
         resource.state().remarks.room = setup.recorded_events.unwrap_or(0).min(MAX_REMARKS);
         let callers = |me| Callers::new(Admission::new(me, resource.clone()));
         let plan = Plan::new(setup, spec, CHAOS_HORIZON, callers);

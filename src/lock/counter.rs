@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Workload;
-use super::hammer::Hammer;
+use super::hammer::{Counter, Hammer};
 use super::spec::{report, resource};
 use crate::drivers::Drive;
 use crate::drivers::process::Plan;
@@ -11,14 +11,16 @@ use crate::drivers::report::Report;
 use crate::drivers::setup::Setup;
 use crate::drivers::spec::Spec;
 use crate::error::Result;
-use crate::guard::MayShare;
+use crate::guard::Sharing;
 
 /// The end of a [`Workload`].
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Run {
-    /// The counter. Under a correct lock for one at a time, it equals the report's entries.
+    /// The counter. Under a correct lock for one at a time, it equals the report's entries, less the reads.
     pub counter: u64,
+    /// The entries that only [read](Workload::reads).
+    pub reads: u64,
     /// The figures.
     pub report: Report,
 }
@@ -26,7 +28,7 @@ pub struct Run {
 impl Run {
     /// Writes that were accepted, and then overwritten from a stale read.
     pub fn lost_updates(&self) -> u64 {
-        self.report.entries.saturating_sub(self.counter)
+        self.report.entries.saturating_sub(self.counter + self.reads)
     }
 }
 
@@ -35,12 +37,12 @@ impl Workload {
         &self,
         setup: &Setup,
         spec: &Spec,
-        may_share: MayShare,
+        sharing: Sharing,
         drive: Drive<'_>,
     ) -> Result<Run> {
         setup.validate(spec)?;
         let active = self.validate(setup.processes)?;
-        let counter = Arc::new(resource(may_share, setup, 0));
+        let counter = Arc::new(resource(sharing, setup, Counter::default()));
         let hammer = |me| Hammer::new(self, &active, me, setup.seed, Arc::clone(&counter));
         let each = self.hold + self.spacing.unwrap_or(setup.delay.end);
         let length = (each * active.len() as u32 + self.think)
@@ -58,6 +60,6 @@ impl Workload {
             let why = "the think time has no effect with one entry each, or one at a time";
             report.ignored.push(why.to_owned());
         }
-        Ok(Run { counter, report })
+        Ok(Run { counter: counter.value, reads: counter.reads, report })
     }
 }

@@ -8,7 +8,7 @@ use rand_pcg::Pcg64Mcg;
 
 use super::Workload;
 use super::admission::Admission;
-use super::operations::{ABANDON, RELEASE, REQUEST};
+use super::operations::{ABANDON, READ, RELEASE, REQUEST};
 use crate::actor::ProcessId;
 use crate::drivers::machine::StateMachine;
 use crate::drivers::network::{Stream, Time, nanos};
@@ -19,9 +19,20 @@ use crate::trace::{Operation, Output};
 /// The wait after a refusal, so that a deposed process does not spin until it rejoins.
 const BACK_OFF: Time = 2_000_000;
 
+#[derive(Default)]
+pub(super) struct Counter {
+    pub(super) value: u64,
+    /// The entries that have left it as it was.
+    pub(super) reads: u64,
+}
+
 pub(super) struct Hammer {
     admission: Admission,
-    counter: Arc<Resource<u64>>,
+    counter: Arc<Resource<Counter>>,
+    /// The chance of a read, and what it is drawn from.
+    reads: (f64, Pcg64Mcg),
+    /// Whether the entry under way only reads.
+    is_reading: bool,
     doing: Doing,
     pace: Pace,
     hold: Time,
@@ -67,7 +78,7 @@ impl Hammer {
         active: &[ProcessId],
         me: ProcessId,
         seed: u64,
-        counter: Arc<Resource<u64>>,
+        counter: Arc<Resource<Counter>>,
     ) -> Self {
         let mut pace = match (active.binary_search(&me), workload.spacing) {
             (Err(_), _) => Pace::Eager(0),
@@ -83,6 +94,8 @@ impl Hammer {
         Self {
             admission: Admission::new(me, counter.clone()),
             counter,
+            reads: (workload.reads, Stream::Turns.rng(seed.rotate_left(32) ^ !(me as u64))),
+            is_reading: false,
             doing: pace.next(0),
             pace,
             hold: nanos(workload.hold),
@@ -100,14 +113,16 @@ impl Hammer {
                 let doubled =
                     |timeout: Time| timeout.saturating_mul(2_u64.saturating_pow(self.failures));
                 self.doing = Doing::Waiting { until: self.timeout.map(doubled).map(after) };
-                Some(REQUEST)
+                let (chance, rng) = &mut self.reads;
+                self.is_reading = *chance > 0.0 && rng.random_bool(*chance);
+                Some(if self.is_reading && self.counter.readers_share { READ } else { REQUEST })
             }
             Doing::Waiting { .. } => {
                 self.retry_after(Doing::Thinking { until: after(self.think) });
                 Some(ABANDON)
             }
             Doing::Holding { holder, read, .. } => {
-                if read.is_some_and(|read| self.write(holder, read + 1)) {
+                if read.is_some_and(|read| self.complete(holder, read)) {
                     (self.completed, self.failures) = (self.completed + 1, 0);
                     self.doing = self.pace.next(after(self.think));
                 } else {
@@ -119,9 +134,12 @@ impl Hammer {
         }
     }
 
-    /// Returns whether the write was accepted.
-    fn write(&self, holder: Holder, value: u64) -> bool {
-        self.counter.with(holder, |counter| *counter = value).is_ok()
+    /// Returns whether the resource has accepted it.
+    fn complete(&self, holder: Holder, read: u64) -> bool {
+        let access = |counter: &mut Counter| {
+            if self.is_reading { counter.reads += 1 } else { counter.value = read + 1 }
+        };
+        self.counter.with(holder, access).is_ok()
     }
 
     fn retry_after(&mut self, doing: Doing) {
@@ -168,7 +186,7 @@ impl Client for Hammer {
 
     fn take(&mut self, output: Output, context: &mut Context<'_>) {
         let Some(Pass { holder, .. }) = self.admission.take(output, context) else { return };
-        let read = self.counter.with(holder, |counter| *counter).ok();
+        let read = self.counter.with(holder, |counter| counter.value).ok();
         let hold = if read.is_some() { self.hold } else { 0 };
         self.doing = Doing::Holding { until: context.now.saturating_add(hold), holder, read };
     }

@@ -20,7 +20,7 @@ mod workload;
 pub use algorithm::Algorithm;
 pub use cluster::Cluster;
 pub use counter::Run;
-pub(crate) use spec::{launch, spec_of};
+pub(crate) use spec::{launch, sharing_of, spec_of};
 pub use tally::Tally;
 pub(crate) use workload::MAX_ENTRIES;
 pub use workload::Workload;

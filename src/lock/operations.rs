@@ -3,10 +3,13 @@
 use super::Algorithm;
 use crate::actor::{Outbox, ProcessSet};
 use crate::drivers::machine::{Input, StateMachine};
+use crate::guard::Mode;
 use crate::trace::{EventKind, Operation, Output, Role, Signature};
 
 /// It returns with [`EventKind::Enter`].
 pub(crate) const REQUEST: Operation = Operation::plain(&Signature::new("request", Role::Opening));
+/// The same for a reader, where readers share.
+pub(crate) const READ: Operation = Operation::plain(&Signature::new("request_read", Role::Opening));
 /// The caller stops waiting. The request itself runs on.
 pub(crate) const ABANDON: Operation =
     Operation::plain(&Signature::new("abandon", Role::Withdrawal));
@@ -15,9 +18,27 @@ pub(crate) const RELEASE: Operation = Operation::plain(&Signature::new("release"
 /// The signal that the process has left, by a release or a crash.
 pub(crate) const LEFT: &str = "left";
 
+/// The signal that a request has been granted after its caller gave up, and is over.
+pub(crate) const DROPPED: &str = "dropped";
+
+pub(crate) fn request(mode: Mode) -> Operation {
+    if mode == Mode::Read { READ } else { REQUEST }
+}
+
+/// `None` if the operation is no request.
+#[inline]
+pub(super) fn mode_of(operation: Operation) -> Option<Mode> {
+    match operation {
+        REQUEST => Some(Mode::Write),
+        READ => Some(Mode::Read),
+        _ => None,
+    }
+}
+
 pub(super) fn event_of(operation: Operation) -> EventKind {
     match operation {
         REQUEST => EventKind::Request,
+        READ => EventKind::Read,
         ABANDON => EventKind::Abandon,
         _ => EventKind::Exit,
     }
@@ -35,6 +56,7 @@ pub(crate) fn dispatch<A: Algorithm>(
         Input::Crash => *algorithm = algorithm.after_crash(A::new(out.me(), out.processes())),
         Input::Invoke(REQUEST, _) => algorithm.request(out),
         Input::Invoke(RELEASE, _) => algorithm.release(out),
+        Input::Invoke(READ, _) => algorithm.request_read(out),
         Input::Invoke(..) => {}
         Input::Message(from, message) => algorithm.receive(from, message, out),
         Input::Timeout(timer) => algorithm.timeout(timer, out),

@@ -5,20 +5,27 @@ use std::fmt::{self, Debug};
 use std::hash::Hash;
 use std::mem;
 
-use super::operations::{self, ABANDON, LEFT, RELEASE, REQUEST};
-use crate::actor::{BoxedMessage, Outbox, Phase, ProcessSet};
+use super::operations::{self, ABANDON, DROPPED, LEFT, READ, RELEASE, REQUEST, mode_of};
+use crate::actor::{BoxedMessage, Constant, Outbox, Phase, ProcessSet};
 use crate::drivers::machine::{Input, StateMachine};
+use crate::drivers::node::MAX_SELF_DELIVERIES;
+use crate::guard::Mode;
 use crate::trace::{EventKind, Operation, Output};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Request {
     Idle,
-    Waiting,
+    /// The two differ after the caller has adopted an abandoned request.
+    Waiting {
+        wanted: Mode,
+        asked: Mode,
+    },
     /// The caller gave up, but no algorithm can withdraw a request. It runs on, and its grant is
     /// released at once unless a new request has adopted it.
-    Abandoned,
+    Abandoned(Mode),
     Holding {
         epoch: u64,
+        mode: Mode,
     },
 }
 
@@ -26,24 +33,47 @@ enum Request {
 pub(crate) struct LockProcess<L> {
     pub(super) lock: L,
     request: Request,
+    readers_share: Constant<bool>,
 }
 
 impl<L: StateMachine + Eq + Hash> LockProcess<L> {
-    pub(crate) fn new(lock: L) -> Self {
-        Self { lock, request: Request::Idle }
+    pub(crate) fn new(lock: L, readers_share: bool) -> Self {
+        Self { lock, request: Request::Idle, readers_share: Constant(readers_share) }
     }
 
     /// The algorithm has called `enter`.
     fn grant(&mut self, out: &mut Outbox<L::Message>, outputs: &mut Vec<Output>) {
         match self.request {
-            Request::Waiting => {
-                let epoch = self.lock.epoch();
-                self.request = Request::Holding { epoch };
-                outputs.push(Output::Event(EventKind::Enter { epoch, shared: false }));
+            Request::Waiting { wanted: Mode::Write, asked: Mode::Read } => {
+                self.ask_again_to_write(out, outputs);
             }
-            Request::Abandoned => self.step(Input::Invoke(RELEASE, None), out, outputs),
+            Request::Waiting { wanted: mode, .. } => {
+                self.request = Request::Holding { epoch: self.lock.epoch(), mode };
+                outputs.extend(self.entry().map(Output::Event));
+            }
+            Request::Abandoned(_) => {
+                outputs.push(Output::Signal(DROPPED));
+                self.step(Input::Invoke(RELEASE, None), out, outputs);
+            }
             Request::Idle | Request::Holding { .. } => {}
         }
+    }
+
+    /// A reader's grant is of no use to a writer. As after any release, the algorithm first gets the
+    /// messages that it has sent to itself.
+    #[cold]
+    fn ask_again_to_write(&mut self, out: &mut Outbox<L::Message>, outputs: &mut Vec<Output>) {
+        self.step(Input::Invoke(RELEASE, None), out, outputs);
+        for _ in 0..MAX_SELF_DELIVERIES {
+            let Some(message) = out.to_self.pop_front() else { break };
+            self.step(Input::Message(out.me(), message), out, outputs);
+        }
+        self.step(Input::Invoke(REQUEST, None), out, outputs);
+    }
+
+    fn entry(&self) -> Option<EventKind> {
+        let Request::Holding { epoch, mode } = self.request else { return None };
+        Some(EventKind::Enter { epoch, shared: false, reads: mode == Mode::Read })
     }
 }
 
@@ -58,16 +88,20 @@ impl<L: StateMachine + Eq + Hash> StateMachine for LockProcess<L> {
         outputs: &mut Vec<Output>,
     ) {
         match (&input, self.request) {
-            (Input::Invoke(REQUEST, None), Request::Abandoned) => {
-                return self.request = Request::Waiting;
-            }
-            (Input::Invoke(REQUEST, None), _) => self.request = Request::Waiting,
-            (Input::Invoke(ABANDON, None), _) => return self.request = Request::Abandoned,
             (Input::Invoke(RELEASE, None) | Input::Crash, before) => {
                 outputs.extend(
                     matches!(before, Request::Holding { .. }).then_some(Output::Signal(LEFT)),
                 );
                 self.request = Request::Idle;
+            }
+            (Input::Invoke(ABANDON, None), Request::Waiting { asked, .. }) => {
+                return self.request = Request::Abandoned(asked);
+            }
+            (&Input::Invoke(operation, None), before) if let Some(wanted) = mode_of(operation) => {
+                if let Request::Abandoned(asked) = before {
+                    return self.request = Request::Waiting { wanted, asked };
+                }
+                self.request = Request::Waiting { wanted, asked: wanted };
             }
             _ => {}
         }
@@ -87,8 +121,8 @@ impl<L: StateMachine + Eq + Hash> StateMachine for LockProcess<L> {
 
     fn phase(&self) -> Phase {
         match self.request {
-            Request::Idle | Request::Abandoned => Phase::Idle,
-            Request::Waiting => Phase::Waiting,
+            Request::Idle | Request::Abandoned(_) => Phase::Idle,
+            Request::Waiting { .. } => Phase::Waiting,
             Request::Holding { .. } => Phase::Served,
         }
     }
@@ -102,11 +136,12 @@ impl<L: StateMachine + Eq + Hash> StateMachine for LockProcess<L> {
     }
 
     fn operations(&self) -> Vec<Operation> {
-        vec![match self.request {
-            Request::Idle | Request::Abandoned => REQUEST,
-            Request::Waiting => ABANDON,
-            Request::Holding { .. } => RELEASE,
-        }]
+        match self.request {
+            Request::Waiting { .. } => vec![ABANDON],
+            Request::Holding { .. } => vec![RELEASE],
+            _ if self.readers_share.0 => vec![REQUEST, READ],
+            _ => vec![REQUEST],
+        }
     }
 
     fn event_of(&self, operation: Operation, _: Option<&BoxedMessage>) -> EventKind {
@@ -114,10 +149,7 @@ impl<L: StateMachine + Eq + Hash> StateMachine for LockProcess<L> {
     }
 
     fn events_in_force(&self) -> Vec<EventKind> {
-        match self.request {
-            Request::Holding { epoch } => vec![EventKind::Enter { epoch, shared: false }],
-            _ => Vec::new(),
-        }
+        Vec::from_iter(self.entry())
     }
 }
 

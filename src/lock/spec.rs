@@ -17,7 +17,7 @@ use crate::drivers::setup::Setup;
 use crate::drivers::spec::{Addressed, AnySymmetry, Definition, Family, Options, Spec, rebase_as};
 use crate::drivers::threads::{self, ThreadGroup};
 use crate::error::Result;
-use crate::guard::{MayShare, Occupancy, Resource, ResourceStats};
+use crate::guard::{Occupancy, Resource, ResourceStats, Sharing};
 use crate::trace::Monitor;
 
 const LOCKS: Family = Family {
@@ -51,11 +51,14 @@ impl<A: Algorithm> Definition for LockOf<A> {
         &Options { processes, recover, timeouts, .. }: &Options,
     ) -> Boxed {
         if !recover {
-            return Boxed::new(LockProcess::new(A::new(me, processes)));
+            return Boxed::new(LockProcess::new(A::new(me, processes), A::READERS_SHARE));
         }
         let algorithm =
             Constant((|me, processes| Boxed::new(A::new(me, processes))) as fn(_, _) -> _);
-        Boxed::new(LockProcess::new(Routing::new(algorithm, me, processes, timeouts)))
+        Boxed::new(LockProcess::new(
+            Routing::new(algorithm, me, processes, timeouts),
+            A::READERS_SHARE,
+        ))
     }
 
     fn supports(&self, processes: usize) -> bool {
@@ -63,7 +66,7 @@ impl<A: Algorithm> Definition for LockOf<A> {
     }
 
     fn monitor(&self, options: &Options) -> Box<dyn Monitor> {
-        Box::new(occupancy(A::may_share, options.processes, options.fencing))
+        Box::new(Occupancy::new(options.fencing).sharing(sharing_of::<A>(), options.processes))
     }
 
     fn properties(&self) -> Vec<AnyProperty> {
@@ -90,12 +93,12 @@ impl<A: Algorithm> Definition for LockOf<A> {
     }
 }
 
-fn occupancy(may_share: MayShare, processes: usize, fencing: bool) -> Occupancy {
-    Occupancy::new(fencing).sharing(may_share, processes)
+pub(crate) const fn sharing_of<A: Algorithm>() -> Sharing {
+    Sharing { readers: A::READERS_SHARE, may_share: A::may_share }
 }
 
-pub(super) fn resource<T>(may_share: MayShare, setup: &Setup, value: T) -> Resource<T> {
-    Resource::new(value, occupancy(may_share, setup.processes, setup.fencing))
+pub(super) fn resource<T>(sharing: Sharing, setup: &Setup, value: T) -> Resource<T> {
+    Resource::new(value, Occupancy::new(setup.fencing).sharing(sharing, setup.processes))
 }
 
 /// The drivers' report, with what the resource has `seen`.

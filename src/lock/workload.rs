@@ -19,6 +19,7 @@ pub struct Workload {
     pub(super) think: Duration,
     pub(super) timeout: Option<Duration>,
     pub(super) spacing: Option<Duration>,
+    pub(super) reads: f64,
 }
 
 impl Default for Workload {
@@ -30,6 +31,7 @@ impl Default for Workload {
             think: Duration::ZERO,
             timeout: None,
             spacing: None,
+            reads: 0.0,
         }
     }
 }
@@ -49,6 +51,11 @@ impl Workload {
     /// Which processes want the lock. All do by default; the others only answer.
     pub fn active(self, active: impl IntoIterator<Item = ProcessId>) -> Self {
         Self { active: Some(active.into_iter().collect()), ..self }
+    }
+
+    /// The chance, from 0 to 1, that an entry only [reads](crate::Handle::read) the counter.
+    pub fn reads(self, chance: f64) -> Self {
+        Self { reads: chance, ..self }
     }
 
     /// The time between the read and the write.
@@ -79,6 +86,7 @@ impl Workload {
             ("think time", !self.think.is_zero()),
             ("timeout", self.timeout.is_some()),
             ("spacing", self.spacing.is_some()),
+            ("chance of a read", self.reads > 0.0),
         ];
         let given = settings.into_iter().filter(|(_, is_given)| *is_given);
         given.map(|(what, _)| format!("the {what} has no effect on actors, which hold no lock"))
@@ -94,6 +102,11 @@ impl Workload {
         require!(
             self.timeout != Some(Duration::ZERO),
             "a timeout of 0 lets nobody wait; give a longer one, or none"
+        );
+        let reads = self.reads;
+        require!(
+            (0.0..=1.0).contains(&reads),
+            "the chance of a read cannot be {reads}; give 0 to 1"
         );
         check_duration("hold time", self.hold)?;
         check_duration("think time", self.think)?;

@@ -15,7 +15,7 @@ use crate::actor::ProcessId;
 use crate::catalogue::{AnyAlgorithm, Kind};
 use crate::drivers::network::check_process;
 use crate::error::{Error, Result};
-use crate::guard::{Occupancy, ResourceStats, Site};
+use crate::guard::{Occupancy, Purpose, ResourceStats, Site};
 
 /// Stands in for [`dimex::Cluster`](crate::Cluster) inside a model, of loom or of dimex.
 ///
@@ -48,7 +48,8 @@ pub struct Report {
 }
 
 impl<T: Send + 'static> Cluster<T> {
-    /// A cluster that guards `value` with an ideal lock, which grants in order of arrival.
+    /// A cluster that guards `value` with an ideal lock, which grants in order of arrival, and lets readers
+    /// share.
     ///
     /// # Panics
     ///
@@ -80,14 +81,14 @@ impl<T: Send + 'static> Cluster<T> {
     /// As `new` does, or if the algorithm is no lock.
     #[track_caller]
     pub fn with_algorithm(processes: usize, value: T, algorithm: AnyAlgorithm) -> Self {
-        let Kind::Lock(may_share) = algorithm.kind else {
+        let Kind::Lock(sharing) = algorithm.kind else {
             panic!("{} is no lock, so it cannot guard a value", algorithm.name());
         };
         if let Err(error) = algorithm.spec.check_process_count(processes) {
             panic!("{error}");
         }
         let grants = Grants::ByAlgorithm(Position::first(Orders::of(algorithm.spec, processes)));
-        let occupancy = Occupancy::new(true).sharing(may_share, processes);
+        let occupancy = Occupancy::new(true).sharing(sharing, processes);
         Self::assemble(processes, value, grants, occupancy)
     }
 
@@ -173,23 +174,24 @@ impl<T> Cluster<T> {
                 state.record(&actor, Action::ShutsDown);
                 state.close();
             }
-            let refusal = state.refuse_own_access(&actor, "shuts the cluster down");
+            let refusal = state.refuse_own_access(&actor, Purpose::Own, "shuts the cluster down");
             refusal.inspect_err(|_| state.is_value_taken = true)
         };
         // A drop returns no value, so it need not wait for a whole one.
         let is_in_use = |state: &State| {
             site.is_some() && state.writers().any(|(_, user)| user != actor.thread.id())
         };
-        let report = self.lock.when_given_back(&actor, is_in_use, close, |state| {
-            let writer = state.writers().next().map(|(writer, _)| writer.process);
-            (state.seen.cut_off, state.is_value_taken) = (writer, true);
-            Report {
-                entries: state.completed,
-                overlaps: state.seen.occupancy.overlaps,
-                refused: state.seen.refused,
-            }
-        })?;
-        Ok((self.lock.value.lock().take().ok_or(Error::ShutDown)?, report))
+        let report =
+            self.lock.when_given_back(&actor, Purpose::Own, is_in_use, close, |state| {
+                let writer = state.writers().next().map(|(writer, _)| writer.process);
+                (state.seen.cut_off, state.is_value_taken) = (writer, true);
+                Report {
+                    entries: state.completed,
+                    overlaps: state.seen.occupancy.overlaps,
+                    refused: state.seen.refused,
+                }
+            })?;
+        Ok((self.lock.value.own.lock().take().ok_or(Error::ShutDown)?, report))
     }
 }
 

@@ -6,9 +6,12 @@
 mod access;
 #[path = "../guard/handle.rs"]
 mod handle;
+#[path = "../guard/read.rs"]
+mod read;
 
 pub use access::{Access, Guard};
 pub use handle::Handle;
+pub use read::{ReadAccess, ReadGuard};
 
 /// Lets a model run code that is written for a real cluster.
 impl<T> From<Handle<T>> for crate::guard::Handle<T> {

@@ -10,7 +10,7 @@ use super::state::{Borrower, State};
 use super::transcript::{Action, Actor};
 use crate::actor::ProcessId;
 use crate::error::{Error, Result};
-use crate::guard::{Endpoint, EntryResult, Holder, Pass, Site, Usage, Wait};
+use crate::guard::{Endpoint, EntryResult, Holder, Mode, Pass, Purpose, Site, Usage, Value, Wait};
 use crate::model::api::sync::monitor::Inside;
 use crate::trace::abridge_note;
 
@@ -20,7 +20,7 @@ pub(super) const FILE: &str = file!();
 pub(super) struct Lock<T> {
     /// Never held while the checker may switch threads.
     pub(super) state: Mutex<State>,
-    pub(super) value: Mutex<Option<T>>,
+    pub(super) value: Value<T>,
     turns: Turns,
 }
 
@@ -36,7 +36,7 @@ impl<T> Lock<T> {
         let turns = Turns::new();
         // The short cut for accesses saves loom schedules, but reads the state outside a step.
         state.is_contested = matches!(turns, Turns::Model(_));
-        Self { state: state.into(), value: Some(value).into(), turns }
+        Self { state: state.into(), value: Value::new(value), turns }
     }
 
     /// Lets the checker switch threads, then makes the change, and wakes those who can go on.
@@ -66,9 +66,9 @@ impl<T> Lock<T> {
     fn tell(&self, actor: &Actor) {
         let Turns::Model(monitor) = &self.turns else { return };
         let state = self.state.lock();
-        let unfinished = state.borrower.as_ref().map(|borrower| borrower.line);
+        let is_over = |line| state.borrowers.iter().all(|borrower| borrower.line != line);
         for (index, line) in state.transcript.lock().lines.iter_mut().enumerate() {
-            let is_due = line.actor.thread.id() == actor.thread.id() && Some(index) != unfinished;
+            let is_due = line.actor.thread.id() == actor.thread.id() && is_over(index);
             if is_due && !std::mem::replace(&mut line.is_told, true) {
                 let has_name = !matches!(line.action, Action::Notes(_) | Action::Fails { .. });
                 if let Some(deed) = line.deed("{}", "the value of {}") {
@@ -78,16 +78,18 @@ impl<T> Lock<T> {
         }
     }
 
-    /// Runs `work` in a step in which nobody has the value, and it need not wait for another
+    /// Runs `work` in a step in which no borrower is in the way of `purpose`, and it need not wait for another
     /// reason. It fails at once if `refusal` does.
     pub(super) fn when_given_back<R>(
         &self,
         actor: &Actor,
+        purpose: Purpose,
         must_wait: impl Fn(&State) -> bool,
         mut refusal: impl FnMut(&mut State) -> Result<()>,
         mut work: impl FnMut(&mut State) -> R,
     ) -> Result<R> {
-        let must_wait = |state: &State| state.borrower.is_some() || must_wait(state);
+        let must_wait =
+            |state: &State| state.in_the_way_of(purpose).next().is_some() || must_wait(state);
         loop {
             let outcome = self.step(actor, |state| {
                 refusal(state)?;
@@ -119,11 +121,18 @@ impl<T> Lock<T> {
 }
 
 impl State {
-    pub(super) fn refuse_own_access(&self, actor: &Actor, deed: &str) -> Result<()> {
-        match &self.borrower {
-            Some(own) if own.thread == actor.thread.id() => Err(Error::own_access(deed, own.site)),
-            _ => Ok(()),
-        }
+    pub(super) fn refuse_own_access(
+        &self,
+        actor: &Actor,
+        purpose: Purpose,
+        deed: &str,
+    ) -> Result<()> {
+        let own = self.in_the_way_of(purpose).find(|one| one.thread == actor.thread.id());
+        own.map_or(Ok(()), |own| Err(Error::own_access(deed, own.site)))
+    }
+
+    fn in_the_way_of(&self, purpose: Purpose) -> impl Iterator<Item = &Borrower> {
+        self.borrowers.iter().filter(move |other| purpose.excludes(other.purpose))
     }
 }
 
@@ -151,7 +160,7 @@ impl<T: Send> Endpoint<T> for Connection<T> {
         self.process
     }
 
-    fn acquire(&self, wait: Wait, site: Site) -> Result<Pass> {
+    fn acquire(&self, mode: Mode, wait: Wait, site: Site) -> Result<Pass> {
         if has_failed() {
             return Err(Error::ShutDown);
         }
@@ -162,23 +171,24 @@ impl<T: Send> Endpoint<T> for Connection<T> {
         };
         let backoff = transcript.lock().retries.backoff_of(actor.thread.id());
         backoff.show();
-        self.lock.step(&actor, |state| state.arrive(&actor, wait));
+        self.lock.step(&actor, |state| state.arrive(&actor, mode, wait));
         let answer = self.wait_for_answer(&actor);
         let has_given_up = matches!(answer, Err(Error::Timeout | Error::WouldBlock));
         transcript.lock().retries.count(actor.thread.id(), lock, has_given_up);
         answer
     }
 
-    fn borrow(&self, holder: Holder, is_repair: bool, site: Site) -> Result<()> {
+    fn borrow(&self, holder: Holder, purpose: Purpose, site: Site) -> Result<()> {
         if has_failed() {
             return Err(Error::ShutDown);
         }
         let actor = Actor::here(self.process, Some(site));
         let refusal = |state: &mut State| {
-            let checked =
-                state.refuse_own_access(&actor, "accesses the value again").and_then(|()| {
+            let checked = state
+                .refuse_own_access(&actor, purpose, "accesses the value again")
+                .and_then(|()| {
                     if state.is_open_to(holder) {
-                        state.seen.check(holder, is_repair)
+                        state.seen.check(holder, purpose == Purpose::Repair)
                     } else {
                         Err(Error::ShutDown)
                     }
@@ -187,26 +197,33 @@ impl<T: Send> Endpoint<T> for Connection<T> {
         };
         let lend = |state: &mut State| {
             let line = state.record(&actor, Action::Accesses { writes: false });
-            state.borrower = Some(Borrower { thread: actor.thread.id(), site, line });
+            state.borrowers.push(Borrower {
+                thread: actor.thread.id(),
+                holder,
+                purpose,
+                site,
+                line,
+            });
         };
         if !self.lock.state.lock().is_contested {
             self.lock.turns.read_contest();
             let state = &mut *self.lock.state.lock();
-            if !state.is_contested && state.borrower.is_none() {
+            if !state.is_contested && state.borrowers.is_empty() {
                 return refusal(state).map(|()| lend(state));
             }
         }
-        self.lock.when_given_back(&actor, |_| false, refusal, lend)
+        self.lock.when_given_back(&actor, purpose, |_| false, refusal, lend)
     }
 
-    fn value(&self) -> &Mutex<Option<T>> {
+    fn value(&self) -> &Value<T> {
         &self.lock.value
     }
 
     fn give_back(&self, holder: Holder, usage: Usage) {
         let give_back = |state: &mut State| {
             state.seen.used(holder, usage);
-            if let Some(Borrower { line, thread, .. }) = state.borrower.take() {
+            let borrower = state.borrowers.extract_if(.., |one| one.holder == holder).next();
+            if let Some(Borrower { line, thread, .. }) = borrower {
                 let writes = usage != Usage::Read;
                 state.note_use(holder, thread, writes);
                 state.transcript.lock().lines[line].action = Action::Accesses { writes };

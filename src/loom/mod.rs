@@ -52,5 +52,5 @@ mod transcript;
 
 pub use cluster::{Cluster, Flaw, Report};
 pub use exploration::{Exploration, Failure};
-pub use guard::{Access, Guard, Handle};
+pub use guard::{Access, Guard, Handle, ReadAccess, ReadGuard};
 pub use model::{Model, model};

@@ -20,7 +20,8 @@ use crate::drivers::checker::StateSets;
 use crate::drivers::spec::Spec;
 use crate::drivers::stepper::{self, Execution, Shape};
 use crate::error::{Error, Result, quietly};
-use crate::lock::operations::{ABANDON, RELEASE, REQUEST};
+use crate::guard::Mode;
+use crate::lock::operations::{ABANDON, RELEASE, request};
 use crate::trace::{Inputs, Operation, Source, Step};
 
 /// The most states in one set.
@@ -32,10 +33,11 @@ thread_local!(static KNOWN: RefCell<Vec<Arc<Mutex<Orders>>>> = RefCell::default(
 /// What a process does for the model's threads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Move {
-    Ask,
+    Ask(Mode),
     /// Its caller takes the grant.
     Enter {
         epoch: u64,
+        reads: bool,
     },
     GiveUp,
     Leave,
@@ -49,6 +51,8 @@ pub(super) struct Orders {
     /// With each, who is inside in one of its states.
     sets: IndexMap<Vec<Vec<u32>>, ProcessSet, FxBuildHasher>,
     moves: FxHashMap<Origin, Result<usize, Problem>>,
+    /// By set and process. See [`Position::may_be_held_back`].
+    held_back: FxHashMap<(usize, ProcessId), bool>,
 }
 
 /// The set and the process's move that lead to a set. The first has none.
@@ -85,6 +89,11 @@ impl Position {
         self.set.as_ref().is_ok_and(|&set| self.orders.lock().sets[set].contains(process))
     }
 
+    /// Whether in some order the process stays outside until another has made a move.
+    pub(super) fn may_be_held_back(&self, process: ProcessId) -> bool {
+        self.set.as_ref().is_ok_and(|&set| self.orders.lock().is_held_back(set, process))
+    }
+
     pub(super) fn algorithm(&self) -> &'static str {
         self.orders.lock().spec.name
     }
@@ -99,8 +108,8 @@ impl Orders {
         let is_same = |orders: &Self| ptr::eq(orders.spec, spec) && orders.processes == processes;
         KNOWN.with_borrow_mut(|known| {
             known.iter().find(|orders| is_same(&orders.lock())).cloned().unwrap_or_else(|| {
-                let (checker, sets, moves) = Default::default();
-                let orders = Self { spec, processes, checker, sets, moves };
+                let (checker, sets, moves, held_back) = Default::default();
+                let orders = Self { spec, processes, checker, sets, moves, held_back };
                 Arc::clone(known.push_mut(Arc::new(Mutex::new(orders))))
             })
         })
@@ -124,10 +133,20 @@ impl Orders {
         if let Some(known) = self.moves.get(&made) {
             return known.clone();
         }
-        // On a real thread, since the stacks of loom's are too small for a user's algorithm.
-        let set = thread::scope(|scope| scope.spawn(|| quietly(|| self.find_set(made))).join());
-        let set = set.unwrap_or_else(|payload| panic::resume_unwind(payload));
+        let set = on_real_thread(|| self.find_set(made));
         self.moves.entry(made).or_insert(set).clone()
+    }
+
+    fn is_held_back(&mut self, set: usize, process: ProcessId) -> bool {
+        let checker = self.checker.as_mut().expect("there is a set");
+        let states = self.sets.get_index(set).expect("it is known").0;
+        let never_enters = |state: &Vec<u32>| {
+            let mut ahead = IndexSet::from_iter([state.clone()]);
+            checker.close(&mut ahead).expect("the set was closed without a failure");
+            ahead.iter().all(|state| checker.phases(state).nth(process) == Some(Phase::Waiting))
+        };
+        let find = || on_real_thread(|| states.iter().any(never_enters));
+        *self.held_back.entry((set, process)).or_insert_with(find)
     }
 
     fn find_set(&mut self, made: Origin) -> Result<usize, Problem> {
@@ -173,12 +192,18 @@ impl Orders {
     }
 }
 
+/// The stacks of a model's threads are too small for a user's algorithm.
+fn on_real_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    let result = thread::scope(|scope| scope.spawn(|| quietly(work)).join());
+    result.unwrap_or_else(|payload| panic::resume_unwind(payload))
+}
+
 impl Move {
     /// `None` for one that only looks.
     fn operation(self, is_inside: bool) -> Option<Operation> {
         match self {
             Self::Enter { .. } => None,
-            Self::Ask => Some(REQUEST),
+            Self::Ask(mode) => Some(request(mode)),
             Self::GiveUp if !is_inside => Some(ABANDON),
             Self::GiveUp | Self::Leave => Some(RELEASE),
         }

@@ -10,7 +10,7 @@ use super::transcript::{Action, LockInfo, Transcript};
 use crate::actor::{ProcessId, Verdict};
 use crate::drivers::stepper::{Execution, NOMINAL_STEP, Shape};
 use crate::error::quietly;
-use crate::guard::Occupancy;
+use crate::guard::{Mode, Occupancy};
 use crate::trace::{Event, EventKind, Header, Inputs, Monitor, Source, Step, Trace};
 
 /// What a cluster's threads have seen of it.
@@ -62,10 +62,13 @@ fn of_ideal_lock(info: &LockInfo, history: &History, cause: &Cause) -> Trace {
             let (kind, message) = ("GRANT".to_owned(), "Grant".to_owned());
             add(*process, EventKind::Tell { input: 0, kind, message });
         }
-        has_just_asked = matches!(deed, Deed::Move(Move::Ask)).then_some(process);
+        has_just_asked = matches!(deed, Deed::Move(Move::Ask(_))).then_some(process);
         let mut kind = match *deed {
-            Deed::Move(Move::Ask) => EventKind::Request,
-            Deed::Move(Move::Enter { epoch }) => EventKind::Enter { epoch, shared: false },
+            Deed::Move(Move::Ask(Mode::Write)) => EventKind::Request,
+            Deed::Move(Move::Ask(Mode::Read)) => EventKind::Read,
+            Deed::Move(Move::Enter { epoch, reads }) => {
+                EventKind::Enter { epoch, shared: false, reads }
+            }
             Deed::Move(Move::GiveUp) => EventKind::Abandon,
             Deed::Move(Move::Leave) => EventKind::Exit,
             Deed::Remark(ref remark) => remark.clone(),

@@ -1,13 +1,16 @@
 //! One cluster of a model: who waits, who holds, and who is next. A checker sees none of it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::engine::{Thread, ThreadId};
 use super::orders::{Move, Position};
 use super::transcript::{Action, Actor, Shared};
-use crate::actor::{ProcessId, ProcessSet};
+use crate::actor::ProcessId;
 use crate::error::{Error, Result};
-use crate::guard::{EntryResult, FencingToken, Holder, Pass, ResourceStats, Site, Wait};
+use crate::guard::{
+    EntryResult, FencingToken, Holder, Mode, Pass, Purpose, ResourceStats, Site, Wait,
+};
 
 pub(super) struct State {
     pub(super) transcript: Shared,
@@ -22,7 +25,7 @@ pub(super) struct State {
     pub(super) is_value_taken: bool,
     /// Two guards have existed at once, or the cluster has shut down.
     pub(super) is_contested: bool,
-    pub(super) borrower: Option<Borrower>,
+    pub(super) borrowers: Vec<Borrower>,
     /// Passed at the end of the latest access, if that took no step. Whoever passes it next sees all
     /// that the access did.
     pub(super) last_access: Option<Arc<loom::sync::Mutex<()>>>,
@@ -36,7 +39,7 @@ pub(super) struct State {
     callers: Vec<Caller>,
     answers: Vec<(ThreadId, Result<Pass>)>,
     /// The processes that have asked for their callers, and have not entered.
-    asking: ProcessSet,
+    asking: BTreeMap<ProcessId, Mode>,
     holders: Vec<Holder>,
 }
 
@@ -49,6 +52,8 @@ pub(super) enum Grants {
 
 pub(super) struct Borrower {
     pub(super) thread: ThreadId,
+    pub(super) holder: Holder,
+    pub(super) purpose: Purpose,
     pub(super) site: Site,
     /// Its line in the transcript.
     pub(super) line: usize,
@@ -56,6 +61,7 @@ pub(super) struct Borrower {
 
 struct Caller {
     actor: Actor,
+    mode: Mode,
     wait: Wait,
 }
 
@@ -76,14 +82,14 @@ impl State {
             is_open: true,
             is_value_taken: false,
             is_contested: false,
-            borrower: None,
+            borrowers: Vec::new(),
             last_access: None,
             writers: Vec::new(),
             next_borrowers: Vec::new(),
             sleepers: Vec::new(),
             callers: Vec::new(),
             answers: Vec::new(),
-            asking: ProcessSet::new(),
+            asking: BTreeMap::new(),
             holders: Vec::new(),
         }
     }
@@ -98,17 +104,19 @@ impl State {
         error
     }
 
-    pub(super) fn arrive(&mut self, actor: &Actor, wait: Wait) {
-        let caller = Caller { actor: actor.clone(), wait };
+    pub(super) fn arrive(&mut self, actor: &Actor, mode: Mode, wait: Wait) {
+        let mode = if self.seen.occupancy.readers_share() { mode } else { Mode::Write };
+        let caller = Caller { actor: actor.clone(), mode, wait };
         if !self.is_open {
             return self.answer(&caller, Err(self.fail(actor, Error::ShutDown)));
         }
         // A timed call does ask a real algorithm, which then has a request that nobody waits for.
         let can_give_up = wait == Wait::WhileFree || !self.has_algorithm();
-        if can_give_up && self.must_give_up(&caller) {
+        let is_kept_out = self.must_queue(&caller, &self.callers);
+        if can_give_up && is_kept_out && wait != Wait::UntilGranted {
             return self.give_up(&caller);
         }
-        if self.has_algorithm() || self.is_kept_out(actor.process) {
+        if self.has_algorithm() || is_kept_out {
             self.record(actor, Action::Asks);
         }
         self.callers.push(caller);
@@ -124,10 +132,12 @@ impl State {
             let caller = self.callers.remove(place);
             let process = caller.actor.process;
             self.give_up(&caller);
-            if self.callers.iter().all(|other| other.actor.process != process)
-                && self.asking.remove(process)
+            let next = self.callers.iter().find(|other| other.actor.process == process);
+            if self.asking.get(&process).is_some_and(|&mode| next.is_none_or(|it| it.mode != mode))
             {
+                self.asking.remove(&process);
                 self.make(&caller.actor, Move::GiveUp);
+                self.serve();
             }
         }
     }
@@ -169,9 +179,12 @@ impl State {
 
     /// Each process asks for its first caller, and an ideal lock lets in all that it can.
     pub(super) fn serve(&mut self) {
-        for actor in Vec::from_iter(self.callers.iter().map(|caller| caller.actor.clone())) {
-            if !self.is_held_at(actor.process) && self.asking.insert(actor.process) {
-                self.make(&actor, Move::Ask);
+        for (actor, mode) in
+            Vec::from_iter(self.callers.iter().map(|it| (it.actor.clone(), it.mode)))
+        {
+            if !self.is_held_at(actor.process) && !self.asking.contains_key(&actor.process) {
+                self.asking.insert(actor.process, mode);
+                self.make(&actor, Move::Ask(mode));
             }
         }
         while !self.has_algorithm()
@@ -209,7 +222,7 @@ impl State {
         };
         let (mut woken, sleepers): (Vec<_>, _) = self.sleepers.iter().cloned().partition(can_go_on);
         self.sleepers = sleepers;
-        if self.borrower.is_none() {
+        if self.borrowers.is_empty() {
             woken.append(&mut self.next_borrowers);
         }
         woken
@@ -224,29 +237,45 @@ impl State {
     }
 
     /// Whether a guard is in the way of a caller at `process`.
-    fn is_kept_out(&self, process: ProcessId) -> bool {
+    fn is_kept_out(&self, process: ProcessId, mode: Mode) -> bool {
         let current = self.holders.iter().filter(|one| one.token.epoch == self.latest_token.epoch);
-        let current: Vec<_> = current.map(|holder| holder.process).collect();
+        let current: Vec<_> = current.copied().collect();
         self.is_held_at(process)
             || !matches!(self.grants, Grants::ToAll)
-                && self.seen.occupancy.keeps_out(process, &current)
+                && self.seen.occupancy.keeps_out(process, mode, &current)
+    }
+
+    /// A reader does not join others past a writer who has come `earlier`.
+    fn must_queue(&self, caller: &Caller, earlier: &[Caller]) -> bool {
+        let follows_writer = earlier.iter().any(|other| other.mode == Mode::Write);
+        self.is_kept_out(
+            caller.actor.process,
+            if follows_writer { Mode::Write } else { caller.mode },
+        )
     }
 
     fn may_enter(&self, place: usize) -> bool {
-        let process = self.callers[place].actor.process;
+        let (caller, process) = (&self.callers[place], self.callers[place].actor.process);
+        let must_queue = self.must_queue(caller, &self.callers[..place]);
         let is_first = self.callers[..place].iter().all(|other| other.actor.process != process);
         is_first
             && match &self.grants {
                 Grants::ByAlgorithm(position) => {
-                    !self.is_held_at(process) && position.may_be_inside(process)
+                    // For a reader to pass a writer comes to the same as to arrive before it. To
+                    // queue behind it has no such twin, so that is the order to take.
+                    let queues = caller.mode == Mode::Read
+                        && must_queue
+                        && position.may_be_held_back(process);
+                    !self.is_held_at(process) && position.may_be_inside(process) && !queues
                 }
-                Grants::InOrderOfArrival | Grants::ToAll => !self.is_kept_out(process),
+                Grants::InOrderOfArrival | Grants::ToAll => !must_queue,
             }
     }
 
     /// To wait a while and get the lock comes to the same as to arrive later, which loom tries too.
+    /// This is asked of one that may not enter, so even a reader waits for whoever holds.
     fn must_give_up(&self, caller: &Caller) -> bool {
-        caller.wait != Wait::UntilGranted && self.is_kept_out(caller.actor.process)
+        caller.wait != Wait::UntilGranted && self.is_kept_out(caller.actor.process, Mode::Write)
     }
 
     fn give_up(&mut self, caller: &Caller) {
@@ -258,10 +287,11 @@ impl State {
     fn enter(&mut self, place: usize) {
         let caller = self.callers.remove(place);
         self.latest_token.sequence += 1;
-        let holder = Holder { process: caller.actor.process, token: self.latest_token };
-        self.asking.remove(holder.process);
-        self.make(&caller.actor, Move::Enter { epoch: holder.token.epoch });
-        self.record(&caller.actor, Action::Gets);
+        let holder =
+            Holder { process: caller.actor.process, token: self.latest_token, mode: caller.mode };
+        self.asking.remove(&holder.process);
+        self.make(&caller.actor, Move::Enter { epoch: holder.token.epoch, reads: holder.reads() });
+        self.record(&caller.actor, Action::Gets(holder.mode));
         self.holders.push(holder);
         self.is_contested |= self.holders.len() > 1;
         let pass = self.seen.enter(holder, 0, 0);

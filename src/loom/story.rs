@@ -93,7 +93,7 @@ impl Story<'_> {
         for line in self.lines.iter().filter(|line| line.lock == waiter.lock) {
             let Actor { thread, process, .. } = &line.actor;
             match line.action {
-                Action::Gets => _ = guards.insert(process, (&line.actor, thread)),
+                Action::Gets(_) => _ = guards.insert(process, (&line.actor, thread)),
                 Action::Releases { .. } => _ = guards.remove(process),
                 Action::Accesses { .. } | Action::Notes(_) => {
                     guards.entry(process).and_modify(|(_, user)| *user = thread);

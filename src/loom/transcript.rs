@@ -10,7 +10,7 @@ use super::orders::{Move, Orders};
 use super::retries::Retries;
 
 use crate::actor::ProcessId;
-use crate::guard::{Site, Wait};
+use crate::guard::{Mode, Site, Wait};
 
 pub(super) type Shared = Arc<Mutex<Transcript>>;
 
@@ -57,7 +57,7 @@ pub(super) struct Actor {
 pub(super) enum Action {
     /// And does not get the lock at once.
     Asks,
-    Gets,
+    Gets(Mode),
     GivesUp(Wait),
     WaitsForValue,
     Accesses {
@@ -137,7 +137,8 @@ impl Line {
         let process = self.actor.process;
         Some(match &self.action {
             Action::Asks => format!("asks for {lock} at process {process}"),
-            Action::Gets => format!("gets {lock} at process {process}"),
+            Action::Gets(Mode::Read) => format!("gets {lock} at process {process}, to read"),
+            Action::Gets(Mode::Write) => format!("gets {lock} at process {process}"),
             Action::GivesUp(Wait::WhileFree) => format!("finds {lock} taken"),
             Action::GivesUp(_) => format!("times out on {lock}"),
             Action::WaitsForValue => format!("waits for {value}"),

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::moments::Moment;
 use crate::actor::ProcessId;
-use crate::guard::{FencingToken, Holder, Occupancy};
+use crate::guard::{Holder, Occupancy};
 use crate::trace::{EventKind, Header};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +14,8 @@ pub(super) enum Activity {
     /// For the lock, for a transaction's decision, or to answer a call.
     Waiting,
     Holding,
+    /// Holding only to read.
+    Reading,
     /// Holding while another process does, which the algorithm does not allow.
     Overlapping,
     /// Holding, but shut out by a holder from a newer epoch.
@@ -36,6 +38,7 @@ impl Activity {
             Self::Idle => "idle",
             Self::Waiting => "waiting",
             Self::Holding => "holding",
+            Self::Reading => "reading",
             Self::Overlapping => "overlap",
             Self::Fenced => "fenced",
             Self::Down => "down",
@@ -54,7 +57,7 @@ pub(super) fn of(moments: &[Moment], header: &Header) -> Vec<Vec<Bar>> {
         for event in moment.events {
             let process = event.process;
             match event.kind {
-                EventKind::Request => lanes.turn_to(process, Activity::Waiting),
+                EventKind::Request | EventKind::Read => lanes.turn_to(process, Activity::Waiting),
                 EventKind::Abandon | EventKind::Exit => lanes.turn_to(process, Activity::Idle),
                 EventKind::Begin
                 | EventKind::Vote { .. }
@@ -79,7 +82,9 @@ pub(super) fn of(moments: &[Moment], header: &Header) -> Vec<Vec<Bar>> {
                     open_calls[process] = 0;
                     lanes.turn_to(process, Activity::Down);
                 }
-                EventKind::Enter { epoch, shared } => lanes.enter(process, epoch, shared),
+                EventKind::Enter { epoch, shared, reads } => {
+                    lanes.enter(Holder::of_entry(process, epoch, reads), shared);
+                }
                 EventKind::Pause => lanes.bar_from_now(process).is_paused = true,
                 EventKind::Resume => lanes.bar_from_now(process).is_paused = false,
                 _ => {}
@@ -129,16 +134,21 @@ struct Lanes {
     bars: Vec<Vec<Bar>>,
     now: usize,
     occupancy: Occupancy,
-    /// Whether the algorithm has let processes in together.
+    /// Whether the algorithm has let a writer in beside others.
     can_share: bool,
 }
 
 impl Lanes {
     /// `shared` is the algorithm's word that the entry beside others is no overlap.
-    fn enter(&mut self, process: ProcessId, epoch: u64, shared: bool) {
-        self.can_share |= shared;
-        self.occupancy.enter(Holder { process, token: FencingToken { epoch, sequence: 0 } });
+    fn enter(&mut self, holder: Holder, shared: bool) {
+        self.occupancy.enter(holder);
+        self.can_share |= shared && self.has_rival(holder);
         self.judge_holders(shared);
+    }
+
+    /// Whether another is inside too, and not both only read.
+    fn has_rival(&self, holder: Holder) -> bool {
+        self.occupancy.company(holder).any(|other| !(holder.reads() && other.reads()))
     }
 
     /// The process does something other than hold the lock.
@@ -153,10 +163,14 @@ impl Lanes {
 
     fn judge_holders(&mut self, may_share: bool) {
         for holder in self.occupancy.holders().to_vec() {
-            let activity = match self.occupancy.company(holder).next() {
-                Some(_) if !may_share => Activity::Overlapping,
-                _ if self.occupancy.is_fenced(holder) => Activity::Fenced,
-                _ => Activity::Holding,
+            let activity = if !may_share && self.has_rival(holder) {
+                Activity::Overlapping
+            } else if self.occupancy.is_fenced(holder) {
+                Activity::Fenced
+            } else if holder.reads() {
+                Activity::Reading
+            } else {
+                Activity::Holding
             };
             self.set(holder.process, activity);
         }

@@ -17,16 +17,18 @@ impl Timeline<'_> {
     /// Says at each entry who else is inside. Returns the overlaps, each with one of those others.
     pub(super) fn explain_entries(&mut self) -> Vec<(usize, ProcessId)> {
         let (mut inside, mut overlaps) = (BTreeSet::new(), Vec::new());
+        let mut readers = BTreeSet::new();
         for now in 0..self.moments.len() {
             for event in self.moments[now].events {
                 match event.kind {
                     EventKind::Exit | EventKind::Crash => _ = inside.remove(&event.process),
-                    EventKind::Enter { shared, .. } => {
+                    EventKind::Enter { shared, reads, .. } => {
                         let (fenced, others): (Vec<_>, Vec<_>) = inside
                             .iter()
                             .partition(|&&other| self.activity(other, now) == Activity::Fenced);
                         if self.activity(event.process, now) == Activity::Overlapping {
-                            overlaps.extend(others.first().map(|&other| (now, other)));
+                            let rival = others.iter().find(|it| !(reads && readers.contains(*it)));
+                            overlaps.extend(rival.map(|&other| (now, other)));
                         }
                         let leave = if shared { ", as the algorithm allows" } else { "" };
                         let moment = &mut self.moments[now];
@@ -35,6 +37,11 @@ impl Timeline<'_> {
                             are(&fenced).map(|who| format!("{who} still inside, but fenced off")),
                         );
                         inside.insert(event.process);
+                        _ = if reads {
+                            readers.insert(event.process)
+                        } else {
+                            readers.remove(&event.process)
+                        };
                     }
                     _ => {}
                 }

@@ -11,10 +11,11 @@ use crate::trace::EventKind;
 /// With more lanes than this a terminal has no room for the steps, which then stand alone.
 const MAX_LANES: usize = 16;
 
-const LEGEND: [(char, &str); 10] = [
+const LEGEND: [(char, &str); 11] = [
     ('o', "step"),
     (':', "waiting"),
     ('#', "holding"),
+    ('r', "reading"),
     ('!', "overlap"),
     ('%', "fenced"),
     ('z', "paused"),
@@ -141,6 +142,7 @@ impl<'a> Lanes<'a> {
             Activity::Overlapping => '!',
             _ if bar.is_some_and(|bar| bar.is_paused) => 'z',
             Activity::Holding => '#',
+            Activity::Reading => 'r',
             Activity::Fenced => '%',
             _ if acts => 'o',
             Activity::Waiting => ':',

@@ -37,6 +37,9 @@ pub enum EventKind {
         /// Whether others are inside, and the algorithm [allows](crate::Algorithm::may_share) that.
         #[serde(default, skip_serializing_if = "Not::not")]
         shared: bool,
+        /// Whether it enters as a [reader](Self::Read).
+        #[serde(default, skip_serializing_if = "Not::not")]
+        reads: bool,
     },
     /// The resource has refused this holder's access.
     Refused,
@@ -228,6 +231,8 @@ pub enum EventKind {
         /// How many nanoseconds.
         ns: u64,
     },
+    /// The process asks for the lock only to read, where [readers share](crate::Algorithm::READERS_SHARE).
+    Read,
 }
 
 /// The timers that recovery had in version 1. All that it has learnt since begins with another
@@ -283,6 +288,7 @@ impl EventKind {
         match self {
             Self::Invoke { .. } | Self::Return { .. } | Self::Withdraw { .. } => 3,
             Self::Act { .. } | Self::Choose { .. } | Self::Elapse { .. } => 3,
+            Self::Read | Self::Enter { reads: true, .. } => 3,
             Self::Access { .. } | Self::Note { .. } => 2,
             Self::Tell { .. } | Self::Enter { shared: true, .. } => 2,
             Self::Cut(_) | Self::Mend(_) => 2,

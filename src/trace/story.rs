@@ -35,6 +35,7 @@ impl EventKind {
     pub(crate) fn command(&self, process: ProcessId) -> String {
         match self {
             Self::Request => format!("request {process}"),
+            Self::Read => format!("read {process}"),
             Self::Abandon => format!("abandon {process}"),
             Self::Exit => format!("exit {process}"),
             Self::Begin => format!("begin {process}"),
@@ -95,7 +96,9 @@ impl<'a> Narrator<'a> {
         };
         match &alike[0].kind {
             EventKind::Request => "asks for the lock".to_owned(),
+            EventKind::Read => "asks to read".to_owned(),
             EventKind::Abandon => "stops waiting".to_owned(),
+            EventKind::Enter { reads: true, .. } => "enters to read".to_owned(),
             EventKind::Enter { .. } => "enters".to_owned(),
             EventKind::Refused => "is refused by the fence".to_owned(),
             EventKind::Access { writes: false } => "reads the value".to_owned(),

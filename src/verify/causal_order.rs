@@ -38,11 +38,13 @@ fn is_kept(events: &VecDeque<Event>, processes: usize, hearsay: bool) -> bool {
     let mut clocks = vec![vec![0_u64; processes]; processes];
     // The clock of each request that waits.
     let mut waiting: Vec<Option<Vec<u64>>> = vec![None; processes];
+    let mut reads = vec![false; processes];
     let mut sent: FxHashMap<u64, Vec<u64>> = FxHashMap::default();
     for &Event { process, ref kind, .. } in events {
         let clock = &mut clocks[process];
         match kind {
-            EventKind::Request => {
+            EventKind::Request | EventKind::Read => {
+                reads[process] = *kind == EventKind::Read;
                 clock[process] += 1;
                 waiting[process] = Some(clock.clone());
             }
@@ -56,7 +58,9 @@ fn is_kept(events: &VecDeque<Event>, processes: usize, hearsay: bool) -> bool {
             EventKind::Enter { .. } => {
                 let Some(served) = waiting[process].take() else { continue };
                 let is_earlier = |(id, request): (usize, &Option<Vec<u64>>)| {
-                    request.as_ref().is_some_and(|request| request[id] <= served[id])
+                    // Readers do not wait for each other, so they have no order.
+                    !(reads[id] && reads[process])
+                        && request.as_ref().is_some_and(|request| request[id] <= served[id])
                 };
                 if waiting.iter().enumerate().any(is_earlier) {
                     return false;

@@ -163,7 +163,7 @@ impl<'a> Examiner<'a> {
 
     fn count_messages(&self) -> Option<(usize, f64)> {
         let algorithm = self.algorithm;
-        algorithm.may_share().ok().filter(|_| !self.quota.is_spent())?;
+        algorithm.sharing().ok().filter(|_| !self.quota.is_spent())?;
         let processes = *self.counts.iter().min_by_key(|count| count.abs_diff(5))?;
         let setup =
             Setup::new().processes(processes).delay(Duration::ZERO..Duration::from_millis(1));

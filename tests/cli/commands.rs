@@ -29,11 +29,11 @@ fn a_check_is_the_same_on_any_number_of_cores() {
 }
 
 #[test]
-fn list_has_eleven_correct_algorithms_and_eleven_flawed() {
+fn list_has_twelve_correct_algorithms_and_eleven_flawed() {
     let list = dimex("list --json").json(0);
     let algorithms = list["algorithms"].as_array().unwrap();
     let flawed = algorithms.iter().filter(|algorithm| algorithm["flawed"] == true);
-    assert_eq!((algorithms.len(), flawed.count()), (22, 11));
+    assert_eq!((algorithms.len(), flawed.count()), (23, 11));
     let text = dimex("list").stdout;
     assert!(algorithms.iter().all(|one| text.contains(one["name"].as_str().unwrap())));
 }

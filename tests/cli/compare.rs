@@ -38,7 +38,7 @@ fn assert_figures(pointer: &str, expected: &[(&str, f64)]) {
 
 #[test]
 fn messages_meet_the_theory_exactly_when_saturated_and_roughly_under_light_load() {
-    assert_eq!(SEVEN.len(), 11);
+    assert_eq!(SEVEN.len(), 12);
     for row in SEVEN.iter() {
         for (load, tolerance) in [("saturated", 1e-9), ("light", 0.15)] {
             let Some(theory) = row[load]["theory"].as_f64() else { continue };

@@ -85,9 +85,11 @@ fn the_figures_are_what_dimex_draws() {
 
     let folder = tempfile::tempdir().unwrap();
     let two_ask = "-n 3 --active 1,2 --entries 1 --delay 1ms --hold 1500us --simulate --seed 1";
+    let some_read = "-n 3 --entries 2 --reads 0.5 --delay 1ms --hold 3ms --simulate --seed 1";
     for listing in dimex::catalogue().iter().filter(|listing| listing.claims.is_some()) {
         let name = listing.algorithm.name();
-        dimex_in(folder.path(), &format!("run {name} {two_ask} --trace two.jsonl"));
+        let flags = if name == "readers-writers" { some_read } else { two_ask };
+        dimex_in(folder.path(), &format!("run {name} {flags} --trace two.jsonl"));
         assert_drawn(
             name,
             dimex_in(folder.path(), "show two.jsonl --axis real --format svg").stdout,

@@ -19,6 +19,7 @@ mod liveness;
 mod misbehaviour;
 mod own_properties;
 mod properties;
+mod reading;
 mod recovery;
 mod replay;
 mod report;

@@ -16,12 +16,12 @@ fn halves() -> Fault {
 /// `SCHEDULES=100000 cargo test --release --test library wide_chaos -- --nocapture` is the long form.
 #[test]
 fn wide_chaos_loses_no_accepted_update_and_all_finish() {
-    let (algorithms, schedules) = (correct_algorithms(), schedules(110));
+    let (algorithms, schedules) = (correct_algorithms(), schedules(120));
     let (mut cut, mut rerouted, mut views, mut refused) = (0, 0, 0, 0);
     for seed in 0..schedules {
-        // 11 algorithms, 5 sizes and 2 kinds of link share no factor, so 110 seeds have each mix.
-        let (algorithm, processes) = (algorithms[seed as usize % 11].0, 3 + seed % 5);
-        let setup = delayed(processes as usize, seed).reorder(seed % 2 == 1).record(0);
+        // There are 12 algorithms, 5 sizes and 2 kinds of link, and 120 seeds have each mix.
+        let (algorithm, processes) = (algorithms[seed as usize % 12].0, 3 + seed % 5);
+        let setup = delayed(processes as usize, seed).reorder(seed / 12 % 2 == 1).record(0);
         let workload = Workload::new().entries(6).hold(ms(4)).think(ms(40));
         let run = algorithm.simulate(&setup.wide_chaos(true).recover(true), &workload).unwrap();
         assert_exact(&run, 6 * processes, &format!("{algorithm:?}, seed {seed}"));

@@ -24,7 +24,7 @@ pub fn named(name: &str) -> AnyAlgorithm {
 pub fn correct_algorithms() -> Vec<(AnyAlgorithm, Claims)> {
     let correct: Vec<_> =
         catalogue().iter().filter_map(|row| Some((row.algorithm, row.claims?))).collect();
-    assert_eq!(correct.len(), 11);
+    assert_eq!(correct.len(), 12);
     correct
 }
 

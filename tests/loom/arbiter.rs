@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use crate::actor::ProcessId;
 use crate::blocking::{self, Mutex};
-use crate::guard::{Call, EntryResult, FencingToken, Gate, Holder, Line, Offer, Pass};
+use crate::guard::{Call, EntryResult, FencingToken, Gate, Holder, Line, Mode, Offer, Pass};
 
 /// Grants the lock in order of arrival.
 pub(super) struct Arbiter {
@@ -66,7 +66,7 @@ impl Arbiter {
     fn serve(&mut self, process: ProcessId, call: Call) {
         match call {
             _ if !self.is_open => return,
-            Call::Acquire(offer) => self.waiting.push_back((process, offer)),
+            Call::Acquire(_, offer) => self.waiting.push_back((process, offer)),
             Call::GiveUp => self.waiting.retain(|(_, offer)| offer.is_open()),
             Call::Release { token, outcome } => {
                 self.holders.retain(|holder| holder.token != token);
@@ -104,6 +104,6 @@ impl Arbiter {
     fn enter(&mut self, process: ProcessId) -> Pass {
         self.latest_token.sequence += 1;
         let token = self.latest_token;
-        self.gate.enter(Holder { process, token }, 0, 0)
+        self.gate.enter(Holder { process, token, mode: Mode::Write }, 0, 0)
     }
 }

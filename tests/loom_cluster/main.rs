@@ -3,6 +3,7 @@
 mod algorithms;
 mod coverage;
 mod in_dimex_model;
+mod readers;
 mod retries;
 mod stories;
 

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::{Comparison, figures, page, plot, spreadsheet, text};
+use super::row::Comparison;
+use super::{figures, page, plot, spreadsheet, text};
 
 #[derive(Clone, Copy)]
 pub enum Format {

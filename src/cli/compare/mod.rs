@@ -24,11 +24,10 @@ use std::path::PathBuf;
 use crate::{AnyAlgorithm, Claims, Verdict, catalogue};
 use anyhow::{Result, ensure};
 use clap::builder::RangedU64ValueParser;
-use serde::Serialize;
 
 use self::bench::{Bench, Violation};
 use self::format::Format;
-use self::row::Row;
+use self::row::{Comparison, Row};
 use crate::cli::output::{print, warn};
 use crate::cli::{files, interrupt, known, progress, values};
 
@@ -73,19 +72,6 @@ pub struct Args {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
-}
-
-/// Everything that was measured. This is also the form of the JSON.
-#[derive(Serialize)]
-struct Comparison {
-    seed: u64,
-    samples: u64,
-    /// In ascending order.
-    processes: Vec<usize>,
-    /// By number of processes, and then in the catalogue's order.
-    rows: Vec<Row>,
-    /// Whether Ctrl-C has left rows out.
-    interrupted: bool,
 }
 
 pub fn main(args: &Args) -> Result<Verdict> {
@@ -143,7 +129,7 @@ fn measure(args: &Args) -> Result<Comparison> {
 fn choose(named: &[AnyAlgorithm]) -> Result<Vec<(AnyAlgorithm, Option<Claims>)>> {
     let is_hidden = |algorithm| known::listing(algorithm).is_none();
     let built_in = catalogue().iter().filter(|it| it.claims.is_some() && !is_hidden(it.algorithm));
-    let own = known::own().iter().filter(|own| own.may_share().is_ok()).map(|&own| (own, None));
+    let own = known::own().iter().filter(|own| own.sharing().is_ok()).map(|&own| (own, None));
     let mut locks: Vec<_> = built_in.map(|it| (it.algorithm, it.claims)).chain(own).collect();
     for name in named.iter().map(AnyAlgorithm::name) {
         ensure!(

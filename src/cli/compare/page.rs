@@ -3,10 +3,9 @@
 use anyhow::Result;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::Comparison;
 use super::figures::{self, Figure, Lead};
 use super::plot;
-use super::row::Row;
+use super::row::{Comparison, Row};
 use super::sheets::{self, SHEETS, Sheet};
 
 pub fn render(comparison: &Comparison) -> Result<String> {

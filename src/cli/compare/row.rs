@@ -43,3 +43,16 @@ impl Row {
         })
     }
 }
+
+/// Everything that was measured. This is also the form of the JSON.
+#[derive(Serialize)]
+pub struct Comparison {
+    pub seed: u64,
+    pub samples: u64,
+    /// In ascending order.
+    pub processes: Vec<usize>,
+    /// By number of processes, and then in the catalogue's order.
+    pub rows: Vec<Row>,
+    /// Whether Ctrl-C has left rows out.
+    pub interrupted: bool,
+}

@@ -1,9 +1,8 @@
 //! The tables and their wording, which the terminal and the page share.
 
-use super::Comparison;
 use super::bench::{HOLD, T};
 use super::load::SPACING;
-use super::row::Row;
+use super::row::{Comparison, Row};
 use crate::cli::output::count;
 
 pub struct Sheet {

@@ -2,7 +2,7 @@
 
 use comfy_table::{CellAlignment, Table, presets};
 
-use super::Comparison;
+use super::row::Comparison;
 use super::sheets::{self, HAND_OVERS, LIGHT_LOADS, SHEETS, Sheet};
 use crate::cli::output;
 

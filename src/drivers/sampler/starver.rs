@@ -198,8 +198,13 @@ impl<'w, 'a> Starver<'w, 'a> {
         self.walk.moves.iter().filter(|one| is_wanted(&one.step)).cloned().collect()
     }
 
+    /// Of several operations in that role, each process keeps to one, by the rank of its link to itself.
     fn invoke(&mut self, process: ProcessId, role: Role) -> Result<(), Stop> {
-        self.take_if(|one| one.process == process && has_role(&one.step, role))
+        let moves = &self.walk.moves;
+        let is_it = |&at: &usize| moves[at].process == process && has_role(&moves[at].step, role);
+        let places = Vec::from_iter((0..moves.len()).filter(is_it));
+        let rank = self.ranks[process * (self.walk.position.execution.nodes.len() + 1)];
+        rank.checked_rem(places.len()).map_or(Ok(()), |choice| self.take(places[choice]))
     }
 
     /// Takes that move, if it is enabled.

@@ -12,7 +12,8 @@ use super::reliable::Packet;
 use crate::actor::{BoxedMessage, Message, Outbox, ProcessId, ProcessSet, Timer};
 use crate::drivers::machine::{Input, StateMachine};
 use crate::drivers::spec::Timeouts;
-use crate::lock::operations::{RELEASE, REQUEST};
+use crate::guard::Mode;
+use crate::lock::operations::{RELEASE, mode_of, request};
 use crate::trace::Output;
 
 pub(super) const HEARTBEAT: Timer = Timer::named("recovery: heartbeat");
@@ -29,7 +30,7 @@ pub(crate) struct Recovering {
     stage: Membership,
     members: ProcessSet,
     stable: Stable,
-    wanted: bool,
+    wanted: Option<Mode>,
     holding: bool,
     /// The epoch that this process is proposing, and who has promised it.
     proposal: Option<(Epoch, ProcessSet)>,
@@ -92,7 +93,7 @@ impl Recovering {
             ))),
             members,
             stable: Stable::default(),
-            wanted: false,
+            wanted: None,
             holding: false,
             proposal: None,
             early: Vec::new(),
@@ -223,8 +224,8 @@ impl Recovering {
         let instance = Instance::new(self.algorithm, out.me(), &self.members, self.timeouts.resend);
         self.stage = Membership::Running(Box::new(instance));
         self.step_instance(Input::Start, out);
-        if self.wanted {
-            self.step_instance(Input::Invoke(REQUEST, None), out);
+        if let Some(mode) = self.wanted {
+            self.step_instance(Input::Invoke(request(mode), None), out);
         }
         for (from, epoch, packet) in mem::take(&mut self.early) {
             self.deliver(from, epoch, packet, out);
@@ -255,7 +256,7 @@ impl Recovering {
         let (installed, entries) = (self.stable.installed, out.entries);
         instance.step(input, out, |packet| Envelope::InEpoch(installed, packet));
         if out.entries > entries {
-            self.holding = self.wanted;
+            self.holding = self.wanted.is_some();
         }
     }
 }
@@ -278,7 +279,7 @@ impl StateMachine for Recovering {
                 *self = Self { stage: Membership::Outside, stable: self.stable, ..fresh };
             }
             Input::Invoke(operation, _) => {
-                self.wanted = operation == REQUEST;
+                self.wanted = mode_of(operation);
                 self.holding = false;
                 self.step_instance(Input::Invoke(operation, None), out);
                 if operation == RELEASE {

@@ -89,9 +89,9 @@ pub(super) fn steps(processes: usize, kinds: &Kinds) -> Markup {
 
 /// Explains the marks that this trace has.
 pub(super) fn legend(timeline: &Timeline) -> Markup {
-    use Activity::{Down, Fenced, Holding, Overlapping, Waiting};
+    use Activity::{Down, Fenced, Holding, Overlapping, Reading, Waiting};
     let bars = || timeline.bars.iter().flatten();
-    let activities = [Waiting, Holding, Overlapping, Fenced, Down]
+    let activities = [Waiting, Holding, Reading, Overlapping, Fenced, Down]
         .map(|activity| (activity.name(), bars().any(|bar| bar.activity == activity)));
     let has = |is_it: fn(Fate) -> bool| timeline.arrows.iter().any(|arrow| is_it(arrow.fate));
     let others = [

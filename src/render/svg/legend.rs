@@ -50,8 +50,8 @@ fn entries(layout: &Layout) -> Vec<(&'static str, Markup)> {
             entries.push((name, shapes::arrow(level, stroke, INK)));
         }
     }
-    use Activity::{Down, Fenced, Holding, Overlapping, Waiting};
-    for activity in [Waiting, Holding, Overlapping, Fenced, Down] {
+    use Activity::{Down, Fenced, Holding, Overlapping, Reading, Waiting};
+    for activity in [Waiting, Holding, Reading, Overlapping, Fenced, Down] {
         if bars.iter().any(|bar| bar.activity == activity) {
             entries.push((activity.name(), shapes::bar(activity, extent, 0.0)));
         }

@@ -14,6 +14,7 @@ pub(crate) const RED: &str = "#d01c1c";
 pub(super) const PURPLE: &str = "#7e22ce";
 const TEAL: &str = "#0f766e";
 const BLUE: &str = "#2563eb";
+const SKY: &str = "#93c5fd";
 const AMBER: &str = "#f5b73d";
 
 pub(super) const BAR_HEIGHT: f64 = 26.0;
@@ -63,6 +64,7 @@ pub(super) fn bar(activity: Activity, (left, right): (f64, f64), y: f64) -> Mark
         Activity::Idle => return html! {},
         Activity::Waiting => (10.0, AMBER, "none"),
         Activity::Holding => (BAR_HEIGHT, BLUE, BLUE),
+        Activity::Reading => (18.0, SKY, BLUE),
         Activity::Overlapping => (BAR_HEIGHT, "url(#dimex-overlap)", RED),
         Activity::Fenced => (BAR_HEIGHT, PAPER, BLUE),
         Activity::Down => (4.0, PAPER, "none"),

@@ -6,6 +6,7 @@ mod explore;
 mod fencing;
 mod hand_over;
 mod poisoning;
+mod readers;
 mod shared_threads;
 mod shutdown;
 mod timeouts;

@@ -8,7 +8,7 @@ use super::{increment, lock_and_increment, race};
 use crate::blocking::Mutex;
 use crate::cluster::{Cluster, handle};
 use crate::error::Error;
-use crate::guard::{Call, FencingToken, Gate, Handle, Holder, Line, Occupancy, Offer, Resource};
+use crate::guard::{Call, Gate, Handle, Holder, Line, Occupancy, Offer, Resource};
 
 /// Returns whether the lock was granted in time. loom ignores the duration.
 pub(super) fn try_to_increment(handle: &Handle<u64>) -> bool {
@@ -24,7 +24,7 @@ struct Tray(Mutex<Option<Offer>>);
 
 impl Line for Tray {
     fn call(&self, call: Call) {
-        if let Call::Acquire(offer) = call {
+        if let Call::Acquire(_, offer) = call {
             *self.0.lock() = Some(offer);
         }
     }
@@ -34,7 +34,7 @@ impl Line for Tray {
 fn a_grant_is_taken_or_stays_with_the_process_never_neither_and_never_both() {
     Exhaustive.assert_outcomes([(true, Some(true)), (false, Some(false)), (false, None)], || {
         let resource = Arc::new(Resource::new(0, Occupancy::new(true)));
-        let pass = resource.enter(Holder { process: 0, token: FencingToken::default() }, 0, 0);
+        let pass = resource.enter(Holder::of_entry(0, 0, false), 0, 0);
         let tray = Arc::new(Tray(Mutex::new(None)));
         let handle = handle(0, resource, tray.clone());
         let grant_if_asked = move || {

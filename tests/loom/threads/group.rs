@@ -98,6 +98,7 @@ fn processes<A: Algorithm>(gate: Arc<dyn Gate>) -> Vec<Process<LockProcess<A>>> 
     let setup = &Setup::new().processes(PROCESSES).record(0);
     let client = |me| Callers::new(Admission::new(me, gate.clone()));
     let plan = Plan::new(setup, &Spec::new("model", &FAMILY, &[], &()), Duration::ZERO, client);
-    let protocols = (0..PROCESSES).map(|me| LockProcess::new(A::new(me, PROCESSES))).collect();
+    let protocols =
+        (0..PROCESSES).map(|me| LockProcess::new(A::new(me, PROCESSES), false)).collect();
     plan.processes(&setup.link_policy(), protocols, &Watch::new(PROCESSES, Duration::MAX), None)
 }

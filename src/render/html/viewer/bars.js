@@ -35,6 +35,7 @@ function paintBar({ lanes, pen }, { activity, isPaused }, left, right, y) {
   if (activity === "waiting") pen.box(left, right, y - thin / 2, thin, "amber");
   if (activity === "holding" || activity === "fenced") pen.box(left, right, top, height, "blue");
   if (activity === "fenced" && right - left > 2) pen.box(left + 1, right - 1, top + 1, height - 2, "paper");
+  if (activity === "reading") pen.box(left, right, y - height / 3, height / 1.5, "sky");
   if (activity === "overlap") {
     pen.box(left, right, top, height, "red");
     stripes(height / 2, "paper");

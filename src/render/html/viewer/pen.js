@@ -3,7 +3,7 @@
 
 /** Lines, boxes and text on the canvas, in the colours that the style sheet names. */
 class Pen {
-  static COLOURS = ["paper", "ink", "grey", "faint", "red", "blue", "amber", "purple", "teal", "past", "match"];
+  static COLOURS = ["paper", "ink", "grey", "faint", "red", "blue", "sky", "amber", "purple", "teal", "past", "match"];
 
   constructor(canvas) {
     const style = getComputedStyle(canvas);
