@@ -1,5 +1,6 @@
 //! How far to search, and the search itself.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::panic::Location;
 use std::path::PathBuf;
@@ -197,6 +198,7 @@ impl Builder {
             upgrades: Vec::new(),
             contended_counts: Vec::new(),
             most_rounds: Rules::FIRST_MOST_ROUNDS,
+            long_loops: BTreeMap::new(),
         }
     }
 
@@ -251,7 +253,7 @@ impl Builder {
             ..Plan::new(sampled.unwrap_or(unsampled))
         };
         let (end, tally) = plan.search(worker, &mut rules);
-        let coverage = self.coverage(&end, &tally);
+        let coverage = self.coverage(&end, &tally, &rules);
         let mut exploration = Exploration::new(tally.executions, coverage);
         exploration.abandoned = tally.abandoned;
         match end {
@@ -267,7 +269,7 @@ impl Builder {
         exploration
     }
 
-    fn coverage(&self, end: &End, tally: &search::Tally) -> Coverage {
+    fn coverage(&self, end: &End, tally: &search::Tally, rules: &Rules) -> Coverage {
         let is_counted_out = self.max_permutations.is_some_and(|most| tally.executions >= most);
         Coverage::Bounded(match (end, tally.cut_loop) {
             _ if self.samples.is_some() => return Coverage::Sampled { seed: self.seed },
@@ -277,7 +279,10 @@ impl Builder {
             (End::Done(Strategy::Bounded(most)), _) => Bound::Preemptions(*most),
             _ if tally.has_skipped => Bound::StopExploring,
             (_, Some(site)) => Bound::Loop(site),
-            (_, None) => return Coverage::Exhaustive,
+            (_, None) => match rules.loop_on_a_clock() {
+                Some(site) => Bound::Clock(site),
+                None => return Coverage::Exhaustive,
+            },
         })
     }
 

@@ -59,6 +59,8 @@ pub enum Bound {
     StopExploring,
     /// There are infinitely many, since the loop here changes shared data for as long as it waits.
     Loop(&'static Location<'static>),
+    /// The loop here gives up by a real clock, and was taken to wait for as long as it has to.
+    Clock(&'static Location<'static>),
 }
 
 impl Exploration {
@@ -114,6 +116,12 @@ impl fmt::Display for Bound {
             Self::Executions => write!(f, "and then `max_permutations` ended the search"),
             Self::Duration => write!(f, "and then `max_duration` ended the search"),
             Self::StopExploring => write!(f, "and the model has asked to leave others out"),
+            Self::Clock(site) => {
+                write!(
+                    f,
+                    "which are all but those in which the loop at {site} runs out of real time"
+                )
+            }
             Self::Loop(site) => write!(
                 f,
                 "which are all but those in which the loop at {site} keeps repeating itself; it writes \

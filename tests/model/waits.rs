@@ -70,6 +70,21 @@ fn a_loop_that_gives_up_gets_to_give_up_and_to_succeed_at_each_try() {
 }
 
 #[test]
+fn a_loop_that_watches_a_clock_is_a_wait_and_the_pass_says_so() {
+    // As with a deadline, the number of tries differs from run to run.
+    let clock = std::sync::atomic::AtomicUsize::new(50);
+    let exploration = crate::explore(move || {
+        let (flag, tries) = (AtomicBool::new(false), clock.fetch_add(1, Relaxed));
+        let try_once = |_| {
+            yield_now();
+            flag.load(Acquire)
+        };
+        assert!(both(|| (0..tries).any(try_once), || flag.store(true, Release)).0);
+    });
+    assert!(matches!(exploration.coverage, Coverage::Bounded(Bound::Clock(_))), "{exploration}");
+}
+
+#[test]
 fn a_long_loop_that_ends_by_itself_is_not_stuck() {
     passes(|| {
         let flag = AtomicBool::new(false);

@@ -21,6 +21,7 @@ pub(crate) enum Cast {
     #[default]
     All,
     /// The model's own thread only sets up and checks.
+    #[cfg_attr(not(feature = "loom"), expect(dead_code, reason = "only a race has such a cast"))]
     Spawned,
 }
 

@@ -98,8 +98,6 @@ pub(crate) struct Request {
     pub(crate) section: Option<Section>,
     /// False while the model has called `stop_exploring`.
     pub(crate) is_explored: bool,
-    /// It stands for a sleep or a timeout, so its thread may be watching a real clock.
-    pub(crate) is_timed: bool,
 }
 
 /// How a request turns out. The default is what one thread alone would meet.
@@ -170,7 +168,6 @@ impl Request {
             words: Some(&Words::NONE),
             section: None,
             is_explored: true,
-            is_timed: false,
         }
     }
 

@@ -1,5 +1,6 @@
 //! One run of the user's closure, in which a search picks each step.
 
+use std::cell::OnceCell;
 use std::mem;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Release;
@@ -54,8 +55,8 @@ pub(super) struct Thread {
     coroutine: Option<Coroutine>,
     /// `None` once it has ended.
     pub(super) next: Option<Request>,
-    /// The length of a round of the loop that `next` would repeat.
-    pub(super) round: Option<usize>,
+    /// The length of a round of the loop that `next` would repeat, once someone has asked.
+    pub(super) round: OnceCell<Option<usize>>,
     pub(super) waiting: Option<Wait>,
     /// For so many more events after a wait it reads only the newest writes.
     pub(super) catches_up: usize,
@@ -81,9 +82,9 @@ impl Workspace {
 
 impl Findings {
     /// A count whose changes were no events has not synchronised anything. If their order mattered,
-    /// a failure may be of our making.
+    /// a failure may be of our making. So it may if our probing of a loop has run out its clock.
     pub(crate) fn is_sound(&self) -> bool {
-        !matches!(self.lesson, Some(Lesson::CountIsContended(_)))
+        !matches!(self.lesson, Some(Lesson::CountIsContended(_) | Lesson::LoopHasLimit(..)))
     }
 }
 
@@ -92,7 +93,7 @@ impl Thread {
         Self {
             coroutine: None,
             next: Some(Request::new(Op::Start)),
-            round: None,
+            round: OnceCell::new(),
             waiting: None,
             catches_up: 0,
             unwinds_after: None,
@@ -215,7 +216,7 @@ impl<'a> Execution<'a> {
     }
 
     fn serve(&mut self, thread: ThreadId, mut answer: Answer) -> Progress {
-        self.threads[thread].round = None;
+        self.threads[thread].round = OnceCell::from(None);
         let mut site = self.request(thread).and_then(|it| it.site);
         if self.threads[thread].has_returned {
             self.threads[thread].next = None;
@@ -226,8 +227,7 @@ impl<'a> Execution<'a> {
                 Call::Op(mut request) => {
                     request.is_explored = self.is_exploring;
                     self.rules.upgrade(&mut request);
-                    self.threads[thread].round =
-                        self.workspace.loops.round(self.graph(), thread, &request);
+                    self.threads[thread].round = OnceCell::new();
                     self.threads[thread].next = Some(request);
                     return Ok(());
                 }

@@ -93,6 +93,10 @@ impl Loops {
         self.threads[thread].digest
     }
 
+    pub(super) fn digest_of_all(&self) -> u64 {
+        self.threads.iter().map(|history| history.digest).fold(0, u64::wrapping_add)
+    }
+
     pub(super) fn is_endless_after(&self, digest: u64) -> bool {
         self.endless_after.contains(&digest)
     }

@@ -87,10 +87,6 @@ impl Request {
         Self { section: Some(section), ..self }
     }
 
-    pub(crate) fn timed(self) -> Self {
-        Self { is_timed: true, ..self }
-    }
-
     /// Returns once the search has given this thread its turn.
     pub(crate) fn run(self) -> Answer {
         call(Call::Op(self))

@@ -1,5 +1,6 @@
 //! What all executions of one search have in common.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{self, AcqRel, Relaxed, SeqCst};
 
@@ -23,6 +24,21 @@ pub(crate) struct Rules {
     pub(crate) contended_counts: Vec<Site>,
     /// A loop that repeats itself so often is taken for endless.
     pub(crate) most_rounds: usize,
+    /// By a signature of the loop's round.
+    pub(crate) long_loops: BTreeMap<u32, LoopLimit>,
+}
+
+/// Why a loop gives up after many rounds. To run it a second time tells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum LoopLimit {
+    /// It has once taken so many steps, when the threads had this history.
+    Unknown {
+        digest: u64,
+        steps: usize,
+    },
+    Count,
+    /// No search can control that, so the loop is taken for a wait.
+    Clock(Site),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +57,7 @@ pub(crate) enum Lesson {
     CountIsContended(Site),
     /// A loop that was taken for endless has given up.
     LoopIsLonger,
+    LoopHasLimit(u32, LoopLimit),
 }
 
 impl Rules {
@@ -50,6 +67,9 @@ impl Rules {
         match lesson {
             Lesson::CountIsContended(site) => !self.contended_counts.contains(&site),
             Lesson::LoopIsLonger => self.most_rounds <= self.max_steps,
+            Lesson::LoopHasLimit(signature, limit) => {
+                self.long_loops.get(&signature) != Some(&limit)
+            }
         }
     }
 
@@ -57,7 +77,15 @@ impl Rules {
         match lesson {
             Lesson::CountIsContended(site) => self.contended_counts.push(site),
             Lesson::LoopIsLonger => self.most_rounds *= 4,
+            Lesson::LoopHasLimit(signature, limit) => _ = self.long_loops.insert(signature, limit),
         }
+    }
+
+    pub(crate) fn loop_on_a_clock(&self) -> Option<Site> {
+        self.long_loops.values().find_map(|limit| match *limit {
+            LoopLimit::Clock(site) => Some(site),
+            _ => None,
+        })
     }
 
     pub(super) fn upgrade(&self, request: &mut Request) {

@@ -7,11 +7,13 @@ use rand_pcg::Pcg32;
 
 use super::call::Cause;
 use super::execution::{Execution, Progress, Wait};
-use super::rules::{Lesson, Rules};
-use crate::model::graph::{Choice, Event, Fit, Op, Request, Role, ThreadId};
+use super::rules::{Lesson, LoopLimit, Rules};
+use crate::model::graph::{Choice, Event, Fit, Op, Request, Role, Site, ThreadId};
 
 /// Once a loop has gone on for [`Rules::most_rounds`], it is followed for this share of that.
 const SHARE_OF_KNOWN_LOOP: usize = 8;
+/// A loop that gives up within so many rounds is taken to count them.
+const FEW_ROUNDS: usize = 8;
 /// Threads are stuck if none leaves its loop in this many times [`Rules::most_rounds`] steps.
 const PATIENCE: usize = 16;
 
@@ -38,7 +40,8 @@ impl Execution<'_> {
 
     /// The length of a round, if the thread is about to repeat one for the second time.
     pub(crate) fn round(&self, thread: ThreadId) -> Option<usize> {
-        self.threads[thread].round
+        let find = || self.workspace.loops.round(self.graph(), thread, self.request(thread)?);
+        *self.threads[thread].round.get_or_init(find)
     }
 
     /// If an earlier execution has followed this very loop and found no end, the thread waits at once.
@@ -61,16 +64,22 @@ impl Execution<'_> {
         let round: Vec<_> =
             self.last_events(thread, length).map(|it| it.request.signature()).collect();
         let is_known = round.iter().all(|it| self.workspace.loops.endless.contains(it));
-        // Many rounds would run out the real clock of a loop that waits for a deadline.
-        let is_timed = self.last_events(thread, length).any(|event| event.request.is_timed);
-        let rounds = match (is_thorough, is_known || is_timed) {
+        let signature = round.iter().copied().min().unwrap_or(0);
+        let is_on_a_clock =
+            matches!(self.rules.long_loops.get(&signature), Some(LoopLimit::Clock(_)));
+        let rounds = match (is_thorough && !is_on_a_clock, is_known) {
             (false, _) => 1,
             (true, false) => self.rules.most_rounds,
             (true, true) => self.rules.most_rounds / SHARE_OF_KNOWN_LOOP,
         };
+        let (site, state) =
+            (self.site_of_loop(thread, length), self.workspace.loops.digest_of_all());
         let writes = self.last_events(thread, length).any(|event| event.written.is_some());
         for taken in 0.. {
             if !self.is_enabled(thread) || !self.is_in_loop(thread, length) {
+                if taken > FEW_ROUNDS * length {
+                    self.learn_limit(signature, site, state, Some(taken));
+                }
                 self.steps += taken;
                 self.workspace.graph.set_role(first, Role::InTurn);
                 return Ok(false);
@@ -81,11 +90,34 @@ impl Execution<'_> {
             self.step(thread, choice, Role::Filler)?;
         }
         if is_thorough {
+            self.learn_limit(signature, site, state, None);
             self.workspace.loops.note_endless(digest, round);
             self.note_if_loop_writes(thread, length);
         }
         self.wait(thread, length, is_thorough);
         Ok(true)
+    }
+
+    /// `steps` are those after which the loop has given up, if it has.
+    fn learn_limit(&mut self, signature: u32, site: Site, digest: u64, steps: Option<usize>) {
+        let limit = match (self.rules.long_loops.get(&signature), steps) {
+            (None, Some(steps)) => LoopLimit::Unknown { digest, steps },
+            (Some(&LoopLimit::Unknown { digest: same, steps: before }), _) if same == digest => {
+                if steps == Some(before) {
+                    LoopLimit::Count
+                } else {
+                    LoopLimit::Clock(site)
+                }
+            }
+            _ => return,
+        };
+        self.findings.lesson.get_or_insert(Lesson::LoopHasLimit(signature, limit));
+    }
+
+    fn site_of_loop(&self, thread: ThreadId, length: usize) -> Site {
+        self.last_events(thread, length)
+            .find_map(|event| event.request.site)
+            .unwrap_or(self.rules.site)
     }
 
     fn note_if_loop_writes(&mut self, thread: ThreadId, length: usize) {
@@ -98,8 +130,7 @@ impl Execution<'_> {
         if self.workspace.loops.may_have_missed_news(thread, length)
             || self.last_events(thread, length).any(writes)
         {
-            let site = self.last_events(thread, length).find_map(|event| event.request.site);
-            self.findings.cut_loop = site.or(Some(self.rules.site));
+            self.findings.cut_loop = Some(self.site_of_loop(thread, length));
         }
     }
 
@@ -111,7 +142,7 @@ impl Execution<'_> {
         let wait = Wait { news: news.collect(), is_taken_for_endless };
         self.add(thread, Some(&Request::new(Op::Wait)), Choice::index(length), Role::Filler);
         let me = &mut self.threads[thread];
-        (me.waiting, me.round, me.catches_up) = (Some(wait), None, length);
+        (me.waiting, me.round, me.catches_up) = (Some(wait), None.into(), length);
     }
 
     /// Runs the threads to their ends, fairly and with no stale read.

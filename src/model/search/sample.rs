@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use rand::distr::Bernoulli;
 use rand::seq::IndexedRandom;
-use rand::{RngExt, SeedableRng};
+use rand::{Rng, RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use smallvec::SmallVec;
 
@@ -22,6 +22,8 @@ const SWITCH_ODDS: [f64; 6] = [1.0, 0.5, 0.2, 0.05, 0.01, 0.002];
 const STALE_ODDS: [f64; 4] = [0.0, 0.05, 0.25, 0.6];
 /// In one execution of so many, loops are followed until they give up.
 const THOROUGH_ODDS: u32 = 8;
+/// At one step of so many it looks for a loop. That costs more than a few needless rounds do.
+const LOOP_ODDS: u32 = 8;
 
 pub(super) fn run(execution: &mut Execution<'_>, seed: u64, number: u64) -> Progress<Run> {
     let mut random = Pcg64Mcg::seed_from_u64(seed.rotate_left(32) ^ number);
@@ -46,7 +48,7 @@ pub(super) fn run(execution: &mut Execution<'_>, seed: u64, number: u64) -> Prog
         let is_plain = is_sequential && request.words.is_none() && !request.fails_weakly();
         // The user's own atomics unblock nobody.
         stays = request.words.is_none().then_some(thread);
-        if execution.round(thread).is_some() && random.random_bool(1.0 - switch_odds / 2.0) {
+        if random.next_u32().is_multiple_of(LOOP_ODDS) && execution.round(thread).is_some() {
             execution.follow_loop(thread, is_thorough)?;
         } else {
             let choice = match is_plain {

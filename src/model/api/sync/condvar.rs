@@ -168,7 +168,7 @@ impl Condvar {
         drop((hold, guard));
         let mut timed_out = false;
         if timeout.is_some() {
-            let wakes = exclusive(word, Relaxed, Otherwise::Blocks).timed();
+            let wakes = exclusive(word, Relaxed, Otherwise::Blocks);
             let _hold = Hold::take(wakes.told(&const { Words::done("wakes on {}") }), 1, site);
             timed_out =
                 self.sleepers().extract_if(.., |sleeper| sleeper.thread == thread).count() > 0;

@@ -32,7 +32,7 @@ pub fn yield_now() {
 #[track_caller]
 pub fn sleep(duration: Duration) {
     match is_running() {
-        true => _ = Request::new(Op::Yield).at(Location::caller()).timed().run(),
+        true => _ = Request::new(Op::Yield).at(Location::caller()).run(),
         false => std::thread::sleep(duration),
     }
 }

@@ -103,7 +103,7 @@ impl<T> Channel<T> {
             return self.try_receive(site);
         }
         let leave = self.word().update(SeqCst, [0; 2], |old, _| Some(old & !RECEIVER_WAITS));
-        self.take_if_there(leave.at(site).timed().run().value, site)
+        self.take_if_there(leave.at(site).run().value, site)
     }
 
     pub(super) fn disconnect_senders(&self, site: Site) {
