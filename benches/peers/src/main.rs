@@ -14,6 +14,7 @@ mod on_ractor;
 mod on_stateright;
 mod paxos;
 mod peer;
+mod threads;
 mod throughput;
 
 use std::env;
@@ -22,7 +23,7 @@ use anyhow::{Result, ensure};
 
 type Section = (&'static str, fn() -> Result<()>);
 
-const SECTIONS: [Section; 16] = [
+const SECTIONS: [Section; 18] = [
     // First, since a child's peak memory is reported as at least this process's own.
     ("growth", growth::tenfold),
     ("mailboxes", actors::memory),
@@ -36,6 +37,8 @@ const SECTIONS: [Section; 16] = [
     ("delays", growth::lateness),
     ("idle", growth::idle),
     ("memory", growth::memory),
+    ("threads", threads::against_loom),
+    ("sampler", threads::against_shuttle),
     ("checker", checking::against_stateright),
     ("paxos", checking::on_paxos),
     ("histories", checking::long_history),
@@ -45,10 +48,11 @@ const SECTIONS: [Section; 16] = [
 fn main() -> Result<()> {
     let arguments: Vec<String> = env::args().skip(1).filter(|word| word != "--bench").collect();
     let words: Vec<&str> = arguments.iter().map(String::as_str).collect();
-    if let ["peer", "actors", job @ ..] = &words[..] {
-        return actors::main(job);
-    } else if let ["peer", job @ ..] = &words[..] {
-        return peer::main(job);
+    match &words[..] {
+        ["peer", "actors", job @ ..] => return actors::main(job),
+        ["peer", "threads", job @ ..] => return threads::job::main(job),
+        ["peer", job @ ..] => return peer::main(job),
+        _ => {}
     }
     let names = SECTIONS.map(|(name, _)| name);
     ensure!(words.iter().all(|word| names.contains(word)), "the sections are {names:?}");
