@@ -4,7 +4,7 @@
 use std::any::Any;
 
 use super::machine::{Input, StateMachine};
-use crate::actor::{BoxedMessage, Outbox, Phase, ProcessSet, cast, transparent};
+use crate::actor::{BoxedMessage, Outbox, Phase, ProcessId, ProcessSet, cast, transparent};
 use crate::trace::{EventKind, Operation, Output};
 
 pub(crate) struct Boxed(Box<dyn Erased>);
@@ -63,6 +63,10 @@ impl StateMachine for Boxed {
 
     fn awaited(&self) -> ProcessSet {
         self.0.awaited()
+    }
+
+    fn holder(&self, me: ProcessId) -> Option<ProcessId> {
+        self.0.holder(me)
     }
 
     fn suspected(&self) -> ProcessSet {

@@ -58,6 +58,11 @@ pub(crate) trait StateMachine: Value {
         ProcessSet::new()
     }
 
+    /// Who has what others wait for at this process, if anybody is known to.
+    fn holder(&self, _me: ProcessId) -> Option<ProcessId> {
+        None
+    }
+
     /// The processes that its failure detector takes for dead.
     fn suspected(&self) -> ProcessSet {
         ProcessSet::new()

@@ -64,6 +64,12 @@ pub trait Algorithm: Clone + Eq + Hash + Debug + Send + 'static {
         ProcessSet::new()
     }
 
+    /// Who has what others wait for at this process, which is `me`. A voter names the process that
+    /// has its vote, or none while that is free. A picture then shows who blocks whom.
+    fn holder(&self, me: ProcessId) -> Option<ProcessId> {
+        Some(me)
+    }
+
     /// The state after a crash: `fresh`, plus whatever `self` keeps on stable storage.
     ///
     /// Such fields count as written before any message of the same step is sent.

@@ -1,7 +1,7 @@
 //! What a caller invokes at a lock, and how an algorithm takes it.
 
 use super::Algorithm;
-use crate::actor::{Outbox, ProcessSet};
+use crate::actor::{Outbox, ProcessId, ProcessSet};
 use crate::drivers::machine::{Input, StateMachine};
 use crate::guard::Mode;
 use crate::trace::{EventKind, Operation, Output, Role, Signature};
@@ -78,5 +78,9 @@ impl<A: Algorithm> StateMachine for A {
 
     fn awaited(&self) -> ProcessSet {
         self.waiting_for()
+    }
+
+    fn holder(&self, me: ProcessId) -> Option<ProcessId> {
+        Algorithm::holder(self, me)
     }
 }

@@ -6,7 +6,7 @@ use std::hash::Hash;
 use std::mem;
 
 use super::operations::{self, ABANDON, DROPPED, LEFT, READ, RELEASE, REQUEST, mode_of};
-use crate::actor::{BoxedMessage, Constant, Outbox, Phase, ProcessSet};
+use crate::actor::{BoxedMessage, Constant, Outbox, Phase, ProcessId, ProcessSet};
 use crate::drivers::machine::{Input, StateMachine};
 use crate::drivers::node::MAX_SELF_DELIVERIES;
 use crate::guard::Mode;
@@ -129,6 +129,10 @@ impl<L: StateMachine + Eq + Hash> StateMachine for LockProcess<L> {
 
     fn awaited(&self) -> ProcessSet {
         self.lock.awaited()
+    }
+
+    fn holder(&self, me: ProcessId) -> Option<ProcessId> {
+        self.lock.holder(me)
     }
 
     fn suspected(&self) -> ProcessSet {

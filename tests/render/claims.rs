@@ -1,5 +1,7 @@
 //! What a picture states is held against its trace, on many seeded runs.
 
+use std::collections::BTreeSet;
+
 use dimex::commit;
 
 use super::*;
@@ -21,6 +23,50 @@ fn stuck_runs(name: &str, setup: Setup, seeds: u64) -> Vec<Trace> {
         run.report.recording.unwrap().trace().unwrap()
     };
     (0..seeds).map(run).filter(|trace| trace.verdict() == Verdict::Stuck).collect()
+}
+
+/// By the final states: the votes that each process lacks, and who holds each one's own.
+fn votes(trace: &Trace) -> Vec<(BTreeSet<usize>, Option<usize>)> {
+    let states = named(&trace.header().algorithm).replay(trace).unwrap().states;
+    let field = |state: &str, name: &str, end: char| {
+        state.split_once(name).map_or(Vec::new(), |(_, it)| numbers(it.split(end).next().unwrap()))
+    };
+    let of = |state: &String| {
+        let granted = field(state, "granted: ", '}');
+        let lacks = field(state, "quorum: ", '}').into_iter().filter(|it| !granted.contains(it));
+        (lacks.collect(), field(state, "holder: Some(", ')').last().copied())
+    };
+    states.iter().map(of).collect()
+}
+
+#[test]
+fn each_process_of_a_cycle_lacks_a_vote_that_the_next_one_holds() {
+    let flawed = ["maekawa-no-inquire", "maekawa-no-displaced-failed"];
+    let mut traces = flawed.map(|name| counterexample(name, &Bounds::new().processes(4))).to_vec();
+    for processes in [4, 7, 13] {
+        traces.extend(stuck_runs(flawed[0], Setup::new().processes(processes), 12));
+    }
+    assert!(traces.len() > 20);
+    for trace in traces {
+        let (text, votes) = (
+            Diagram::new(&trace).states(named(&trace.header().algorithm)).to_string(),
+            votes(&trace),
+        );
+        let cycle = numbers(lines_with(&text, "form a cycle").next().expect(&text));
+        for pair in cycle.windows(2) {
+            assert!(
+                votes[pair[0]].0.iter().any(|&voter| votes[voter].1 == Some(pair[1])),
+                "{text}"
+            );
+        }
+        for line in lines_with(&text, "'s vote, which") {
+            for claim in line.split(", and ").filter(|claim| claim.contains("'s vote")) {
+                let [.., voter, holder] = numbers(claim)[..] else { panic!("{line}") };
+                assert!(votes[numbers(line)[0]].0.contains(&voter), "{text}");
+                assert_eq!(votes[voter].1, Some(holder), "{text}");
+            }
+        }
+    }
 }
 
 #[test]

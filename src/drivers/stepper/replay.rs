@@ -141,7 +141,7 @@ impl Replayer<'_> {
         let nodes = self.execution.nodes.iter().enumerate();
         let dependences = Vec::from_iter(nodes.map(|(me, node)| Dependence {
             awaited: if node.is_waiting() { node.machine.awaited() } else { ProcessSet::new() },
-            holder: Some(me).filter(|_| !node.is_down()),
+            holder: node.machine.holder(me).filter(|_| !node.is_down()),
         }));
         let verdict = self.verdict()?;
         // A property may have been stated after the trace was stored.

@@ -31,8 +31,8 @@ pub(super) struct Arbiter {
 }
 
 impl Arbiter {
-    pub(super) fn is_locked(&self) -> bool {
-        self.holder.is_some()
+    pub(super) fn holder(&self) -> Option<ProcessId> {
+        self.holder.map(|request| request.process)
     }
 
     /// Returns the request that has just fallen behind another, if there is one.

@@ -62,6 +62,10 @@ impl Algorithm for Maekawa {
         }
     }
 
+    fn holder(&self, _me: ProcessId) -> Option<ProcessId> {
+        self.arbiter.holder()
+    }
+
     fn waiting_for(&self) -> ProcessSet {
         self.ballot.iter().flat_map(|ballot| ballot.missing(self.quorum.iter())).collect()
     }

@@ -49,6 +49,10 @@ impl Algorithm for Majority {
         }
     }
 
+    fn holder(&self, _me: ProcessId) -> Option<ProcessId> {
+        self.arbiter.holder()
+    }
+
     fn waiting_for(&self) -> ProcessSet {
         self.ballot.iter().flat_map(|ballot| ballot.missing(0..self.voters)).collect()
     }

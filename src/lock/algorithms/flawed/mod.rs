@@ -33,6 +33,10 @@ pub(crate) trait Flaw: Clone + Default + Eq + Hash + Debug + Send + 'static {
         input: Input<MessageOf<Self>>,
         out: &mut Outbox<MessageOf<Self>>,
     );
+
+    fn holder(&self, correct: &Self::Correct, me: ProcessId) -> Option<ProcessId> {
+        correct.holder(me)
+    }
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -76,6 +80,10 @@ impl<F: Flaw> Algorithm for Flawed<F> {
 
     fn waiting_for(&self) -> ProcessSet {
         self.correct.waiting_for()
+    }
+
+    fn holder(&self, me: ProcessId) -> Option<ProcessId> {
+        self.flaw.holder(&self.correct, me)
     }
 }
 

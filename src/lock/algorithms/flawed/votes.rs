@@ -40,6 +40,10 @@ impl Flaw for OneVote {
             out.send(next, permission::Message::Grant);
         }
     }
+
+    fn holder(&self, _correct: &Permission, me: ProcessId) -> Option<ProcessId> {
+        self.voted_for.or(Some(me))
+    }
 }
 
 /// Majority voting, where a voter whose vote is out ignores further requests.
@@ -52,7 +56,7 @@ impl Flaw for NoQueue {
 
     fn step(&mut self, correct: &mut Majority, input: Input<Message>, out: &mut Outbox<Message>) {
         let is_request = matches!(input, Input::Message(_, Message::Request(_)));
-        if !(is_request && correct.arbiter.is_locked()) {
+        if !(is_request && correct.arbiter.holder().is_some()) {
             dispatch(correct, input, out);
         }
     }
