@@ -62,7 +62,8 @@ fn listen() {
         #[cfg(unix)]
         if let Ok(mut signals) = signal_hook::iterator::Signals::new([signal_hook::consts::SIGTERM])
         {
-            std::thread::spawn(move || signals.forever().for_each(|_| on_signal()));
+            _ = std::thread::Builder::new()
+                .spawn(move || signals.forever().for_each(|_| on_signal()));
         }
         // The caller may have a handler of its own.
         _ = ctrlc::set_handler(on_signal);
