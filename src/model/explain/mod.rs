@@ -1,5 +1,6 @@
 //! From an execution that fails to a short story, and to the orderings that would mend it.
 
+mod failure;
 mod names;
 mod reorder;
 mod repair;
@@ -7,6 +8,7 @@ mod simplify;
 mod story;
 mod symptom;
 
+pub(crate) use failure::tell;
 pub(crate) use repair::repair;
 pub(crate) use simplify::simplify;
-pub(crate) use story::{Cast, tell};
+pub(crate) use story::Cast;

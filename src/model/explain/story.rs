@@ -3,11 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::names::Names;
-use super::symptom;
 use crate::model::graph::{Event, Op, Section, Site, ThreadId, Word};
 use crate::model::runtime::{Cause, Evidence, Moment, Noted, Remark, Span, Values};
-use crate::model::search::Schedule;
-use crate::render::threads::{Failure, Step};
+use crate::render::threads::Step;
 
 /// A loop's rounds are told up to this number, and a longer loop by its first two and its last.
 const MOST_ROUNDS: usize = 4;
@@ -23,6 +21,12 @@ pub(crate) enum Cast {
     /// The model's own thread only sets up and checks.
     #[cfg_attr(not(feature = "loom"), expect(dead_code, reason = "only a race has such a cast"))]
     Spawned,
+}
+
+impl Cast {
+    pub(super) fn first_thread(self) -> ThreadId {
+        usize::from(matches!(self, Self::Spawned))
+    }
 }
 
 pub(super) struct Story<'a> {
@@ -42,41 +46,30 @@ pub(super) struct Line {
     details: String,
 }
 
-pub(crate) fn tell(evidence: &Evidence, cast: Cast) -> Failure {
-    let threads =
-        evidence.threads.iter().enumerate().map(|(number, thread)| match (number, cast) {
-            (0, Cast::All) => "main".to_owned(),
-            (0, Cast::Spawned) if evidence.threads.len() == 1 => "the setup".to_owned(),
-            (0, Cast::Spawned) => "the check".to_owned(),
-            _ => thread.name.clone().unwrap_or_else(|| format!("thread {number}")),
-        });
-    let threads: Vec<_> = threads.collect();
-    let first = usize::from(matches!(cast, Cast::Spawned));
-    let mut lines =
-        fold_loops(lines(evidence).into_iter().filter(|line| line.thread >= first).collect());
-    if matches!(evidence.cause, Cause::TooLong) {
-        lines.drain(..lines.len().saturating_sub(STEPS_OF_ENDLESS));
-    }
-    let told = lines.iter().map(|line| line.shape.1).filter(|&word| word != usize::MAX);
-    let names = Names::new(&evidence.objects, told.chain(symptom::words(evidence)), &threads);
-    let story = Story { evidence, cast, threads, names, lines };
-
-    let (symptom, mut notes, culprits) = symptom::describe(&story);
-    notes.extend(Some(story.names.legend.join("\n")).filter(|legend| !legend.is_empty()));
-    let mut addresses = BTreeMap::new();
-    let steps = story.lines.iter().enumerate().map(|(index, line)| {
-        let step = story.step(index, &mut addresses);
-        let is_culprit = culprits.contains(&(index + 1));
-        Step { thread: line.thread - first, is_culprit, ..step }
-    });
-    let events = &evidence.graph.events()[..evidence.told_events()];
-    Failure {
-        threads: story.threads.len() - first,
-        steps: steps.collect(),
-        symptom,
-        notes,
-        schedule: evidence.cause.is_the_programs().then(|| Schedule::of(events).to_text()),
-        kind: evidence.cause.kind(),
+impl<'a> Story<'a> {
+    /// `words` get names too, although no line may tell of them.
+    pub(super) fn new(
+        evidence: &'a Evidence,
+        cast: Cast,
+        words: impl IntoIterator<Item = usize>,
+    ) -> Self {
+        let threads =
+            evidence.threads.iter().enumerate().map(|(number, thread)| match (number, cast) {
+                (0, Cast::All) => "main".to_owned(),
+                (0, Cast::Spawned) if evidence.threads.len() == 1 => "the setup".to_owned(),
+                (0, Cast::Spawned) => "the check".to_owned(),
+                _ => thread.name.clone().unwrap_or_else(|| format!("thread {number}")),
+            });
+        let threads: Vec<_> = threads.collect();
+        let first = cast.first_thread();
+        let mut lines =
+            fold_loops(lines(evidence).into_iter().filter(|line| line.thread >= first).collect());
+        if matches!(evidence.cause, Cause::TooLong) {
+            lines.drain(..lines.len().saturating_sub(STEPS_OF_ENDLESS));
+        }
+        let told = lines.iter().map(|line| line.shape.1).filter(|&word| word != usize::MAX);
+        let names = Names::new(&evidence.objects, told.chain(words), &threads);
+        Self { evidence, cast, threads, names, lines }
     }
 }
 
@@ -173,7 +166,7 @@ impl Story<'_> {
         self.lines.iter().position(|line| line.moments.contains(&moment)).map(|index| index + 1)
     }
 
-    fn step(&self, index: usize, addresses: &mut BTreeMap<u64, usize>) -> Step {
+    pub(super) fn step(&self, index: usize, addresses: &mut BTreeMap<u64, usize>) -> Step {
         let line = &self.lines[index];
         let mut step = Step::new(line.thread, &self.threads[line.thread], String::new());
         step.location = line.shape.0;

@@ -12,7 +12,7 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg32;
 
 use self::start_line::StartLine;
-use self::trial::{Ending, Trial};
+use self::trial::{Ending, Time, Trial};
 pub(super) use self::trial::{count_operation, wait_for};
 use super::program::{Program, State};
 use crate::error::{Error, Result};
@@ -22,19 +22,6 @@ use crate::model::{Tally, quietly};
 const TRIALS_PER_BATCH: usize = 1_000;
 /// The longest delay before a thread starts a trial, in turns of an empty loop.
 const MAX_JITTER: u32 = 512;
-
-/// When the hammering began, and how long it is to last.
-#[derive(Clone, Copy)]
-struct Time {
-    start: Instant,
-    duration: Duration,
-}
-
-impl Time {
-    fn overdue(self) -> Option<Duration> {
-        self.start.elapsed().checked_sub(self.duration)
-    }
-}
 
 type Batch = Vec<(Arc<State>, Arc<Trial>)>;
 

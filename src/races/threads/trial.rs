@@ -7,12 +7,10 @@
 use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{hint, thread};
 
 use parking_lot::Mutex;
-
-use super::Time;
 
 /// Most waits end within this many looks, and so never disturb the race with bookkeeping.
 const QUICK_LOOKS: usize = 100;
@@ -52,6 +50,19 @@ enum Status {
     Running,
     LookedInVain { generation: u64 },
     Finished,
+}
+
+/// When the hammering began, and how long it is to last.
+#[derive(Clone, Copy)]
+pub(super) struct Time {
+    pub(super) start: Instant,
+    pub(super) duration: Duration,
+}
+
+impl Time {
+    pub(super) fn overdue(self) -> Option<Duration> {
+        self.start.elapsed().checked_sub(self.duration)
+    }
 }
 
 impl Trial {
