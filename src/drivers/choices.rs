@@ -187,6 +187,11 @@ impl Budgets {
         self.left != [0; 5] || self.limits_timeouts
     }
 
+    /// Whether a message between two live processes can only arrive.
+    pub(crate) fn spares_messages(&self) -> bool {
+        self.spending(Budget::Losses).or(self.spending(Budget::Duplicates)).is_none()
+    }
+
     pub(crate) fn spend(&mut self, budget: Budget) {
         self.left[budget as usize] = self.left[budget as usize].saturating_sub(1);
     }

@@ -73,7 +73,8 @@ impl Tables {
         edges.clear();
         let (first_place, shared) = (self.processes + 1, self.shared(state));
         let is_down = |id: usize| self.has_down && self.facts(state[id]).phase == Phase::Down;
-        let mut add = |process, need, message, transition| {
+        let only_delivers = shared.budgets.spares_messages() && !self.has_down && !self.has_history;
+        let add = |edges: &mut Vec<Edge>, process, need, message, transition| {
             if self.has_history || matches!(need, Need::Spends(_)) {
                 self.shared_after(state, need, transition)?;
             }
@@ -81,13 +82,25 @@ impl Tables {
             Ok(())
         };
         let mut previous_link = None;
-        for (place, &message) in (0..).zip(state).skip(first_place) {
+        for (place, &message) in (first_place as u32..).zip(&state[first_place..]) {
             let link @ Link { from, to } = self.link(message);
             let is_next = previous_link.replace(link) != Some(link) || self.reorder;
             if asleep.contains(from, to) {
                 continue;
             }
             let local = state[usize::from(to)];
+            if only_delivers && is_next {
+                let (transition, message) =
+                    (Some(self.delivery(local, message)?), Some((place, Fate::Deliver)));
+                edges.push(Edge {
+                    process: to,
+                    need: Need::Inevitable,
+                    message,
+                    transition,
+                    after: 0,
+                });
+                continue;
+            }
             shared.budgets.for_each_fate(
                 (from.into(), to.into()),
                 is_down,
@@ -95,7 +108,7 @@ impl Tables {
                 |fate, need| {
                     let delivery = || self.delivery(local, message);
                     let transition = (fate == Fate::Deliver).then(delivery).transpose()?;
-                    add(to, need, Some((place, fate)), transition)
+                    add(edges, to, need, Some((place, fate)), transition)
                 },
             )?;
         }
@@ -112,13 +125,13 @@ impl Tables {
                 };
                 must_go_on |= need == Need::Inevitable;
                 if !is_asleep {
-                    add(process, need, None, Some(own))?;
+                    add(edges, process, need, None, Some(own))?;
                 }
             }
         }
         if self.unit.is_some() && self.can_time_pass(state)? {
             must_go_on = true;
-            add(0, Need::Inevitable, None, None)?;
+            add(edges, 0, Need::Inevitable, None, None)?;
         }
         Ok(must_go_on)
     }

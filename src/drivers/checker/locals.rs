@@ -12,7 +12,7 @@ use super::fingerprint::{local_key, message_key, scramble};
 use super::limits::Limits;
 use super::orbits::Orbits;
 use super::tables::{
-    Details, Facts, Link, LocalId, MessageId, Miss, Shared, Tables, Transition, TransitionId,
+    Details, Facts, Link, LocalId, MessageId, Miss, Shared, Tables, Transition, TransitionId, pair,
 };
 use super::timer_lengths::TimerLengths;
 use crate::actor::history::{Entry, History};
@@ -122,7 +122,7 @@ impl Locals {
                 Err(Miss::Delivery(local, message)) => {
                     let transition =
                         self.work_out(local, Step::Message(message.into(), Fate::Deliver))?;
-                    self.tables.deliveries.insert((local, message), transition);
+                    self.tables.deliveries.insert(pair(local, message), transition);
                 }
                 Err(Miss::Own(local)) => self.work_out_own(local)?,
                 Err(Miss::Shared(shared)) => _ = self.tables.shared.insert(shared),

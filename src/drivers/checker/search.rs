@@ -148,10 +148,16 @@ impl<'s> Search<'s> {
         for_each_block(batch, |_, block| {
             let (mut expansion, mut edges, mut scratch) =
                 (Expansion::for_block(block), Vec::new(), tables.scratch());
+            // Neighbours mostly have the same events in force.
+            let mut latest = None;
+            let mut has_passed = |key| {
+                latest = Some(key).filter(|key| latest == Some(*key) || passed.contains(key));
+                latest.is_some()
+            };
             for place in 0..block.len() as u32 {
                 let (state, fingerprint, asleep) = block.get(place);
                 if is_tabular
-                    && passed.contains(&tables.events_key(state))
+                    && has_passed(tables.events_key(state))
                     && tables.broken(state) == 0
                     && let Ok(must_go_on) = tables.list_edges(state, asleep, &mut edges)
                     && (must_go_on || !tables.has_wait(state))

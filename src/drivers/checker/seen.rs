@@ -12,8 +12,10 @@ use super::cores::on_all_cores;
 use crate::error::Result;
 
 const SHARDS: usize = 256;
-const SLOTS: usize = 8;
+const SLOTS: usize = 7;
 const EMPTY: u64 = 0;
+/// A 1 in the byte of each slot.
+const EACH_TAG: u64 = 0x0001_0101_0101_0101;
 
 pub(super) struct Seen {
     shards: Vec<Shard>,
@@ -27,10 +29,14 @@ struct Shard {
     used: usize,
 }
 
-/// One cache line, which fills from its end.
-#[derive(Clone)]
+/// One cache line, which fills from its start.
+#[derive(Clone, Default)]
 #[repr(align(64))]
-struct Bucket([u64; SLOTS]);
+struct Bucket {
+    /// A byte of each fingerprint, so that all are compared at once. The top byte counts them.
+    tags: u64,
+    slots: [u64; SLOTS],
+}
 
 impl Seen {
     pub(super) fn new() -> Self {
@@ -46,7 +52,7 @@ impl Seen {
         let (shard, sought) =
             (&self.shards[fingerprint as usize % SHARDS], fingerprint.max(EMPTY + 1));
         let (before, from_home) = shard.buckets.split_at(shard.home(sought));
-        let mut slots = from_home.iter().chain(before).flat_map(|Bucket(slots)| slots.iter().rev());
+        let mut slots = from_home.iter().chain(before).flat_map(|bucket| &bucket.slots);
         slots.find(|&&slot| slot == sought || slot == EMPTY) == Some(&sought)
     }
 
@@ -102,7 +108,7 @@ fn retain_without_branch(places: &mut Vec<u32>, mut keep: impl FnMut(usize) -> b
 
 impl Shard {
     fn new(buckets: usize) -> Self {
-        Self { buckets: vec![Bucket([EMPTY; SLOTS]); buckets], used: 0 }
+        Self { buckets: vec![Bucket::default(); buckets], used: 0 }
     }
 
     fn home(&self, fingerprint: u64) -> usize {
@@ -110,26 +116,33 @@ impl Shard {
     }
 
     fn peek(&self, fingerprint: u64) -> u64 {
-        self.buckets[self.home(fingerprint)].0[0]
+        self.buckets[self.home(fingerprint)].tags
     }
 
-    #[inline]
+    #[inline(always)]
     fn insert(&mut self, fingerprint: u64) -> bool {
         if 4 * self.used >= 3 * SLOTS * self.buckets.len() {
             self.grow();
         }
         let fingerprint = fingerprint.max(EMPTY + 1);
-        let mut place = self.home(fingerprint);
+        let (mut place, tag) = (self.home(fingerprint), fingerprint >> 8 & 0xff);
         loop {
-            let Bucket(slots) = &mut self.buckets[place];
-            // Counting takes no branch, where a search would guess wrong where it ends.
-            let count = |sought: u64| slots.iter().filter(|&&slot| slot == sought).count();
-            let (is_new, free) = (count(fingerprint) == 0, count(EMPTY));
-            if let Some(last_free) = free.checked_sub(1) {
-                slots[last_free] = if is_new { fingerprint } else { EMPTY };
+            let Bucket { tags, slots } = &mut self.buckets[place];
+            // Arithmetic takes no branch, where a search would guess wrong where it ends.
+            let differences = *tags ^ (tag * EACH_TAG);
+            let alike = differences.wrapping_sub(EACH_TAG) & !differences & (EACH_TAG << 7);
+            let is_new = if alike & alike.wrapping_sub(1) == 0 {
+                slots[(alike.trailing_zeros() as usize / 8).min(SLOTS - 1)] != fingerprint
+            } else {
+                !slots.contains(&fingerprint)
+            };
+            let count = (*tags >> (8 * SLOTS)) as usize;
+            if let Some(free) = slots.get_mut(count) {
+                *free = fingerprint * u64::from(is_new);
+                *tags += (tag << (8 * count) | 1 << (8 * SLOTS)) * u64::from(is_new);
                 self.used += usize::from(is_new);
             }
-            if free > 0 || !is_new {
+            if count < SLOTS || !is_new {
                 return is_new;
             }
             place = (place + 1) % self.buckets.len();
@@ -139,7 +152,7 @@ impl Shard {
     #[cold]
     fn grow(&mut self) {
         let old = mem::replace(self, Self::new(2 * self.buckets.len()));
-        for fingerprint in old.buckets.iter().flat_map(|Bucket(slots)| slots) {
+        for fingerprint in old.buckets.iter().flat_map(|bucket| &bucket.slots) {
             if *fingerprint != EMPTY {
                 self.insert(*fingerprint);
             }

@@ -109,7 +109,8 @@ pub(super) struct Tables {
     pub(super) transitions: Vec<Transition>,
     pub(super) details: Vec<Details>,
     pub(super) sends: Vec<MessageId>,
-    pub(super) deliveries: FxHashMap<(LocalId, MessageId), TransitionId>,
+    /// By the [`pair`] of a local state and a message.
+    pub(super) deliveries: FxHashMap<u64, TransitionId>,
     /// The shared part after one with these entries.
     pub(super) after_entries: FxHashMap<(u32, u32), u32>,
     pub(super) broken_by_history: Vec<PropertySet>,
@@ -117,6 +118,12 @@ pub(super) struct Tables {
     pub(super) older_locals: FxHashMap<LocalId, Option<LocalId>>,
     pub(super) older_messages: FxHashMap<MessageId, Option<MessageId>>,
     pub(super) renamings: Renamings,
+}
+
+/// One word takes half as long to hash as two.
+#[inline]
+pub(super) fn pair(local: LocalId, message: MessageId) -> u64 {
+    u64::from(local) << 32 | u64::from(message)
 }
 
 impl Tables {
@@ -146,7 +153,7 @@ impl Tables {
         local: LocalId,
         message: MessageId,
     ) -> Result<TransitionId, Miss> {
-        self.deliveries.get(&(local, message)).copied().ok_or(Miss::Delivery(local, message))
+        self.deliveries.get(&pair(local, message)).copied().ok_or(Miss::Delivery(local, message))
     }
 
     /// The properties that the history of a state breaks.
