@@ -33,7 +33,7 @@ pub fn against_stateright() -> Result<()> {
 
 pub fn on_paxos() -> Result<()> {
     let both = ["dimex", "stateright"].map(|checker| peer(&format!("{checker} paxos 3 3")));
-    side_by_side("Paxos, 3 servers and 3 clients, linearizable, reordering links", both)
+    side_by_side("Paxos, 3 servers, 2 proposers and a reader, linearizable, reordering links", both)
 }
 
 /// Four clients take turns at random on a register, and each call takes effect at some moment within it.

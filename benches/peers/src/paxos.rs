@@ -1,11 +1,12 @@
 //! Paxos for one decree, with a check of linearizability. Both checkers step the same `Node`.
 //!
-//! The first processes are servers. Each of the others is a client that may propose once, at a server of its own.
+//! The first processes are servers. Each of the others is a client that may ask once, at a server of its own.
+//! Two propose, and any other reads.
 
 use std::borrow::Cow;
 use std::thread;
 
-use Note::{Accept, Accepted, Chosen, Prepare, Promise, Propose};
+use Note::{Accept, Accepted, Chosen, Prepare, Promise, Propose, Read};
 use anyhow::{Result, ensure};
 use dimex::history::Specification;
 use dimex::{AnyAlgorithm, Bounds, Caller, Outbox, Property, Protocol, Verdict};
@@ -19,6 +20,8 @@ type Proposal = (Ballot, u8);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Note {
     Propose(u8),
+    /// It is answered once a value is chosen.
+    Read,
     Prepare(Ballot),
     Promise(Option<Proposal>),
     Accept(Proposal),
@@ -29,6 +32,7 @@ enum Note {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 struct Node {
     servers: usize,
+    is_asked: bool,
     promised: Ballot,
     accepted: Option<Proposal>,
     /// What its client has proposed, or else the highest proposal in its promises.
@@ -45,9 +49,11 @@ impl Node {
             (me as Ballot + 1, self.servers + me, self.servers / 2 + 1);
         let peers = (0..self.servers).filter(|&peer| peer != me);
         match (note, self.chosen) {
-            (Propose(_), Some(value)) => send(client, Chosen(value)),
+            (Propose(_) | Read, Some(value)) => send(client, Chosen(value)),
             (_, Some(_)) => {}
+            (Read, _) => self.is_asked = true,
             (Propose(value), _) => {
+                self.is_asked = true;
                 self.proposal = self.accepted.max(Some((0, value)));
                 if ballot > self.promised {
                     (self.promised, self.promises) = (ballot, 1);
@@ -78,7 +84,9 @@ impl Node {
             }
             (Chosen(value), _) => {
                 self.chosen = Some(value);
-                self.proposal.inspect(|_| send(client, Chosen(value)));
+                if self.is_asked {
+                    send(client, Chosen(value));
+                }
             }
             _ => {}
         }
@@ -91,7 +99,7 @@ struct Decree(Option<u8>);
 
 impl Specification<Note> for Decree {
     fn apply(&mut self, operation: &Note) -> Note {
-        let Propose(value) = *operation else { unreachable!("there is no other operation") };
+        let Propose(value) = *operation else { return Chosen(self.0.unwrap_or(0)) };
         Chosen(*self.0.get_or_insert(value))
     }
 }
@@ -123,12 +131,15 @@ impl dimex::Actor for Node {
     }
 }
 
-/// It also checks that every call is answered.
+fn operation_of(client: usize) -> Note {
+    if client < 2 { Propose(client as u8 + 1) } else { Read }
+}
+
 pub fn states_in_dimex(servers: usize, clients: usize) -> Result<u64> {
     let paxos = Protocol::new("paxos", move |_, _| Node { servers, ..Node::default() })
-        .operations(move |me, _| Vec::from_iter((me >= servers).then_some(Propose(me as u8))));
+        .operations(move |me, _| Vec::from_iter(me.checked_sub(servers).map(operation_of)));
     let check = AnyAlgorithm::from(paxos)
-        .check(&Bounds::new().processes(servers + clients).reorder(true))?;
+        .check(&Bounds::new().processes(servers + clients).reorder(true).safety(true))?;
     ensure!(check.verdict == Verdict::Ok && check.caveats.is_empty(), "dimex has found {check:?}");
     Ok(check.states)
 }
@@ -142,7 +153,7 @@ impl SequentialSpec for Decree {
     }
 }
 
-/// With so many servers. A client's proposal is a timer, which fires at any moment.
+/// With so many servers. A client's call is a timer, which fires at any moment.
 struct Process(usize);
 
 impl stateright::actor::Actor for Process {
@@ -169,7 +180,7 @@ impl stateright::actor::Actor for Process {
 
     fn on_timeout(&self, id: Id, _state: &mut Cow<Node>, _timer: &(), o: &mut Out<Self>) {
         let me = usize::from(id);
-        o.send((me - self.0).into(), Propose(me as u8));
+        o.send((me - self.0).into(), operation_of(me - self.0));
     }
 }
 
