@@ -10,7 +10,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::fingerprint::{local_key, message_key, scramble};
 use super::limits::Limits;
-use super::orbits::Orbits;
+use super::symmetry::Orbits;
 use super::tables::{
     Details, Facts, Link, LocalId, MessageId, Miss, Shared, Tables, Transition, TransitionId, pair,
 };

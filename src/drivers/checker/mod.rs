@@ -8,6 +8,8 @@ mod locals;
 mod model;
 mod orbits;
 mod rebase;
+mod renamings;
+mod symmetry;
 mod tables;
 mod timer_lengths;
 

@@ -3,51 +3,15 @@
 //! Each transition is worked out under every renaming too, and must come to the renamed result. So for the
 //! handlers the claim is proved, as far as the search goes.
 
-use super::canonical::{Images, Renamings};
 use super::locals::{Local, Locals};
+use super::renamings::{Images, Renamings};
+use super::symmetry::{Orbits, wrong_symmetry};
 use super::tables::{LocalId, MessageId, Shared, TransitionId};
-use crate::actor::history::{Entry, History};
-use crate::actor::{BoxedMessage, Caller, Message, ProcessId, Renaming};
-use crate::drivers::handler::Call;
-use crate::drivers::spec::{AnySymmetry, Spec};
+use crate::actor::history::History;
+use crate::actor::{Message, ProcessId, Renaming};
+use crate::drivers::spec::Spec;
 use crate::error::{Error, Result, require};
 use crate::trace::Step;
-
-pub(super) struct Orbits {
-    spec: Spec,
-    symmetry: AnySymmetry,
-    /// So many transitions have been held against their images.
-    tested: usize,
-}
-
-impl Orbits {
-    fn message(&self, message: BoxedMessage, swap: Renaming) -> Result<BoxedMessage> {
-        self.call(|| (self.symmetry.message)(message, swap))
-    }
-
-    fn entry(&self, entry: &Entry<BoxedMessage>, swap: Renaming) -> Result<Entry<BoxedMessage>> {
-        let caller = Caller { process: swap.of(entry.caller().process), ..entry.caller() };
-        Ok(match entry.clone() {
-            Entry::Invoke(_, operation) => Entry::Invoke(caller, self.message(operation, swap)?),
-            Entry::Return(_, answer) => Entry::Return(caller, self.message(answer, swap)?),
-            Entry::Lose(_) => Entry::Lose(caller),
-        })
-    }
-
-    fn call<T>(&self, rename: impl FnOnce() -> T) -> Result<T> {
-        Call::Method("symmetry", 0).run(|| self.spec.call("symmetry", rename))
-    }
-}
-
-pub(super) fn wrong_symmetry(spec: &Spec, swap: impl Into<Option<Renaming>>, how: &str) -> Error {
-    let which = swap.into().map(|Renaming(one, other)| format!("processes {one} and {other}"));
-    let which = which.unwrap_or("some processes".to_owned());
-    Error::Invalid(format!(
-        "{which} of {} are not interchangeable: {how}. Rename every id in states and \
-         messages, or leave these out of its symmetry",
-        spec.name
-    ))
-}
 
 impl Locals {
     pub(super) fn use_symmetry(&mut self, spec: &Spec) -> Result<()> {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::fingerprint::scramble;
 use super::model::Model;
-use super::orbits::wrong_symmetry;
+use super::symmetry::wrong_symmetry;
 use super::tables::State;
 use crate::actor::Verdict;
 use crate::drivers::machine::StateMachine;

@@ -12,7 +12,7 @@ use std::ops::Range;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::canonical::Renamings;
+use super::renamings::Renamings;
 use crate::actor::{Phase, Timer};
 use crate::drivers::choices::{Budget, Budgets};
 use crate::drivers::network::Time;
