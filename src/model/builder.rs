@@ -12,7 +12,7 @@ use std::{env, fs, thread};
 
 use super::MAX_THREADS;
 use super::explain::{Cast, repair, simplify, tell};
-use super::exploration::{Bound, Coverage, Exploration};
+use super::exploration::{Bound, Coverage, Exploration, SAMPLES_OF_WAITS};
 use super::graph::{Limits, Site};
 use super::hammer::{Tally, hammer};
 use super::runtime::{Cause, Evidence, Lesson, Model, Rules};
@@ -198,6 +198,7 @@ impl Builder {
             upgrades: Vec::new(),
             contended_counts: Vec::new(),
             most_rounds: Rules::FIRST_MOST_ROUNDS,
+            prolongs_waits: false,
             long_loops: BTreeMap::new(),
         }
     }
@@ -252,16 +253,27 @@ impl Builder {
             deadline: self.max_duration.and_then(|it| Instant::now().checked_add(it)),
             ..Plan::new(sampled.unwrap_or(unsampled))
         };
-        let (end, tally) = plan.search(worker, &mut rules);
+        let (mut end, tally) = plan.search(worker, &mut rules);
+        // A thread may count its rounds where the search cannot see it, and act on that later.
+        let wait =
+            tally.wait.filter(|_| self.coverage(&end, &tally, &rules) == Coverage::Exhaustive);
+        let long_waits = Strategy::Sampled { executions: SAMPLES_OF_WAITS, seed: self.seed };
+        let mut strategy = plan.strategy;
+        rules.prolongs_waits = wait.is_some();
+        if wait.is_some()
+            && let (failed @ End::Failed(_), _) = Plan::new(long_waits).search(worker, &mut rules)
+        {
+            (end, strategy) = (failed, long_waits);
+        }
         let coverage = self.coverage(&end, &tally, &rules);
         let mut exploration = Exploration::new(tally.executions, coverage);
-        exploration.abandoned = tally.abandoned;
+        (exploration.abandoned, exploration.wait) = (tally.abandoned, wait);
         match end {
             End::Failed(found) => {
                 let simple = simplify(worker, &rules, *found);
                 *status.failure.lock() = Some(simple.clone());
                 let mut failure = tell(&simple, self.cast);
-                failure.notes.extend(repair(worker, &rules, plan.strategy, &simple));
+                failure.notes.extend(repair(worker, &rules, strategy, &simple));
                 exploration.failure = Some(failure);
             }
             _ => exploration.is_blind = !tally.shares && tally.executions > 0,

@@ -4,7 +4,11 @@ use std::fmt;
 use std::panic::Location;
 
 use super::hammer::Tally;
+use super::runtime::Rules;
 use crate::render::threads::{Failure, FailureKind};
+
+/// So many random executions follow an exhaustive search that has met a wait.
+pub(super) const SAMPLES_OF_WAITS: usize = 256;
 
 /// The result of a search. It displays as the story of the failure, or else as what was covered.
 #[derive(Clone, Debug)]
@@ -22,6 +26,9 @@ pub struct Exploration {
     /// True if no two threads used the same atomic, lock, cell or channel of dimex's. Whatever else
     /// they share, the search has not seen.
     pub is_blind: bool,
+    /// A loop that an exhaustive search took for a wait. That has no end of executions, which differ in
+    /// how often it goes round in vain. Those with more than one such round were only sampled.
+    pub wait: Option<&'static Location<'static>>,
     /// How it fared on real threads, if [`hammer`](super::Builder#structfield.hammer) was set.
     pub hammered: Option<Tally>,
 }
@@ -65,7 +72,15 @@ pub enum Bound {
 
 impl Exploration {
     pub(super) fn new(executions: usize, coverage: Coverage) -> Self {
-        Self { executions, abandoned: 0, coverage, failure: None, is_blind: false, hammered: None }
+        Self {
+            executions,
+            abandoned: 0,
+            coverage,
+            failure: None,
+            is_blind: false,
+            wait: None,
+            hammered: None,
+        }
     }
 
     fn write_pass(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -74,7 +89,15 @@ impl Exploration {
             executions => format!("{executions} executions passed"),
         };
         match self.coverage {
-            Coverage::Exhaustive => write!(f, "exhaustive: {passed}, and there is no other"),
+            Coverage::Exhaustive => match self.wait {
+                None => write!(f, "exhaustive: {passed}, and there is no other"),
+                Some(site) => write!(
+                    f,
+                    "exhaustive: {passed}, and the others differ only in how long a loop waits, as at \
+                     {site}; {SAMPLES_OF_WAITS} samples of those passed, with waits of up to {} rounds",
+                    Rules::FIRST_MOST_ROUNDS
+                ),
+            },
             Coverage::Sampled { seed } => {
                 write!(f, "sampled: {passed}, at random from seed {seed}")
             }

@@ -70,6 +70,63 @@ fn a_loop_that_gives_up_gets_to_give_up_and_to_succeed_at_each_try() {
 }
 
 #[test]
+fn a_loop_that_was_endless_once_may_give_up_on_what_came_through_a_lock_a_join_or_a_cell() {
+    let sources: [fn() -> bool; 3] = [
+        || {
+            let lock = Mutex::new(false);
+            both(|| *lock.lock().unwrap() = true, || *lock.lock().unwrap() = false);
+            *lock.lock().unwrap()
+        },
+        || {
+            let flag = AtomicBool::new(false);
+            both(|| flag.store(true, SeqCst), || flag.load(SeqCst)).1
+        },
+        || {
+            let (flag, cell) = (AtomicBool::new(false), dimex::cell::Cell::new(false));
+            let shared = std::rc::Rc::new((flag, cell));
+            let theirs = std::rc::Rc::clone(&shared);
+            let copier = dimex::thread::spawn(move || theirs.1.set(theirs.0.load(SeqCst)));
+            shared.0.store(true, SeqCst);
+            copier.join().unwrap();
+            shared.1.get()
+        },
+    ];
+    for (source, flip) in sources.into_iter().flat_map(|it| [(it, false), (it, true)]) {
+        let exploration = crate::explore(move || {
+            let (is_patient, done) = (source() ^ flip, AtomicBool::new(false));
+            let wait = || {
+                (0..).take_while(|_| !done.load(Acquire)).for_each(|n| assert!(is_patient || n < 5))
+            };
+            both(|| done.store(true, Release), wait);
+        });
+        // The search itself finds it, before any sample of a wait.
+        assert!(exploration.failure.is_some() && exploration.wait.is_none(), "{exploration}");
+    }
+}
+
+#[test]
+fn a_slow_path_after_a_long_wait_is_tried_and_a_pass_names_the_wait() {
+    let model = |fenced_below| {
+        crate::explore(move || {
+            let (ready, data) = (AtomicBool::new(false), AtomicUsize::new(0));
+            let read = || {
+                let waits = (0..).take_while(|_| !ready.load(Relaxed)).inspect(|_| spin_loop());
+                if waits.count() < fenced_below {
+                    dimex::sync::atomic::fence(Acquire);
+                }
+                assert_eq!(data.load(Relaxed), 1);
+            };
+            both(|| (data.store(1, Relaxed), ready.store(true, Release)), read);
+        })
+    };
+    for rounds in [2, 10, 100] {
+        assert!(model(rounds).failure.is_some(), "after {rounds} rounds");
+    }
+    let pass = model(usize::MAX);
+    assert!(pass.failure.is_none() && pass.to_string().contains("waits.rs"), "{pass}");
+}
+
+#[test]
 fn a_loop_that_watches_a_clock_is_a_wait_and_the_pass_says_so() {
     // As with a deadline, the number of tries differs from run to run.
     let clock = std::sync::atomic::AtomicUsize::new(50);

@@ -118,6 +118,7 @@ fn data_race(
         let is_link = events[*from].is_in(&write.causes)
             && read.is_in(&events[*to].causes)
             && !write.is_in(&events[*to].happened)
+            && write.thread != read.thread
             && read.request.words.is_none();
         let steps = is_link
             .then(|| story.number(Moment::Event(source)).zip(story.number(Moment::Event(id))))??;

@@ -30,7 +30,7 @@ pub(crate) struct Workspace {
 }
 
 pub(crate) struct Execution<'a> {
-    pub(super) rules: &'a Rules,
+    pub(crate) rules: &'a Rules,
     pub(super) workspace: &'a mut Workspace,
     pub(super) threads: Vec<Thread>,
     pub(super) notes: Vec<Note>,
@@ -47,6 +47,8 @@ pub(crate) struct Findings {
     pub(crate) lesson: Option<Lesson>,
     /// A loop that changes shared data was taken for a wait.
     pub(crate) cut_loop: Option<Site>,
+    /// Some loop was taken for a wait.
+    pub(crate) wait: Option<Site>,
     pub(crate) has_skipped: bool,
 }
 

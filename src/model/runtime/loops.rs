@@ -53,6 +53,8 @@ struct Entry {
     outcome: u64,
     value: Option<u64>,
     reads_own_write: bool,
+    /// The thread's [digest](Loops::digest) after it.
+    digest: u64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -63,6 +65,8 @@ struct HiddenData {
     before: u64,
     changes: u64,
     has_uncounted_writes: bool,
+    /// For a cell, the digest of its latest writer.
+    content: u64,
 }
 
 /// What a request has in common with its twin in the next round.
@@ -70,6 +74,7 @@ fn shape(request: &Request) -> u64 {
     FxBuildHasher.hash_one((
         request.signature(),
         request.word.id,
+        request.order,
         request.section == Some(Section::Enters),
     ))
 }
@@ -88,7 +93,8 @@ impl Loops {
         self.endless_after.clear();
     }
 
-    /// Stands for all that the thread has done and learnt, and so for its own variables.
+    /// Stands for all that the thread has done and learnt, and so for its own variables. Data that we
+    /// cannot see counts by the digest of the thread that wrote it.
     pub(super) fn digest(&self, thread: ThreadId) -> u64 {
         self.threads[thread].digest
     }
@@ -117,26 +123,27 @@ impl Loops {
         if let Some(Section::Leaves { has_written }) = section {
             self.change(event, word, has_written);
         }
+        let source = event.source.map(|id| &graph.events()[id]);
+        // An address differs from run to run, and a lock's word says nothing of the data behind it.
+        let is_plain = event.request.words.is_none() && event.read < Some(u32::MAX.into());
+        let learnt = match event.request.op {
+            Op::JoinAll => Some(self.digest_of_all()),
+            _ if is_plain => event.read,
+            _ => source.map(|it| self.threads[it.thread].entries[it.count as usize - 1].digest),
+        };
         let history = self.history(event.thread);
         let cells_seen = std::mem::take(&mut history.cells_seen);
         let chosen = if event.request.is_access() { 0 } else { event.answer() };
-        let source = event.source.map(|id| &graph.events()[id]);
-        let entry = Entry {
+        let outcome = FxBuildHasher.hash_one((news, cells_seen, chosen, event.written.is_some()));
+        history.digest =
+            FxBuildHasher.hash_one((history.digest, event.request.signature(), outcome, learnt));
+        history.entries.push(Entry {
             shape: shape(&event.request),
-            outcome: FxBuildHasher.hash_one((news, cells_seen, chosen, event.written.is_some())),
+            outcome,
             value: event.read,
             reads_own_write: source.is_some_and(|write| write.thread == event.thread),
-        };
-        // An address differs from run to run, and a lock's word says nothing of the data behind it.
-        let is_plain = section.is_none() && event.read < Some(u32::MAX.into());
-        let learnt = if is_plain { event.read } else { source.map(|it| it.count.into()) };
-        history.digest = FxBuildHasher.hash_one((
-            history.digest,
-            event.request.signature(),
-            entry.outcome,
-            learnt,
-        ));
-        history.entries.push(entry);
+            digest: history.digest,
+        });
         if matches!(event.request.op, Op::Wait | Op::Spawn) {
             history.since = history.entries.len();
         }
@@ -154,6 +161,12 @@ impl Loops {
             if access.writes {
                 self.change(latest, access.word, true);
             }
+        }
+        let content = self.hidden_data(access.word).content;
+        let digest = &mut self.history(thread).digest;
+        *digest = FxBuildHasher.hash_one((*digest, content));
+        if access.writes {
+            self.hidden_data(access.word).content = self.digest(thread);
         }
     }
 
@@ -222,16 +235,20 @@ impl Loops {
             || has_written && *made <= MOST_NEWS_FROM_A_WAIT
             || has_written && *made <= MOST_NEWS && !self.endless.contains(&signature);
         let before = self.news(thread, word);
-        if self.hidden.len() <= word.id {
-            self.hidden.resize(word.id + 1, HiddenData::default());
-        }
-        let data = &mut self.hidden[word.id];
+        let data = self.hidden_data(word);
         if counts {
             data.changes += 1;
             (data.latest, data.before) = (Some((thread, data.changes)), before);
         } else {
             data.has_uncounted_writes |= has_written;
         }
+    }
+
+    fn hidden_data(&mut self, word: Word) -> &mut HiddenData {
+        if self.hidden.len() <= word.id {
+            self.hidden.resize(word.id + 1, HiddenData::default());
+        }
+        &mut self.hidden[word.id]
     }
 
     fn history(&mut self, thread: ThreadId) -> &mut History {

@@ -24,6 +24,8 @@ pub(crate) struct Rules {
     pub(crate) contended_counts: Vec<Site>,
     /// A loop that repeats itself so often is taken for endless.
     pub(crate) most_rounds: usize,
+    /// Whether samples are drawn for the sake of long waits.
+    pub(crate) prolongs_waits: bool,
     /// By a signature of the loop's round.
     pub(crate) long_loops: BTreeMap<u32, LoopLimit>,
 }

@@ -53,6 +53,7 @@ pub(crate) struct Tally {
     pub(crate) executions: usize,
     pub(crate) abandoned: usize,
     pub(crate) cut_loop: Option<Site>,
+    pub(crate) wait: Option<Site>,
     pub(crate) has_skipped: bool,
     pub(crate) shares: bool,
 }
@@ -164,6 +165,7 @@ impl Search<'_> {
         let tally = &mut part.tally;
         *if is_abandoned { &mut tally.abandoned } else { &mut tally.executions } += 1;
         tally.cut_loop = tally.cut_loop.or(findings.cut_loop);
+        tally.wait = tally.wait.or(findings.wait);
         tally.has_skipped |= findings.has_skipped;
         tally.shares |= shares;
         part.running -= 1;

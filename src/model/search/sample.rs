@@ -30,7 +30,9 @@ pub(super) fn run(execution: &mut Execution<'_>, seed: u64, number: u64) -> Prog
     let switch_odds = *SWITCH_ODDS.choose(&mut random).expect("there are some");
     let switches = Bernoulli::new(switch_odds).expect("the odds are at most 1");
     let stale_odds = *STALE_ODDS.choose(&mut random).expect("there are some");
-    let (demotes, is_thorough) = (random.random(), random.random_ratio(1, THOROUGH_ODDS));
+    let prolongs = execution.rules.prolongs_waits && random.random_ratio(3, 4);
+    let (demotes, is_thorough) =
+        (random.random(), prolongs || random.random_ratio(1, THOROUGH_ODDS));
     let mut priorities: SmallVec<[i64; 8]> = SmallVec::new();
     let (mut lowest, mut is_sequential) = (0, true);
     let mut stays: Option<ThreadId> = None;
@@ -48,7 +50,9 @@ pub(super) fn run(execution: &mut Execution<'_>, seed: u64, number: u64) -> Prog
         let is_plain = is_sequential && request.words.is_none() && !request.fails_weakly();
         // The user's own atomics unblock nobody.
         stays = request.words.is_none().then_some(thread);
-        if random.next_u32().is_multiple_of(LOOP_ODDS) && execution.round(thread).is_some() {
+        if (prolongs || random.next_u32().is_multiple_of(LOOP_ODDS))
+            && execution.round(thread).is_some()
+        {
             execution.follow_loop(thread, is_thorough)?;
         } else {
             let choice = match is_plain {
