@@ -1,6 +1,6 @@
 //! What users claim of their protocols.
 
-use super::history::{History, HistoryJudge, HistoryRule, Specification};
+use super::history::{History, HistoryJudge, HistoryRule, Progress, Specification};
 use super::{Message, ProcessId, Snapshot, World};
 
 type Condition<S, M> = fn(&World<'_, S, M>) -> bool;
@@ -37,7 +37,7 @@ pub(crate) enum Claim<Condition, Rule> {
 
 /// A [`HistoryRule`] for any messages.
 pub(crate) struct AnyHistoryRule {
-    pub(crate) judge: Box<dyn Fn() -> Box<dyn HistoryJudge> + Send + Sync>,
+    pub(crate) judge: Box<dyn Fn(Progress) -> Box<dyn HistoryJudge> + Send + Sync>,
     /// Whether it asks for an order of the calls, which fewer answers can only make easier.
     pub(crate) asks_for_order: bool,
 }
@@ -119,7 +119,7 @@ impl<S: 'static, M: Message> Property<S, M> {
             Claim::Constraint(condition) => Claim::Constraint(erase(condition)),
             Claim::History(rule) => Claim::History(AnyHistoryRule {
                 asks_for_order: matches!(rule, HistoryRule::Order(_)),
-                judge: Box::new(move || rule.clone().judge()),
+                judge: Box::new(move |progress| rule.clone().judge(progress)),
             }),
         };
         let unique = self.unique.map(|Unique { kind, has }| {

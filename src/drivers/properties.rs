@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::boxed::Boxed;
-use super::handler::Call;
+use super::handler::{Call, show_progress};
 use super::node::Node;
 use crate::actor::history::{Entry, History, HistoryJudge};
 use crate::actor::{AnyHistoryRule, AnyProperty, BoxedMessage, Caller, Claim, ProcessId, Snapshot};
@@ -195,7 +195,7 @@ fn ask<T>(name: &'static str, question: impl FnOnce() -> T) -> Result<T> {
 }
 
 fn holds(rule: &AnyHistoryRule, history: &History<BoxedMessage>) -> Option<bool> {
-    let mut judge = (rule.judge)();
+    let mut judge = (rule.judge)(show_progress);
     history.passes(|entry| judge.follow(entry))
 }
 
@@ -256,7 +256,9 @@ impl Judge {
             if bit & self.focus & !settled == 0 {
                 continue;
             }
-            match ask(name, || judge.get_or_insert_with(&rule.judge).follow(entry.clone()))? {
+            match ask(name, || {
+                judge.get_or_insert_with(|| (rule.judge)(show_progress)).follow(entry.clone())
+            })? {
                 Some(true) => {}
                 Some(false) => {
                     self.broken.push((bit, steps));

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::linearizable::Linearizer;
 use super::sequential::Sequencer;
 use super::{Entry, History, Specification};
-use crate::actor::{BoxedMessage, Caller, Message};
+use crate::actor::{BoxedMessage, Caller, Constant, Message};
 
 pub(crate) trait HistoryJudge: Send {
     /// Whether the property holds with this entry too. `None` if that is too hard to tell.
@@ -27,27 +27,50 @@ impl Clone for Box<dyn HistoryJudge> {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum HistoryRule<M> {
     /// That there is an order of its calls.
-    Order(fn() -> Box<dyn HistoryJudge>),
+    Order(fn(Progress) -> Box<dyn HistoryJudge>),
     Condition(fn(&History<M>) -> bool),
 }
 
 impl<M: Message> HistoryRule<M> {
     pub(crate) fn linearizable<S: Specification<M> + Default>() -> Self {
-        Self::Order(|| erase(Linearizer::new(S::default()), Linearizer::<S, M>::follow))
+        Self::Order(|progress| {
+            erase(
+                Linearizer::new(Reporting(S::default(), Constant(progress))),
+                Linearizer::<_, M>::follow,
+            )
+        })
     }
 
     pub(crate) fn sequential<S: Specification<M> + Default>() -> Self {
-        Self::Order(|| erase(Sequencer::new(S::default()), Sequencer::<S, M>::follow))
+        Self::Order(|progress| {
+            erase(
+                Sequencer::new(Reporting(S::default(), Constant(progress))),
+                Sequencer::<_, M>::follow,
+            )
+        })
     }
 
-    pub(crate) fn judge(self) -> Box<dyn HistoryJudge> {
+    pub(crate) fn judge(self, progress: Progress) -> Box<dyn HistoryJudge> {
         match self {
-            Self::Order(new) => new(),
+            Self::Order(new) => new(progress),
             Self::Condition(holds) => erase((History::new(), holds), |(history, holds), entry| {
                 history.push(entry);
                 Some(holds(history))
             }),
         }
+    }
+}
+
+/// Is called for each try of a search, so that a long one is not taken for user's code that hangs.
+pub(crate) type Progress = fn();
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Reporting<S>(S, Constant<Progress>);
+
+impl<M, S: Specification<M>> Specification<M> for Reporting<S> {
+    fn apply(&mut self, operation: &M) -> M {
+        self.1.0();
+        self.0.apply(operation)
     }
 }
 

@@ -28,6 +28,6 @@ mod specification;
 
 pub(crate) use calls::Entry;
 pub use calls::{Call, History};
-pub(crate) use judge::{HistoryJudge, HistoryRule};
+pub(crate) use judge::{HistoryJudge, HistoryRule, Progress};
 pub use register::{Register, RegisterMessage};
 pub use specification::Specification;
