@@ -80,6 +80,14 @@ fn a_constraint_ends_the_search_and_is_named() {
 }
 
 #[test]
+fn a_constraint_that_is_false_at_the_start_is_no_pass() {
+    let beyond =
+        Protocol::new("beyond", |_, _| Bidder::<5> { term: 9, last: None, broken_at: None });
+    let error = AnyAlgorithm::from(beyond).check(&two()).unwrap_err();
+    assert!(error.to_string().contains("`small terms` is false at the start"), "{error}");
+}
+
+#[test]
 fn a_depth_ends_it_after_just_so_many_steps() {
     let deep = |steps| check(bidders::<UNBOUNDED>(None, Some(9)), two().depth(steps));
     assert_eq!(

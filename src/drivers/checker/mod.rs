@@ -209,6 +209,15 @@ impl Checker {
         is_whole: bool,
     ) -> Result<Check> {
         let (properties, cut_by) = (self.model.properties.clone(), self.cut_by());
+        if let Some(name) = properties
+            .first(self.model.exceeded)
+            .filter(|_| is_whole && states == 1 && matches!(end, End::Exhausted))
+        {
+            return Err(Error::Invalid(format!(
+                "the constraint `{}` is false at the start, so nothing can be checked; make it true of the states to search",
+                name.escape_debug()
+            )));
+        }
         let too_hard = properties.first(self.model.locals.undecided & !self.model.bounds.ignored);
         let unseen = properties
             .first(properties.sometimes() & !self.safety.witnessed & !self.model.bounds.ignored)
