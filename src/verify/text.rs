@@ -49,7 +49,7 @@ impl ReportCard {
             (self.has_no_property, "it states no property, so only its handlers were checked"),
             (
                 self.properties.iter().all(|finding| finding.proved.is_empty()),
-                "it was only sampled, since no system was small enough for a proof",
+                "it was only sampled, since no proof of even a small system ended in time",
             ),
             (
                 self.long_runs.last().is_some_and(|run| run.cut_short),
