@@ -1,5 +1,6 @@
 //! Code that never returns is named after the patience, wherever it runs.
 
+use std::sync::Barrier;
 use std::thread;
 
 use dimex::commit::{self, Participant};
@@ -16,6 +17,10 @@ const RECEIVE: u8 = 1;
 const RELEASE: u8 = 2;
 const PROPERTY: u8 = 3;
 const NOWHERE: u8 = 4;
+/// In `receive`, once it has met the test at `HAS_BEGUN`.
+const RECEIVE_IN_VIEW: u8 = 5;
+
+static HAS_BEGUN: Barrier = Barrier::new(2);
 
 fn hang_if(it_must: bool) {
     if it_must {
@@ -42,6 +47,10 @@ impl<const WHERE: u8> Actor for Sleeper<WHERE> {
         match out.me() {
             0 => out.send(1, note),
             _ if WHERE == NOWHERE => thread::sleep(ms(40)),
+            _ if WHERE == RECEIVE_IN_VIEW => {
+                HAS_BEGUN.wait();
+                hang_if(true);
+            }
             _ => hang_if(WHERE == RECEIVE),
         }
     }
@@ -148,7 +157,13 @@ fn hanging_system() -> System<Sleeper<RECEIVE>> {
 #[test]
 fn so_does_every_call_of_a_system_or_a_cluster_and_a_drop_returns() {
     assert_hung(vec![
-        (IN_RECEIVE, || hanging_system().shutdown().map(drop)),
+        (IN_RECEIVE, || {
+            let system = setup().spawn::<Sleeper<RECEIVE_IN_VIEW>>()?;
+            system.send(0, Note::Grant)?;
+            // A shutdown that came sooner would leave the message unhandled, and meet no hang.
+            HAS_BEGUN.wait();
+            system.shutdown().map(drop)
+        }),
         (IN_RECEIVE, || hanging_system().wait_until_quiet()),
         (IN_RECEIVE, || hanging_system().state(1).map(drop)),
         (IN_RECEIVE, || hanging_system().inject(Fault::crash(1))),
