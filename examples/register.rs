@@ -85,7 +85,8 @@ impl<R: Rule> Replica<R> {
 }
 
 impl<R: Rule> Actor for Replica<R> {
-    const SURVIVES: &'static [FaultKind] = &[FaultKind::Crash, FaultKind::Duplication];
+    const SURVIVES: &'static [FaultKind] =
+        &[FaultKind::Crash, FaultKind::Duplication, FaultKind::Reordering];
     const CALLS_AT_ONCE: usize = 1;
     type Message = Note;
 

@@ -13,4 +13,6 @@ pub enum FaultKind {
     Crash,
     /// One process crashes, and then restarts with what it has kept on stable storage.
     Restart,
+    /// A message overtakes an earlier one on the same link.
+    Reordering,
 }

@@ -48,7 +48,7 @@ pub struct ReportCard {
 pub struct Finding {
     /// What it is about.
     pub name: &'static str,
-    /// The fault that it is about, if it is one of [`ReportCard::faults`].
+    /// The fault that it is about, if it is one of [`ReportCard::faults`], or reordering that is claimed.
     pub fault: Option<FaultKind>,
     /// `Ok` if it held as far as the next two say, and `Inconclusive` if it is not established.
     pub verdict: Verdict,

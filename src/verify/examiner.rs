@@ -9,9 +9,9 @@ use super::card::{Extent, ReportCard};
 use super::causal_order::CausalOrder;
 use super::effort::Effort;
 use super::findings::{Findings, Topic};
-use super::hazard::{Hazard, Stage};
+use super::hazard::Stage;
 
-use crate::actor::Verdict;
+use crate::actor::{FaultKind, Verdict};
 use crate::catalogue::{AnyAlgorithm, Kind};
 use crate::drivers::bounds::Bounds;
 use crate::drivers::quota::Quota;
@@ -100,8 +100,8 @@ impl<'a> Examiner<'a> {
         if self.is_lock() {
             self.climb(Stage::Unbounded, &round.part(UNBOUNDED))?;
         }
-        self.climb(Stage::Under(Hazard::Reordering), &round.part(REORDERING))?;
-        for fault in Hazard::faults(self.spec()) {
+        self.climb(Stage::Under(FaultKind::Reordering), &round.part(REORDERING))?;
+        for fault in FaultKind::faults(self.spec()) {
             self.climb(Stage::Under(fault), &round.part(ONE_FAULT))?;
         }
         self.try_to_stall(&round.part(STALLING))?;

@@ -2,8 +2,7 @@
 
 use super::card::{Extent, Finding, gravest};
 use super::effort::MOST_PROCESSES;
-use super::hazard::Hazard;
-use crate::actor::Verdict;
+use crate::actor::{FaultKind, Verdict};
 use crate::catalogue::{AnyAlgorithm, Kind};
 use crate::drivers::properties::{Properties, PropertySet};
 use crate::drivers::sampler::{Passed, Waits};
@@ -29,7 +28,7 @@ pub(super) enum Topic {
     Sometimes,
     LeadsTo,
     /// All of the above but starvation, with something worse than FIFO links and no faults.
-    Under(Hazard),
+    Under(FaultKind),
     Rebase,
 }
 
@@ -118,10 +117,10 @@ impl Findings {
             topics.extend(properties.names(set).map(|name| (topic, name)));
         }
         topics.extend([(Handlers, "handlers"), (Topic::Rebase, "rebase")]);
-        let hazards = Hazard::faults(spec).into_iter().chain([Hazard::Reordering]);
+        let hazards = FaultKind::faults(spec).into_iter().chain([FaultKind::Reordering]);
         topics.extend(hazards.map(|hazard| (Topic::Under(hazard), hazard.name())));
         let line = |(topic, name)| match topic {
-            Topic::Under(Hazard::Fault(fault)) => {
+            Topic::Under(fault) if fault != FaultKind::Reordering || fault.is_claimed(spec) => {
                 (topic, Finding { fault: Some(fault), ..Finding::new(name) })
             }
             _ => (topic, Finding::new(name)),
@@ -217,14 +216,14 @@ impl Findings {
     pub(super) fn fail(
         &mut self,
         failure: Failure,
-        hazard: Option<Hazard>,
+        hazard: Option<FaultKind>,
         extent: Extent,
         repeat: String,
     ) {
         let property = failure.trace.as_ref().and_then(Trace::property);
         let is_its_line = |(topic, line): &&mut (Topic, Finding)| match (failure.verdict, hazard) {
             // Code may assume FIFO links and no faults, even in an assertion, but never be impure.
-            (Verdict::Impure, _) | (Verdict::Hung, Some(Hazard::Reordering)) => {
+            (Verdict::Impure, _) | (Verdict::Hung, Some(FaultKind::Reordering)) => {
                 *topic == Topic::Handlers
             }
             (_, Some(hazard)) => *topic == Topic::Under(hazard),
@@ -275,10 +274,12 @@ impl Findings {
         let (mut properties, mut faults, mut reordering, mut rebase) = (vec![], vec![], None, None);
         for (topic, line) in self.lines {
             match topic {
-                Topic::Under(Hazard::Reordering) => reordering = Some(line),
                 Topic::Under(fault) => {
                     properties.extend(fault.is_claimed(self.spec).then(|| line.clone()));
-                    faults.push(line);
+                    match fault {
+                        FaultKind::Reordering => reordering = Some(line),
+                        _ => faults.push(line),
+                    }
                 }
                 Topic::Rebase => rebase = (line.verdict != Verdict::Inconclusive).then_some(line),
                 _ => properties.push(line),

@@ -5,8 +5,8 @@ use super::command;
 use super::effort::MOST_ENTRIES;
 use super::examiner::Examiner;
 use super::findings::{Failure, PROGRESS, SAFETY, Topic};
-use super::hazard::{Hazard, Stage};
-use crate::actor::Verdict;
+use super::hazard::Stage;
+use crate::actor::{FaultKind, Verdict};
 use crate::drivers::checker::{self, Check};
 use crate::drivers::quota::Quota;
 use crate::error::{Error, Result, require};
@@ -45,7 +45,7 @@ impl Examiner<'_> {
         Ok(())
     }
 
-    pub(super) fn is_open_under(&self, hazard: Hazard) -> bool {
+    pub(super) fn is_open_under(&self, hazard: FaultKind) -> bool {
         self.is_open() && !self.findings.has_failed(&[Topic::Under(hazard)])
     }
 

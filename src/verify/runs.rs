@@ -9,7 +9,6 @@ use super::command;
 use super::effort::MOST_ENTRIES;
 use super::examiner::Examiner;
 use super::findings::{Failure, PROGRESS, SAFETY, Topic};
-use super::hazard::Hazard;
 use crate::actor::{FaultKind, Verdict};
 use crate::drivers::bounds::Bounds;
 use crate::drivers::quota::Quota;
@@ -40,7 +39,7 @@ pub(super) const FAULTY_MESSAGES: u8 = 3;
 enum Purpose {
     Plain,
     Starve,
-    Under(Hazard),
+    Under(FaultKind),
 }
 
 impl Examiner<'_> {
@@ -64,10 +63,10 @@ impl Examiner<'_> {
     }
 
     pub(super) fn run(&mut self, number: u64, quota: &Quota) -> Result<()> {
-        let faults = Hazard::faults(self.spec());
+        let faults = FaultKind::faults(self.spec());
         let purpose = match number % 10 {
             1 | 6 if self.is_lock() => Purpose::Starve,
-            4 | 9 => Purpose::Under(Hazard::Reordering),
+            4 | 9 => Purpose::Under(FaultKind::Reordering),
             7 => Purpose::Under(faults[(number / 10) as usize % faults.len()]),
             _ => Purpose::Plain,
         };
@@ -151,7 +150,7 @@ impl Examiner<'_> {
     fn run_at_random(
         &mut self,
         number: u64,
-        hazard: Option<Hazard>,
+        hazard: Option<FaultKind>,
         quota: &Quota,
         repeat: String,
     ) -> Result<()> {
@@ -211,7 +210,7 @@ impl Examiner<'_> {
     fn stop(
         &mut self,
         stop: Stop,
-        hazard: Option<Hazard>,
+        hazard: Option<FaultKind>,
         mut extent: Extent,
         repeat: String,
     ) -> Result<()> {
@@ -228,7 +227,7 @@ impl Examiner<'_> {
             ));
         }
         // Shrinking would leave a restart out.
-        if hazard != Some(Hazard::Fault(FaultKind::Restart)) {
+        if hazard != Some(FaultKind::Restart) {
             failure = self.with_fewer_processes(&failure).unwrap_or(failure);
         }
         let processes = failure.trace.as_ref().map_or(extent.processes, |it| it.header().processes);

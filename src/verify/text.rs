@@ -36,7 +36,11 @@ impl ReportCard {
                 command.map(|(program, repeat)| format!("  Repeat it: {program} {repeat}")),
             );
         }
-        let reordering = self.reordering.repeat.as_ref().filter(|_| self.reordering.has_failed());
+        let reordering = self
+            .reordering
+            .repeat
+            .as_ref()
+            .filter(|_| self.reordering.has_failed() && self.reordering.fault.is_none());
         if let Some((program, repeat)) = program.zip(reordering) {
             sections.push(format!("See why it needs FIFO links: {program} {repeat}"));
         }
@@ -177,7 +181,8 @@ impl ReportCard {
             verdict => Some([name, if_not.to_owned(), format!("{verdict} {}", evidence(finding))]),
         };
         let faults = self.unclaimed_faults().filter_map(|it| row(label(it), it, ["yes", "no"]));
-        faults.chain(row("needs FIFO links".to_owned(), &self.reordering, ["no", "yes"])).collect()
+        let order = row("needs FIFO links".to_owned(), &self.reordering, ["no", "yes"]);
+        faults.chain(order.filter(|_| self.reordering.fault.is_none())).collect()
     }
 
     fn order_and_cost(&self) -> Vec<Row> {
@@ -217,6 +222,7 @@ fn fault_name(fault: FaultKind) -> &'static str {
         FaultKind::Duplication => "duplication",
         FaultKind::Crash => "a crash",
         FaultKind::Restart => "a restart",
+        FaultKind::Reordering => "reordering",
     }
 }
 

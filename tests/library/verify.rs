@@ -282,3 +282,41 @@ fn a_lock_that_serves_nobody_is_never_ok_though_its_states_have_no_end() {
     );
     assert!(line(&card, "livelock").failed_at.is_some(), "{card}");
 }
+
+#[test]
+fn a_claim_to_survive_reordering_is_held_to() {
+    #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+    struct Count(u8);
+    crate::support::message!(Count);
+
+    #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+    struct Latest(u8, bool);
+
+    impl dimex::Actor for Latest {
+        const SURVIVES: &'static [dimex::FaultKind] = &[dimex::FaultKind::Reordering];
+        type Message = Count;
+
+        fn new(_me: usize, _processes: usize) -> Self {
+            Self(0, false)
+        }
+
+        fn start(&mut self, out: &mut dimex::Outbox<Count>) {
+            (1..=2).for_each(|count| out.broadcast(Count(count)));
+        }
+
+        fn receive(&mut self, _from: usize, Count(count): Count, _: &mut dimex::Outbox<Count>) {
+            *self = Self(count, self.1 || count < self.0);
+        }
+
+        fn properties() -> Vec<dimex::Property<Self, Count>> {
+            vec![dimex::Property::<Self, _>::always("it rises", |world| {
+                world.states().all(|it| !it.1)
+            })]
+        }
+    }
+
+    let effort = dimex::Effort::new().processes([2]).work(20_000);
+    let card = dimex::AnyAlgorithm::of_actor::<Latest>().verify(&effort).unwrap();
+    assert_eq!(card.verdict, dimex::Verdict::Violated, "{card}");
+    assert!(card.to_string().contains("It claims to survive reordering, but does not"), "{card}");
+}
