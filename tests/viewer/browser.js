@@ -100,3 +100,11 @@ export const paintedTexts = (page) => page.evaluate(() => {
   delete context.fillText;
   return texts;
 });
+
+/** Waits until `condition` holds in the page. Puppeteer's own wait needs `eval`, which the page's policy forbids. */
+export async function until(page, condition, ...values) {
+  const deadline = Date.now() + 30_000;
+  while (!await page.evaluate(condition, ...values)) {
+    assert.ok(Date.now() < deadline, `never true: ${condition}`);
+  }
+}

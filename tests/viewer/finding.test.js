@@ -4,7 +4,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { SEEDED, caption, dimex, enter, linesOf, press, stepOf, textOf, textsOf } from "./browser.js";
+import { SEEDED, caption, dimex, enter, linesOf, press, stepOf, textOf, textsOf, until } from "./browser.js";
 import { view } from "./support.js";
 
 const THIRTEEN = `run maekawa -n 13 --entries 2 ${SEEDED}`;
@@ -56,7 +56,7 @@ test("the list follows the step, scrolls to its end, and takes a click", () => v
   await enter(page, "g", 150);
   assert.match(await textOf(page, "#steps [aria-current]"), /^150\. /);
   await page.$eval("#list", (list) => { list.scrollTop = list.scrollHeight; });
-  await page.waitForFunction(() => document.querySelector("#steps li:last-child").textContent.startsWith("354."), { polling: 20 });
+  await until(page, () => document.querySelector("#steps li:last-child").textContent.startsWith("354."));
   await page.click("#steps li:last-child");
   assert.equal(await stepOf(page), 354);
 }));

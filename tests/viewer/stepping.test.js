@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 
 import {
-  SEEDED, caption, colourAt, dimex, enter, folder, linesOf, paintedTexts, pointOf, press, stepOf, table, textOf, textsOf,
+  SEEDED, caption, colourAt, dimex, enter, folder, linesOf, paintedTexts, pointOf, press, stepOf, table, textOf, textsOf, until,
 } from "./browser.js";
 import { SIX_STEPS, record, view } from "./support.js";
 
@@ -14,7 +14,7 @@ const THIRTEEN = `run maekawa -n 13 --entries 2 ${SEEDED}`;
 const LOSSY = `run central -n 3 --entries 2 --recover --loss 0.2 --duplicate 0.2 ${SEEDED}`;
 
 const isShaded = async (page, { x, y }) => (await colourAt(page, { x, y })).join() === "223,243,228,255";
-const addressBecomes = (page, hash) => page.waitForFunction((hash) => location.hash === hash, { polling: 20 }, hash);
+const addressBecomes = (page, hash) => until(page, (hash) => location.hash === hash, hash);
 
 test("the keys step through a counterexample, with each process's clocks and state", () => view(SIX_STEPS, async (page) => {
   assert.match(await caption(page), /^Step 1 of 6.*process 0 asks for the lock/);
