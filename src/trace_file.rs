@@ -12,8 +12,8 @@ use crate::error::{Error, Result};
 use crate::trace::{Event, EventKind, Header, Inputs, Trace, echo};
 
 const FORMAT: &str = "dimex-trace";
-/// A file gets the oldest version that can say all of its events, so that old readers can open it.
-const NEWEST_VERSION: u64 = 3;
+/// What is written. Each version only adds to the one before, so one reader serves all.
+const VERSION: u64 = 3;
 const MAX_LINE_BYTES: u64 = 1 << 20;
 
 /// The part of the first line that every version has.
@@ -35,9 +35,7 @@ impl Trace {
     /// Writes the trace file.
     pub fn write(&self, writer: impl Write) -> Result<()> {
         let mut writer = BufWriter::new(writer);
-        let oldest = self.header.version();
-        let version = self.events.iter().map(|event| event.version()).fold(oldest, u64::max);
-        write_header(&mut writer, &self.header, version)?;
+        write_header(&mut writer, &self.header)?;
         self.events.iter().try_for_each(|event| write_line(&mut writer, event))?;
         Ok(writer.flush()?)
     }
@@ -80,8 +78,8 @@ impl Trace {
     }
 }
 
-pub(crate) fn write_header(writer: &mut impl Write, header: &Header, version: u64) -> Result<()> {
-    let signature = Signature { format: FORMAT.to_owned(), version };
+pub(crate) fn write_header(writer: &mut impl Write, header: &Header) -> Result<()> {
+    let signature = Signature { format: FORMAT.to_owned(), version: VERSION };
     write_line(writer, &FirstLine { signature, header })
 }
 
@@ -96,9 +94,9 @@ fn read_header(lines: &mut Lines<impl BufRead>) -> Result<Header> {
         return Err(lines.error(FOREIGN));
     }
     let Signature { version, .. } = lines.parse("the header is damaged")?;
-    if !(1..=NEWEST_VERSION).contains(&version) {
+    if !(1..=VERSION).contains(&version) {
         let problem = format!(
-            "the trace has version {version}, and this dimex reads 1 to {NEWEST_VERSION}; upgrade dimex"
+            "the trace has version {version}, and this dimex reads 1 to {VERSION}; upgrade dimex"
         );
         return Err(lines.error(problem));
     }

@@ -29,7 +29,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "FIRST..LAST", value_parser = steps)]
     steps: Option<RangeInclusive<usize>>,
     /// Draw heartbeats, receipts and other control messages even where they lead to nothing
-    #[arg(long, alias = "upkeep")]
+    #[arg(long)]
     control: bool,
 }
 

@@ -80,11 +80,6 @@ impl<'a> Diagram<'a> {
         Self { control, ..self }
     }
 
-    /// Another name for [`control`](Self::control).
-    pub fn upkeep(self, upkeep: bool) -> Self {
-        self.control(upkeep)
-    }
-
     /// Replays the trace with `algorithm`. Every format can then say for whom a process waits and
     /// whom it suspects, and has the algorithm's present wording of its messages. The HTML page also
     /// has each process's state.

@@ -235,20 +235,6 @@ pub enum EventKind {
     Read,
 }
 
-/// The timers that recovery had in version 1. All that it has learnt since begins with another
-/// timer, so a trace without one replays as it always did.
-const FIRST_RECOVERY_TIMERS: [&str; 2] = ["recovery: heartbeat", "recovery: resend"];
-
-impl Event {
-    /// The oldest version of the file format that can say this.
-    pub(crate) fn version(&self) -> u64 {
-        match self.kind {
-            EventKind::Send { to, .. } if to == self.process => 3,
-            ref kind => kind.version(),
-        }
-    }
-}
-
 impl EventKind {
     /// Whether this begins a step. Sends, entries and the like belong to the step before them.
     pub fn is_step(&self) -> bool {
@@ -280,28 +266,6 @@ impl EventKind {
                 Some((*input, message))
             }
             _ => None,
-        }
-    }
-
-    fn version(&self) -> u64 {
-        use Verdict::{Inconclusive, Inconsistent, Ok, Overlap, Stuck};
-        match self {
-            Self::Invoke { .. } | Self::Return { .. } | Self::Withdraw { .. } => 3,
-            Self::Act { .. } | Self::Choose { .. } | Self::Elapse { .. } => 3,
-            Self::Read | Self::Enter { reads: true, .. } => 3,
-            Self::Access { .. } | Self::Note { .. } => 2,
-            Self::Tell { .. } | Self::Enter { shared: true, .. } => 2,
-            Self::Cut(_) | Self::Mend(_) => 2,
-            Self::Lose { cause: LossCause::Cut | LossCause::Overflow, .. } => 2,
-            Self::Timer { name }
-                if name.starts_with("recovery:") && !FIRST_RECOVERY_TIMERS.contains(&&**name) =>
-            {
-                2
-            }
-            Self::End { coverage, .. } if !coverage.is_whole() => 2,
-            Self::End { verdict: Ok | Overlap | Stuck | Inconsistent | Inconclusive, .. } => 1,
-            Self::End { .. } => 2,
-            _ => 1,
         }
     }
 

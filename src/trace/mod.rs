@@ -105,15 +105,6 @@ pub enum Source {
 }
 
 impl Header {
-    /// The oldest version of the file format that can say this.
-    pub(crate) fn version(&self) -> u64 {
-        match self.source {
-            _ if self.message_set || self.timed => 3,
-            Source::Loom => 2,
-            _ => 1,
-        }
-    }
-
     /// That of a run with FIFO links, and no recovery.
     pub(crate) fn new(algorithm: &str, processes: usize, source: Source) -> Self {
         Self {

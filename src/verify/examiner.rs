@@ -8,8 +8,8 @@ use std::time::Duration;
 use super::card::{Extent, ReportCard};
 use super::causal_order::CausalOrder;
 use super::effort::Effort;
+use super::fault_kind::Stage;
 use super::findings::{Findings, Topic};
-use super::hazard::Stage;
 
 use crate::actor::{FaultKind, Verdict};
 use crate::catalogue::{AnyAlgorithm, Kind};

@@ -117,8 +117,8 @@ impl Findings {
             topics.extend(properties.names(set).map(|name| (topic, name)));
         }
         topics.extend([(Handlers, "handlers"), (Topic::Rebase, "rebase")]);
-        let hazards = FaultKind::faults(spec).into_iter().chain([FaultKind::Reordering]);
-        topics.extend(hazards.map(|hazard| (Topic::Under(hazard), hazard.name())));
+        let fault_kinds = FaultKind::faults(spec).into_iter().chain([FaultKind::Reordering]);
+        topics.extend(fault_kinds.map(|fault_kind| (Topic::Under(fault_kind), fault_kind.name())));
         let line = |(topic, name)| match topic {
             Topic::Under(fault) if fault != FaultKind::Reordering || fault.is_claimed(spec) => {
                 (topic, Finding { fault: Some(fault), ..Finding::new(name) })
@@ -216,24 +216,25 @@ impl Findings {
     pub(super) fn fail(
         &mut self,
         failure: Failure,
-        hazard: Option<FaultKind>,
+        fault_kind: Option<FaultKind>,
         extent: Extent,
         repeat: String,
     ) {
         let property = failure.trace.as_ref().and_then(Trace::property);
-        let is_its_line = |(topic, line): &&mut (Topic, Finding)| match (failure.verdict, hazard) {
-            // Code may assume FIFO links and no faults, even in an assertion, but never be impure.
-            (Verdict::Impure, _) | (Verdict::Hung, Some(FaultKind::Reordering)) => {
-                *topic == Topic::Handlers
-            }
-            (_, Some(hazard)) => *topic == Topic::Under(hazard),
-            (Verdict::Overlap | Verdict::Inconsistent, _) => *topic == Topic::Safety,
-            (Verdict::Stuck, _) => *topic == Topic::Deadlock,
-            (Verdict::Livelock, _) => *topic == Topic::Livelock,
-            (Verdict::Starvation, _) => *topic == Topic::Starvation,
-            (Verdict::Violated, _) => topic.is_own() && Some(line.name) == property,
-            _ => *topic == Topic::Handlers,
-        };
+        let is_its_line =
+            |(topic, line): &&mut (Topic, Finding)| match (failure.verdict, fault_kind) {
+                // Code may assume FIFO links and no faults, even in an assertion, but never be impure.
+                (Verdict::Impure, _) | (Verdict::Hung, Some(FaultKind::Reordering)) => {
+                    *topic == Topic::Handlers
+                }
+                (_, Some(fault_kind)) => *topic == Topic::Under(fault_kind),
+                (Verdict::Overlap | Verdict::Inconsistent, _) => *topic == Topic::Safety,
+                (Verdict::Stuck, _) => *topic == Topic::Deadlock,
+                (Verdict::Livelock, _) => *topic == Topic::Livelock,
+                (Verdict::Starvation, _) => *topic == Topic::Starvation,
+                (Verdict::Violated, _) => topic.is_own() && Some(line.name) == property,
+                _ => *topic == Topic::Handlers,
+            };
         let (_, line) = self.lines.iter_mut().find(is_its_line).expect("each failure has a line");
         failure.enter_into(line, extent, repeat);
     }
@@ -296,7 +297,7 @@ impl Topic {
 
     fn is_binding(self, spec: &Spec) -> bool {
         match self {
-            Self::Under(hazard) => hazard.is_claimed(spec),
+            Self::Under(fault_kind) => fault_kind.is_claimed(spec),
             Self::Rebase => false,
             _ => true,
         }

@@ -4,8 +4,8 @@ use super::card::Extent;
 use super::command;
 use super::effort::MOST_ENTRIES;
 use super::examiner::Examiner;
+use super::fault_kind::Stage;
 use super::findings::{Failure, PROGRESS, SAFETY, Topic};
-use super::hazard::Stage;
 use crate::actor::{FaultKind, Verdict};
 use crate::drivers::checker::{self, Check};
 use crate::drivers::quota::Quota;
@@ -24,7 +24,7 @@ impl Examiner<'_> {
             let is_open = match stage {
                 Stage::Bounded => !self.is_over(),
                 Stage::Unbounded => self.is_open(),
-                Stage::Under(hazard) => self.is_open_under(hazard),
+                Stage::Under(fault_kind) => self.is_open_under(fault_kind),
             };
             if !is_open || quota.is_spent() {
                 break;
@@ -45,8 +45,8 @@ impl Examiner<'_> {
         Ok(())
     }
 
-    pub(super) fn is_open_under(&self, hazard: FaultKind) -> bool {
-        self.is_open() && !self.findings.has_failed(&[Topic::Under(hazard)])
+    pub(super) fn is_open_under(&self, fault_kind: FaultKind) -> bool {
+        self.is_open() && !self.findings.has_failed(&[Topic::Under(fault_kind)])
     }
 
     /// Roughly in the order of their numbers of states.
@@ -84,7 +84,10 @@ impl Examiner<'_> {
     fn fits(&mut self, stage: Stage, extent: Extent, quota: &Quota) -> Result<bool> {
         while !self.passed.contains(&(stage, extent)) {
             let bounds = self.bounds(extent);
-            let bounds = stage.hazard().into_iter().fold(bounds, |it, hazard| hazard.add_to(it, 1));
+            let bounds = stage
+                .fault_kind()
+                .into_iter()
+                .fold(bounds, |it, fault_kind| fault_kind.add_to(it, 1));
             let trusts_rebase = self.spec().rebases(stage == Stage::Unbounded)
                 && !self.findings.has_failed(&[Topic::Rebase]);
             let spec =
@@ -98,7 +101,7 @@ impl Examiner<'_> {
                 }
                 Err(error) => Failure::from_error(error)?,
                 Ok(check) => {
-                    if stage.hazard().is_none() {
+                    if stage.fault_kind().is_none() {
                         self.findings.witness(check.witnessed, extent);
                     }
                     match check.counterexample {
@@ -116,7 +119,7 @@ impl Examiner<'_> {
             } else {
                 command::check(spec.name, &bounds)
             };
-            self.findings.fail(failure, stage.hazard(), extent, repeat);
+            self.findings.fail(failure, stage.fault_kind(), extent, repeat);
             if stage != Stage::Bounded || self.is_over() {
                 break;
             }
@@ -134,7 +137,7 @@ impl Examiner<'_> {
         require!(check.states > 1, "{}: {}", self.spec().name, check.caveats.join("; "));
         self.passed.push((stage, extent));
         let topics = match stage {
-            Stage::Under(hazard) => vec![Topic::Under(hazard)],
+            Stage::Under(fault_kind) => vec![Topic::Under(fault_kind)],
             _ if is_safety_alone => SAFETY.to_vec(),
             Stage::Bounded => [SAFETY, PROGRESS].concat(),
             Stage::Unbounded => [&SAFETY[..], &PROGRESS, &[Topic::Starvation]].concat(),
@@ -144,7 +147,7 @@ impl Examiner<'_> {
         } else {
             self.findings.about(&topics).for_each(|line| line.prove(extent));
         }
-        if stage.hazard().is_none() {
+        if stage.fault_kind().is_none() {
             self.caveats.retain(|known| !check.caveats.contains(known));
             self.caveats.extend(check.caveats);
         }

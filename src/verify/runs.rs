@@ -74,8 +74,8 @@ impl Examiner<'_> {
         match purpose {
             Purpose::Plain => self.run_at_random(number, None, quota, repeat),
             Purpose::Starve if self.is_open() => self.try_to_starve(number, quota, repeat),
-            Purpose::Under(hazard) if self.is_open_under(hazard) => {
-                self.run_at_random(number, Some(hazard), quota, repeat)
+            Purpose::Under(fault_kind) if self.is_open_under(fault_kind) => {
+                self.run_at_random(number, Some(fault_kind), quota, repeat)
             }
             Purpose::Starve | Purpose::Under(_) => Ok(()),
         }
@@ -150,7 +150,7 @@ impl Examiner<'_> {
     fn run_at_random(
         &mut self,
         number: u64,
-        hazard: Option<FaultKind>,
+        fault_kind: Option<FaultKind>,
         quota: &Quota,
         repeat: String,
     ) -> Result<()> {
@@ -168,15 +168,16 @@ impl Examiner<'_> {
         };
         let extent = Extent::of(self.counts[index], Some(entries));
         let (spec, bounds) = (self.spec().clone(), self.bounds(extent));
-        let bounds =
-            hazard.into_iter().fold(bounds, |it, hazard| hazard.add_to(it, FAULTY_MESSAGES));
+        let bounds = fault_kind
+            .into_iter()
+            .fold(bounds, |it, fault_kind| fault_kind.add_to(it, FAULTY_MESSAGES));
         let sample =
             match watch(quota, move |quota| sampler::random_run(&spec, &bounds, &mut rng, quota)) {
                 Ok(sample) => sample,
-                Err(stop) => return self.stop(stop, hazard, extent, repeat),
+                Err(stop) => return self.stop(stop, fault_kind, extent, repeat),
             };
-        if let Some(hazard) = hazard {
-            self.findings.sample(&[Topic::Under(hazard)], sample.waits, extent, &repeat);
+        if let Some(fault_kind) = fault_kind {
+            self.findings.sample(&[Topic::Under(fault_kind)], sample.waits, extent, &repeat);
             return Ok(());
         }
         self.findings.about(&SAFETY).for_each(|line| line.sample(extent));
@@ -210,7 +211,7 @@ impl Examiner<'_> {
     fn stop(
         &mut self,
         stop: Stop,
-        hazard: Option<FaultKind>,
+        fault_kind: Option<FaultKind>,
         mut extent: Extent,
         repeat: String,
     ) -> Result<()> {
@@ -227,11 +228,11 @@ impl Examiner<'_> {
             ));
         }
         // Shrinking would leave a restart out.
-        if hazard != Some(FaultKind::Restart) {
+        if fault_kind != Some(FaultKind::Restart) {
             failure = self.with_fewer_processes(&failure).unwrap_or(failure);
         }
         let processes = failure.trace.as_ref().map_or(extent.processes, |it| it.header().processes);
-        self.findings.fail(failure, hazard, Extent { processes, ..extent }, repeat);
+        self.findings.fail(failure, fault_kind, Extent { processes, ..extent }, repeat);
         Ok(())
     }
 

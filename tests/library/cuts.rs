@@ -105,8 +105,15 @@ fn a_slow_process_is_late_both_ways_and_is_not_suspected() {
 }
 
 #[test]
-fn a_trace_has_version_2_only_if_an_old_reader_could_not_replay_it() {
-    let version_of = |setup: Setup, think| {
+fn a_file_with_cuts_and_outages_reads_back_and_replays() {
+    let recovering = || delayed(3, 0).recover(true);
+    let outage = recovering().fault(When::At(ms(0)), Fault::crash(2).lasting(ms(200)));
+    for (setup, think) in [
+        (delayed(3, 0).slow(1, ms(5)), 0),
+        (outage, 2000),
+        (with_cuts(recovering(), [Fault::cut(0, 1)]), 500),
+        (with_cuts(delayed(3, 0), [Fault::cut(0, 1)]), 0),
+    ] {
         let workload = Workload::new().entries(2).think(ms(think));
         let run = named("central").simulate(&setup.record(usize::MAX), &workload).unwrap();
         let (recording, mut file) = (run.report.recording.unwrap(), Vec::new());
@@ -114,14 +121,5 @@ fn a_trace_has_version_2_only_if_an_old_reader_could_not_replay_it() {
         let trace = Trace::read(&file[..]).unwrap();
         assert_eq!(trace, recording.trace().unwrap());
         assert_eq!(named("central").replay(&trace).unwrap().verdict, run.report.verdict);
-        let header = file.split(|&byte| byte == b'\n').next().unwrap();
-        serde_json::from_slice::<serde_json::Value>(header).unwrap()["version"].as_u64().unwrap()
-    };
-    let recovering = || delayed(3, 0).recover(true);
-    let outage = || recovering().fault(When::At(ms(0)), Fault::crash(2).lasting(ms(200)));
-    assert_eq!(version_of(delayed(3, 0).slow(1, ms(5)), 0), 1);
-    assert_eq!(version_of(outage(), 500), 1);
-    assert_eq!(version_of(outage(), 2000), 2, "the timeouts have been reviewed");
-    assert_eq!(version_of(with_cuts(recovering(), [Fault::cut(0, 1)]), 500), 2);
-    assert_eq!(version_of(with_cuts(delayed(3, 0), [Fault::cut(0, 1)]), 0), 2);
+    }
 }

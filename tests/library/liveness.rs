@@ -126,7 +126,6 @@ fn a_replay_refuses_a_loop_that_is_open_or_shows_something_else() {
         .replace(&format!(r#""loop_after":{way_in}"#), &format!(r#""loop_after":{}"#, way_in + 1));
     assert!(objection(stack, &later).contains("does not lead back"));
     assert!(objection(stack, &text.replace("starvation", "livelock")).contains("does not show"));
-    assert!(text.contains(r#""version":2"#));
 }
 
 #[test]
@@ -134,7 +133,7 @@ fn a_replay_refuses_a_loop_that_never_delivers_a_message() {
     let central = named("central");
     let mut stepper = central.stepper(&unbounded(2)).unwrap();
     crate::stepper::take_all(&mut stepper, &["request 1", "request 0", "exit 0"]);
-    let forged = text_of(&stepper.trace()).replace(r#""version":1"#, r#""version":2"#);
+    let forged = text_of(&stepper.trace());
     let forged = forged.replace(r#""verdict":"ok""#, r#""verdict":"starvation","loop_after":1"#);
     assert!(objection(central, &forged).contains("puts off a message"));
 }

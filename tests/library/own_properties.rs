@@ -177,6 +177,5 @@ fn k_may_be_inside_and_no_more_on_threads_under_the_checker_and_in_pictures() {
         let trace = Trace::read(text.as_bytes()).unwrap();
         assert_eq!((report.verdict, room.replay(&trace).unwrap().verdict), (verdict, verdict));
         assert_eq!(Diagram::new(&trace).to_string().contains("! overlap"), holders == 3);
-        assert!(text.contains(r#""version":2"#), "an old reader would take it for an overlap");
     }
 }

@@ -45,7 +45,7 @@ fn a_trace_that_is_cut_short_says_so_and_what_the_run_came_to() {
         run.report.recording.unwrap().write(&mut file).unwrap();
         let text = String::from_utf8(file).unwrap();
         let end = format!(r#""verdict":"{verdict}","cut_short":true,"run_verdict":"{later}"}}"#);
-        assert!(text.trim_end().ends_with(&end) && text.contains(r#""version":2"#), "{text}");
+        assert!(text.trim_end().ends_with(&end), "{text}");
         let replay = replay(&text).unwrap();
         assert_eq!(replay.verdict, verdict);
         let caveat = format!("the trace was cut short, and the run came to `{later}`");

@@ -21,6 +21,12 @@ fn refusal(text: &str) -> (usize, String) {
     }
 }
 
+/// Whether writing the trace gives the `text` of its file, but for the `version`.
+fn is_written_back_whole(trace: &Trace, text: &str, version: u64) -> bool {
+    let newest = text.replacen(&format!(r#""version":{version}"#), r#""version":3"#, 1);
+    text_of(trace).lines().eq(newest.lines())
+}
+
 #[test]
 fn version_1_opens_whole_and_replays() {
     let files: Vec<_> = fs::read_dir(VERSION_1).unwrap().collect();
@@ -28,7 +34,7 @@ fn version_1_opens_whole_and_replays() {
     for file in files {
         let text = fs::read_to_string(file.unwrap().path()).unwrap();
         let trace = Trace::read(text.as_bytes()).unwrap();
-        assert!(text_of(&trace).lines().eq(text.lines()));
+        assert!(is_written_back_whole(&trace, &text, 1));
         let algorithm = AnyAlgorithm::named(&trace.header().algorithm).unwrap();
         assert_eq!(algorithm.replay(&trace).unwrap().verdict, trace.verdict());
     }
@@ -88,7 +94,7 @@ fn version_2_opens_whole_and_replays_to_its_verdict() {
         let text = fs::read_to_string(format!("{VERSION_2}/{file}.jsonl")).unwrap();
         assert!(text.starts_with(r#"{"format":"dimex-trace","version":2,"#), "{file}");
         let trace = Trace::read(text.as_bytes()).unwrap();
-        assert!(text_of(&trace).lines().eq(text.lines()), "{file}");
+        assert!(is_written_back_whole(&trace, &text, 2), "{file}");
         assert_eq!((trace.verdict(), trace.steps()), (verdict, steps), "{file}");
         let name = &trace.header().algorithm;
         let algorithm = own.into_iter().find(|own| own.name() == name);

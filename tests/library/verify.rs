@@ -82,7 +82,7 @@ fn starvation_is_found_although_counters_grow_and_there_is_no_rebase() {
 fn a_replay_refuses_starvation_with_no_loop_and_few_passes() {
     let mut stepper = named("central").stepper(&Bounds::new().processes(2).entries(9)).unwrap();
     crate::stepper::take_all(&mut stepper, &["request 1", "request 0", "exit 0", "request 0"]);
-    let forged = text_of(&stepper.trace()).replace(r#""version":1"#, r#""version":2"#);
+    let forged = text_of(&stepper.trace());
     let forged = forged.replace(r#""verdict":"ok""#, r#""verdict":"starvation""#);
     let replay = named("central").replay(&Trace::read(forged.as_bytes()).unwrap());
     assert!(matches!(replay, Err(Error::Trace { .. })), "{replay:?}");

@@ -107,7 +107,7 @@ fn show_replays_a_trace_for_its_reasons_and_does_without_if_it_cannot() {
     let folder = folder_with(&six_steps());
     let foreign = file_of(&six_steps()).replace("ricart-agrawala-no-tiebreak", "central");
     fs::write(folder.path().join("trace"), foreign).unwrap();
-    let output = dimex(&folder, "show trace --upkeep").assert().success().get_output().clone();
+    let output = dimex(&folder, "show trace --control").assert().success().get_output().clone();
     assert!(String::from_utf8_lossy(&output.stdout).contains("process 1 is inside too"));
     assert!(String::from_utf8_lossy(&output.stderr).contains("no states, waits or suspicions"));
 }

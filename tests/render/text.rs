@@ -26,7 +26,6 @@ fn control_steps_are_left_out_unless_they_are_asked_for() {
     let steps_in = |text: &str| trace.story().iter().filter(|step| text.contains(*step)).count();
     let all = Diagram::new(&trace).control(true).to_string();
     assert_eq!(steps_in(&all), trace.steps());
-    assert_eq!(Diagram::new(&trace).upkeep(true).to_string(), all);
 
     let text = Diagram::new(&trace).to_string();
     assert!(steps_in(&text) < trace.steps() && text.contains("Control steps left out"));

@@ -38,8 +38,6 @@ pub struct Recording {
 #[derive(Debug)]
 pub(crate) struct Judgement {
     end: Event,
-    /// The oldest version of the file format that can say it all.
-    version: u64,
     #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line asks"))]
     pub(crate) events: usize,
 }
@@ -107,8 +105,10 @@ impl Recording {
 
     /// Writes the trace file as it is merged, with no need to hold it in memory.
     pub fn write(&self, writer: impl Write) -> Result<()> {
+        // A recording that cannot be judged fails before a byte is written.
+        self.judge()?;
         let mut writer = BufWriter::new(writer);
-        trace_file::write_header(&mut writer, &self.header, self.judge()?.version)?;
+        trace_file::write_header(&mut writer, &self.header)?;
         self.emit_all(&mut |event| trace_file::write_line(&mut writer, &event))?;
         Ok(writer.flush()?)
     }
@@ -117,12 +117,9 @@ impl Recording {
         if let Some(judgement) = self.judgement.get() {
             return Ok(judgement);
         }
-        let (mut execution, mut version) = (self.start()?, 1);
+        let mut execution = self.start()?;
         execution.writes_labels = false;
-        let has_panicked = self.merge(&mut execution, &mut |event| {
-            version = event.version().max(version);
-            Ok(())
-        })?;
+        let has_panicked = self.merge(&mut execution, &mut |_| Ok(()))?;
         let is_whole = self.is_complete() && self.last_rank.is_none();
         let cut_short = !has_panicked && (!is_whole || self.verdict == Verdict::Panicked);
         let verdict = match execution.violation() {
@@ -138,8 +135,7 @@ impl Recording {
             Some(self.verdict).filter(|&own| cut_short && (own != Verdict::Ok || own == verdict));
         let coverage = Coverage { cut_short, run_verdict, ..self.coverage };
         let end = execution.end(verdict, None, coverage);
-        let version = end.version().max(version);
-        Ok(self.judgement.get_or_init(|| Judgement { end, version, events: execution.written }))
+        Ok(self.judgement.get_or_init(|| Judgement { end, events: execution.written }))
     }
 
     fn start(&self) -> Result<Execution> {

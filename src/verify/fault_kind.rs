@@ -49,7 +49,7 @@ pub(super) enum Stage {
 }
 
 impl Stage {
-    pub(super) fn hazard(self) -> Option<FaultKind> {
-        if let Self::Under(hazard) = self { Some(hazard) } else { None }
+    pub(super) fn fault_kind(self) -> Option<FaultKind> {
+        if let Self::Under(fault_kind) = self { Some(fault_kind) } else { None }
     }
 }
