@@ -4,7 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::history::CallBars;
 use super::label::{abridge, printable};
-use super::losses::{blame, coordinator, doubts};
+use super::losses::{Loss, blame, coordinator, doubts};
+use super::occasions::{self, occasion};
 use super::ties::tie;
 use super::waits::Waits;
 use crate::actor::{LossCause, Overlap, ProcessId, Stuck, Verdict, name_processes};
@@ -41,7 +42,7 @@ impl Evidence {
 
     /// A headline and then its details, or nothing if all went well.
     pub(crate) fn finding(&self, trace: &Trace) -> Vec<String> {
-        self.with_headline(trace, self.details(trace, |_| true))
+        self.with_headline(trace, self.details(trace, false))
     }
 
     pub(super) fn waits(&self, trace: &Trace) -> Waits {
@@ -82,9 +83,9 @@ impl Evidence {
         headline.into_iter().chain(details).collect()
     }
 
-    /// The finding as a heading, without the losses that a crash explains.
+    /// The finding as a heading.
     pub(super) fn in_one_line(&self, trace: &Trace) -> String {
-        let details = self.details(trace, |cause| cause != LossCause::ReceiverCrashed);
+        let details = self.details(trace, true);
         match &self.with_headline(trace, details)[..] {
             [headline, details @ ..] if !details.is_empty() => {
                 let start =
@@ -111,27 +112,49 @@ impl Evidence {
         format!("{} while {} again and again", does(&starved, "starve"), does(&served, "enter"))
     }
 
-    fn details(&self, trace: &Trace, is_told: fn(LossCause) -> bool) -> Vec<String> {
-        let Some(stuck) = &self.stuck else {
-            let count =
-                (self.overlaps > 1).then(|| format!("{} entries overlap in all", self.overlaps));
-            let more = count.or_else(|| Some(CallBars::of(trace)?.in_words()));
-            return self.overlap.and_then(|it| tie(trace, it)).into_iter().chain(more).collect();
-        };
-        let Waits { cycle, sentences, .. } = self.waits(trace);
-        let mut details = Vec::from_iter(cycle.first().map(|first| {
+    /// A heading has the faults first, says alike things once, and leaves out the losses that a
+    /// crash explains.
+    fn details(&self, trace: &Trace, is_heading: bool) -> Vec<String> {
+        let Some(stuck) = &self.stuck else { return self.details_with_no_waiter(trace) };
+        let Waits { cycle, sentences, common, .. } = self.waits(trace);
+        let mut waits = Vec::from_iter(cycle.first().map(|first| {
             let names: Vec<_> = cycle.iter().chain([first]).map(|id| format!("P{id}")).collect();
             format!("the waits form a cycle: {}", abridge(&names.join(" -> "), MAX_QUOTE_CHARS))
         }));
-        details.extend(coordinator(trace).map(|id| format!("process {id} is the coordinator")));
+        waits.extend(coordinator(trace).map(|id| format!("process {id} is the coordinator")));
         let doubts = doubts(trace);
         let in_doubt = stuck.waiters.iter().filter_map(|it| doubts.get(&it.process)?.first());
-        details.extend(in_doubt.min().map(|first| format!("transaction {first} is in doubt")));
-        details.extend(sentences);
+        waits.extend(in_doubt.min().map(|first| format!("transaction {first} is in doubt")));
+        waits.extend(common.filter(|_| is_heading).map_or(sentences, |common| vec![common]));
+
         let faults = Stuck { waiters: Vec::new(), lost: Vec::new(), ..stuck.clone() };
-        details.extend(faults.to_string().lines().map(printable));
-        details.extend(blame(trace).into_iter().filter(|it| is_told(it.1)).map(|it| it.0));
-        details
+        let mut faults = Vec::from_iter(faults.to_string().lines().map(printable));
+        let mut losses = blame(trace);
+        losses.retain(|loss| !is_heading || loss.cause != LossCause::ReceiverCrashed);
+        faults.extend(losses.chunk_by(|a, b| is_heading && a.is_like(b)).map(Loss::in_words));
+        if is_heading { [faults, waits] } else { [waits, faults] }.concat()
+    }
+
+    fn details_with_no_waiter(&self, trace: &Trace) -> Vec<String> {
+        if let Some(overlap) = self.overlap {
+            let cause = tie(trace, overlap).or_else(|| occasions::of_overlap(trace, overlap));
+            let count =
+                (self.overlaps > 1).then(|| format!("{} entries overlap in all", self.overlaps));
+            return cause.into_iter().chain(count).collect();
+        }
+        if let Some(calls) = CallBars::of(trace) {
+            return vec![calls.in_words()];
+        }
+        match trace.events().last().map(|end| &end.kind) {
+            Some(&EventKind::End { verdict: Verdict::Violated, broken_after, .. }) => {
+                let Some(step) = broken_after else {
+                    return blame(trace).chunk_by(Loss::is_like).map(Loss::in_words).collect();
+                };
+                let deed = step.checked_sub(1).and_then(|it| trace.story().into_iter().nth(it));
+                Vec::from_iter(deed.map(|deed| format!("step {step} breaks it: {}", quote(&deed))))
+            }
+            _ => Vec::new(),
+        }
     }
 }
 
@@ -140,15 +163,21 @@ pub(super) fn quote(text: &str) -> String {
 }
 
 fn split_decision(trace: &Trace) -> Option<String> {
-    let mut first_to_decide = HashMap::new();
-    trace.events().iter().find_map(|event| {
+    let (events, mut first_to_decide) = (trace.events(), HashMap::new());
+    let decider = |at: usize| {
+        let occasion = occasion(events, at).map(|it| format!(" {it}")).unwrap_or_default();
+        format!("process {}{occasion}", events[at].process)
+    };
+    events.iter().enumerate().find_map(|(at, event)| {
         let EventKind::Decide { transaction, commit } = event.kind else { return None };
-        first_to_decide.entry((transaction, commit)).or_insert(event.process);
-        let [committer, aborter] = [true, false].map(|it| first_to_decide.get(&(transaction, it)));
+        first_to_decide.entry((transaction, commit)).or_insert(at);
+        let [commit, abort] = [true, false].map(|it| first_to_decide.get(&(transaction, it)));
+        let (&commit, &abort) = commit.zip(abort)?;
         Some(format!(
             "Inconsistent: transaction {transaction} was both committed, by process {}, and aborted, \
-             by process {}.",
-            committer?, aborter?
+             by {}.",
+            events[commit].process,
+            decider(abort)
         ))
     })
 }

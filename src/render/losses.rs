@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::label::{argument, printable};
-use crate::actor::{LossCause, ProcessId, Stuck};
+use crate::actor::{LossCause, ProcessId, Stuck, name_processes};
 use crate::trace::{EventKind, Trace};
 
 #[derive(Clone, Copy)]
@@ -61,10 +61,32 @@ impl<'a> Undelivered<'a> {
     }
 }
 
-/// The first few losses that may be to blame, each with its cause.
+#[derive(PartialEq)]
+pub(super) struct Loss {
+    what: String,
+    from: ProcessId,
+    to: ProcessId,
+    pub(super) cause: LossCause,
+}
+
+impl Loss {
+    /// Whether only the addressees differ.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        (&self.what, self.from, self.cause) == (&other.what, other.from, other.cause)
+    }
+
+    /// One sentence for one or more that are alike.
+    pub(super) fn in_words(alike: &[Self]) -> String {
+        let Self { what, from, cause, .. } = &alike[0];
+        let to = name_processes(&Vec::from_iter(alike.iter().map(|loss| loss.to)));
+        format!("{what} from process {from} to {to} was lost {cause}")
+    }
+}
+
+/// The first few losses that may be to blame.
 ///
 /// In two-phase commit that can only be the decision of a transaction that is in doubt.
-pub(super) fn blame(trace: &Trace) -> Vec<(String, LossCause)> {
+pub(super) fn blame(trace: &Trace) -> Vec<Loss> {
     let doubts = coordinator(trace).map(|_| doubts(trace));
     let mut blamed = Vec::new();
     for Sent { from, to, kind, label, loss } in Undelivered::of(trace).messages {
@@ -80,8 +102,8 @@ pub(super) fn blame(trace: &Trace) -> Vec<(String, LossCause)> {
             }
             _ => continue,
         };
-        let line = (format!("{what} from process {from} to process {to} was lost {cause}"), cause);
-        blamed.extend((!blamed.contains(&line)).then_some(line));
+        let loss = Loss { what, from, to, cause };
+        blamed.extend((!blamed.contains(&loss)).then_some(loss));
     }
     blamed
 }

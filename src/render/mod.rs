@@ -21,6 +21,7 @@ mod finding;
 pub(crate) mod label;
 mod losses;
 mod moments;
+mod occasions;
 mod outline;
 mod reasons;
 mod replayed;

@@ -8,6 +8,7 @@ use crate::trace::{Event, EventKind, Narrator, Trace};
 
 /// Beside a dot there is room for so much of a note. Its sentence has the whole.
 const MAX_NOTE_CHARS: usize = 24;
+const MAX_BRIEF_CHARS: usize = 14;
 
 /// A step with all that follows from it. A process's start and a refused access are moments too.
 pub(super) struct Moment<'a> {
@@ -94,10 +95,17 @@ impl<'a> Moment<'a> {
                 EventKind::Resume => "resume".to_owned(),
                 EventKind::Partition { groups } => format!("partition {}", name_groups(groups)),
                 EventKind::Heal { .. } => "heal".to_owned(),
-                EventKind::Tell { kind, .. }
-                | EventKind::Invoke { kind, .. }
-                | EventKind::Choose { kind, .. }
-                | EventKind::Return { kind, .. } => printable(kind),
+                EventKind::Tell { kind, message, .. }
+                | EventKind::Invoke { kind, message, .. }
+                | EventKind::Choose { kind, message, .. } => brief(kind, message),
+                EventKind::Return { call, kind, message } => match self.kind() {
+                    EventKind::Invoke { call: own, kind: asked, message: question, .. }
+                        if own == call =>
+                    {
+                        format!("{} -> {}", brief(asked, question), brief(kind, message))
+                    }
+                    _ => format!("-> {}", brief(kind, message)),
+                },
                 EventKind::Cut(cut) => format!("cut {cut}"),
                 EventKind::Mend(cut) => format!("mend {cut}"),
                 EventKind::View { epoch, .. } => format!("view {epoch}"),
@@ -109,6 +117,11 @@ impl<'a> Moment<'a> {
             })
         })
     }
+}
+
+/// A message's label, or its kind if that is too long to stand beside a step.
+fn brief(kind: &str, label: &str) -> String {
+    printable(if label.chars().count() <= MAX_BRIEF_CHARS { label } else { kind })
 }
 
 pub(super) fn of(trace: &Trace) -> Vec<Moment<'_>> {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::losses::Undelivered;
-use crate::actor::{ProcessId, Stuck, Verdict, Waiter};
+use crate::actor::{ProcessId, Stuck, Verdict, Waiter, name_processes};
 use crate::drivers::stepper::Dependence;
 use crate::trace::Trace;
 
@@ -22,6 +22,8 @@ pub(super) struct Waits {
     pub(super) count: usize,
     /// One for each of the first few waiters.
     pub(super) sentences: Vec<String>,
+    /// One for all, if there are several and they wait for the same.
+    pub(super) common: Option<String>,
 }
 
 #[derive(Clone, Copy, serde::Serialize)]
@@ -33,6 +35,7 @@ pub(super) struct Wait {
 }
 
 /// A waiter needs something of `giver`, which `holder` has, if anybody else has it.
+#[derive(PartialEq)]
 struct Need {
     giver: ProcessId,
     holder: Option<ProcessId>,
@@ -67,8 +70,20 @@ impl Waits {
         let cycle = starts.filter_map(|&it| cycle_from(&lasting, &mut vec![it], &mut seen)).next();
         let cycle = cycle.unwrap_or_default();
         let count = all.values().map(BTreeSet::len).sum();
-        Self { arrows: arrows(&all, &cycle), cycle, count, sentences }
+        let common = common_wait(stuck, dependences);
+        Self { arrows: arrows(&all, &cycle), cycle, count, sentences, common }
     }
+}
+
+fn common_wait(stuck: &Stuck, dependences: &[Dependence]) -> Option<String> {
+    let waiters = Vec::from_iter(stuck.waiters.iter().map(|waiter| waiter.process));
+    let [first, _, ..] = waiters[..] else { return None };
+    let needs = needs_of(first, dependences);
+    let is_common = needs.iter().all(|need| need.holder.is_none_or(|holder| holder == need.giver))
+        && waiters.iter().all(|&waiter| needs_of(waiter, dependences) == needs);
+    let givers = Vec::from_iter(needs.iter().map(|need| need.giver));
+    let whom = (!givers.is_empty()).then(|| format!(" for {}", name_processes(&givers)));
+    is_common.then(|| format!("{} wait{}", name_processes(&waiters), whom.unwrap_or_default()))
 }
 
 fn needs_of(waiter: ProcessId, dependences: &[Dependence]) -> Vec<Need> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use dimex::commit;
+use dimex::{Outbox, commit};
 
 use super::*;
 use crate::reasons::{counterexample, pictures};
@@ -243,4 +243,124 @@ fn starvation_names_the_process_that_never_enters_in_the_loop() {
     let round = &trace.story()[trace.loop_after().unwrap()..];
     let enters = |it: &&String| it.ends_with("enters");
     assert!(round.iter().filter(enters).all(|it| numbers(it)[0] != starved), "{text}");
+}
+
+#[test]
+fn an_overlap_says_what_let_each_one_in() {
+    let two = || Bounds::new().processes(2);
+    for (name, bounds, cause) in [
+        ("no-lock", two(), "process 1 as soon as it asked (step 2)"),
+        ("silence-is-consent", two(), "process 0 entered on a timeout (step 2)"),
+        ("lamport", two().reorder(true), "Ack(2.0) from process 0, which overtook Request(1.0)"),
+        ("central", two().entries(2).duplicates(1), "on a duplicate of Grant from process 0"),
+        ("central", two().crashes(1).restarts(true), "after process 0 had restarted (step 5)"),
+    ] {
+        let [text, ..] = pictures(&counterexample(name, &bounds));
+        assert!(text.contains(cause), "{text}");
+    }
+
+    let mut named_steps = 0;
+    for (name, seed) in
+        (0..10).flat_map(|seed| [("token-ring", seed), ("silence-is-consent", seed)])
+    {
+        let setup = Setup::new().processes(3).duplication(0.3).seed(seed).delay(Duration::ZERO..MS);
+        let run =
+            named(name).simulate(&setup.record(2000), &Workload::new().entries(4).hold(3 * MS));
+        let trace = run.unwrap().report.recording.unwrap().trace().unwrap();
+        let (story, text) = (trace.story(), Diagram::new(&trace).to_string());
+        let Some(cause) = text.lines().find(|line| line.contains(" entered on ")) else { continue };
+        let last = cause.split(", and ").map(|claim| {
+            let (process, step) = (numbers(claim)[0], *numbers(claim).last().unwrap());
+            let deed = &story[step - 1];
+            assert!(deed.starts_with(&format!("process {process} ")) && deed.contains("enters"));
+            assert_eq!(claim.contains("timeout"), deed.contains("times out"), "{claim}");
+            let row = text.lines().find(|row| row.contains(&format!(" {step}. "))).unwrap();
+            assert_eq!(claim.contains("duplicate"), row.contains("duplicate"), "{claim}");
+            named_steps += 1;
+            row
+        });
+        let rows = Vec::from_iter(last);
+        assert_eq!(text.lines().find(|row| row.contains("inside too")), rows.last().copied());
+    }
+    assert!(named_steps > 20, "{named_steps}");
+}
+
+/// The lines of the finding in an SVG, as one.
+fn heading(svg: &str) -> String {
+    let document = roxmltree::Document::parse(svg).unwrap();
+    let lines = document.descendants().filter(|node| node.attribute("font-size") == Some("14"));
+    lines.filter_map(|line| line.text()).collect()
+}
+
+#[test]
+fn a_heading_has_the_fault_first_and_a_common_wait_once() {
+    let setup = Setup::new().processes(4).fault(When::Holding, Fault::crash(0));
+    let [_, svg, _] = pictures(&simulate("central", setup, 1));
+    assert_eq!(
+        heading(&svg),
+        "Stuck: process 0 crashed and did not restart; processes 1, 2, 3 wait for process 0."
+    );
+}
+
+/// Passes a message on, as in an election, until it has nearly gone round twice.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Ring {
+    has_passed: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Candidate(usize);
+
+impl dimex::Message for Candidate {
+    fn kind(&self) -> &'static str {
+        "CANDIDATE"
+    }
+}
+
+impl dimex::Actor for Ring {
+    const NAME: &'static str = "ring";
+    type Message = Candidate;
+
+    fn new(_me: usize, _processes: usize) -> Self {
+        Self { has_passed: false }
+    }
+
+    fn receive(&mut self, _from: usize, _candidate: Candidate, out: &mut Outbox<Candidate>) {
+        let next = (out.me() + 1) % out.processes();
+        if !self.has_passed || out.me() + 3 < out.processes() {
+            out.send(next, Candidate(out.me()));
+        }
+        self.has_passed = true;
+    }
+}
+
+#[test]
+fn a_ring_fits_the_screen() {
+    for processes in 2..=8 {
+        let (_, report) =
+            Setup::new().processes(processes).simulate::<Ring>([(0, Candidate(0))]).unwrap();
+        let svg = render(&report.recording.unwrap().trace().unwrap(), Format::Svg);
+        let document = roxmltree::Document::parse(&svg).unwrap();
+        let size = |name| document.root_element().attribute(name).unwrap().parse::<f64>().unwrap();
+        assert!(size("width") <= 1366.0 && size("height") <= 768.0, "{processes}: {svg:.120}");
+        assert!(svg.contains(">Candidate(1)<") && !svg.contains("Labels left out"), "{processes}");
+    }
+}
+
+#[test]
+fn a_history_has_its_values_and_a_gap_between_calls_that_follow_each_other() {
+    let file = r#"{"format":"dimex-trace","version":3,"algorithm":"replicas","processes":2,"source":"checker","reorder":false,"recover":false,"fencing":true,"seed":null}
+{"process":0,"time_ns":1000,"event":"invoke","call":0,"input":0,"kind":"WRITE","message":"Write(1)"}
+{"process":0,"time_ns":1000,"event":"return","call":0,"kind":"WRITTEN","message":"Written"}
+{"process":0,"time_ns":1000,"event":"send","to":1,"id":0,"kind":"VALUE","message":"Value(1)"}
+{"process":1,"time_ns":2000,"event":"invoke","call":0,"input":0,"kind":"READ","message":"Read"}
+{"process":1,"time_ns":2000,"event":"return","call":0,"kind":"VALUE","message":"Value(0)"}
+{"process":0,"time_ns":2000,"event":"end","verdict":"violated","property":"linearizable","broken_after":2,"unordered":[{"process":0,"number":0},{"process":1,"number":0}]}"#;
+    let svg = render(&Trace::read(file.as_bytes()).unwrap(), Format::Svg);
+    assert!(svg.contains(">Write(1) -&gt; Written<") && svg.contains(">Read -&gt; Value(0)<"));
+    let document = roxmltree::Document::parse(&svg).unwrap();
+    let calls = document.descendants().find(|node| node.attribute("class") == Some("calls"));
+    let bars = calls.unwrap().children().filter(|node| node.has_tag_name("rect")).map(ends_of);
+    let [write, read] = Vec::from_iter(bars)[..] else { panic!("{svg}") };
+    assert!(write.1 + 20.0 < read.0, "{write:?} {read:?}");
 }

@@ -45,7 +45,8 @@ fn a_deadlock_has_its_cycle_in_words_and_as_arrows() {
 #[test]
 fn a_blocked_commit_names_its_coordinator_and_has_no_cycle() {
     let trace = counterexample("two-phase-commit", &Bounds::new().processes(3).crashes(1));
-    assert_all_say(&trace, &["process 0 is the coordinator", "process 2 waits for process 0"]);
+    assert_all_say(&trace, &["process 0 is the coordinator", " for process 0"]);
+    assert!(pictures(&trace)[1].contains("processes 1, 2 wait for process 0"));
     assert!(!pictures(&trace)[0].contains("cycle"));
 }
 

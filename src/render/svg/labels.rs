@@ -16,7 +16,6 @@ const MAX_NOTE_CHARS: usize = 32;
 const BARE_END: f64 = 11.0;
 /// A label keeps this far from other arrows if it can, which leaves room for their labels.
 const ELBOW_ROOM: f64 = 20.0;
-const MIN_ROOMY_SPACING: f64 = 112.0;
 const PLACES_PER_ARROW: usize = 41;
 
 pub(super) struct Label {
@@ -48,17 +47,16 @@ pub(super) struct Labels {
 }
 
 impl Labels {
-    pub(super) fn place(layout: &Layout) -> Self {
+    pub(super) fn place(layout: &Layout, may_cover_lanes: bool) -> Self {
         let lane = |&id| Segment::new((LEFT, layout.y(id)), (layout.right, layout.y(id)));
         let steps = layout.excerpt.moments().filter_map(|(now, moment)| {
             Some(Segment::level(layout.x(now), layout.y(moment.process()?), 8.0))
         });
-        let is_tight = layout.lane_spacing < MIN_ROOMY_SPACING;
         let mut labels = Self {
             placed: Vec::new(),
             left_out: 0,
             crossings: 0,
-            obstacles: if is_tight {
+            obstacles: if may_cover_lanes {
                 steps.collect()
             } else {
                 layout.lanes.iter().map(lane).collect()

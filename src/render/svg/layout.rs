@@ -113,6 +113,10 @@ impl<'a> Layout<'a> {
         TOP + LANE_MARGIN + columns::lane_of(&self.lanes, process) as f64 * self.lane_spacing
     }
 
+    pub(super) fn width_of_columns(&self) -> f64 {
+        self.right - LEFT - TIME_MARGIN.0 - TIME_MARGIN.1
+    }
+
     pub(super) fn bottom(&self) -> f64 {
         self.lanes.last().map_or(TOP, |&last| self.y(last)) + LANE_MARGIN
     }

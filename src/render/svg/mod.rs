@@ -14,7 +14,7 @@ use maud::html;
 use self::labels::Labels;
 use self::layout::{LEFT, Layout, Spacing};
 use self::shapes::{GREY, INK, LABEL_SIZE, PAPER, RED, px, text_width};
-use super::excerpt::{Excerpt, FEW_PROCESSES};
+use super::excerpt::Excerpt;
 use super::history::CallBars;
 use super::timeline::Axis;
 use crate::error::{Result, require};
@@ -28,8 +28,8 @@ const CUTS: [usize; 7] = [64, 48, 40, 32, 24, 18, 12];
 const SCREEN: (f64, f64) = (1366.0, 768.0);
 /// A picture is scaled down to fit the screen, but no further than its text can be read.
 const MIN_SCALE: f64 = 0.75;
-/// What the title, the finding, the axis and the legend take of the height.
-const FRAME_HEIGHT: f64 = 420.0;
+/// What the title, the finding, the axis and the legend take of the height. A cut adds footnotes.
+const FRAME_HEIGHT: f64 = 366.0;
 const MIN_LANE_SPACING: f64 = 40.0;
 
 const SPACINGS: [Spacing; 4] = [
@@ -152,13 +152,25 @@ fn check_size(excerpt: &Excerpt) -> Result<()> {
 fn arrange<'a>(excerpt: &'a Excerpt, axis: Axis) -> (Layout<'a>, Labels) {
     let mut attempts = Vec::new();
     let gaps = excerpt.lanes().len().saturating_sub(1).max(1) as f64;
-    let fitting = ((SCREEN.1 / MIN_SCALE - FRAME_HEIGHT) / gaps).max(MIN_LANE_SPACING).floor();
+    let calls = CallBars::of(excerpt.timeline.trace).map_or(0.0, |bars| calls::height(&bars));
+    let frame = FRAME_HEIGHT + calls + if excerpt.is_cut { 3.0 * LINE_HEIGHT } else { 0.0 };
+    let fitting = ((SCREEN.1 / MIN_SCALE - frame) / gaps).max(MIN_LANE_SPACING).floor();
     for mut spacing in SPACINGS {
-        if excerpt.is_cut || excerpt.lanes().len() > FEW_PROCESSES {
-            spacing.lane = spacing.lane.min(fitting);
+        let is_squeezed = spacing.lane > fitting;
+        spacing.lane = spacing.lane.min(fitting);
+        let mut layout = Layout::new(excerpt, axis, spacing);
+        // A short trace is never cut, so its columns give way.
+        let excess = layout.far_right + MARGIN - SCREEN.0 / MIN_SCALE;
+        if excess > 0.0 && !excerpt.is_cut && excerpt.moments().count() <= MAX_UNCUT {
+            let narrower = spacing.column * (1.0 - excess / layout.width_of_columns());
+            spacing.column = narrower.floor().max(SPACINGS[0].column);
+            layout = Layout::new(excerpt, axis, spacing);
         }
-        let layout = Layout::new(excerpt, axis, spacing);
-        let labels = Labels::place(&layout);
+        let is_roomy = spacing.lane >= SPACINGS[0].lane;
+        let mut labels = Labels::place(&layout, !is_roomy);
+        if labels.left_out > 0 && is_roomy && is_squeezed {
+            labels = Labels::place(&layout, true);
+        }
         if labels.left_out == 0 && labels.crossings <= labels.placed.len() / LABELS_PER_CROSSING {
             return (layout, labels);
         }

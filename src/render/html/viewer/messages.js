@@ -69,11 +69,12 @@ function shaftOf({ camera, lanes }, { start, end, to, isLost }) {
   return new Shaft([camera.x(start), from], [end ? camera.x(end) : camera.last + Camera.MARGIN * 0.7, until - shortfall], passes, arrives ? 6 : 0);
 }
 
-function paintArrow({ camera, pen }, { arrow: { end, isLost }, rank, shaft }) {
+function paintArrow({ camera, labeller, pen }, { arrow: { end, isLost }, rank, shaft }) {
   const { colour, width } = LOOKS[rank];
   const dashes = isLost ? [7, 4] : end ? [] : [2, 4];
   pen.stroke(colour, dashes, width, (path) => shaft.trace(path, shaft.within(camera.width)));
   const { x, y, angle } = shaft.at(1);
+  if (isLost || !end) labeller.reserve(x, y);
   if (isLost) pen.cross(x, y, 4);
   else if (end) pen.arrowhead(x, y, angle, colour, width);
   else pen.circle(x, y, 4, "paper", colour, width);
