@@ -140,7 +140,10 @@ fn check_event(
             named.extend(groups.iter().flatten())
         }
         EventKind::Cut(cut) | EventKind::Mend(cut) => named.extend([cut.from, cut.to]),
-        EventKind::View { members, .. } => named.extend(members),
+        EventKind::View { members: ids, .. } | EventKind::Suspect { processes: ids } => {
+            named.extend(ids)
+        }
+        EventKind::Repeat { to, .. } => named.push(*to),
         _ => {}
     }
     let processes = earlier.header.processes;

@@ -39,7 +39,22 @@ pub(super) struct Args {
     /// Let every crashed process restart in the end
     #[arg(long, requires = "crashes")]
     restarts: bool,
-    /// How many timers may fire while messages are on their way [default: any, or 1 for two-phase-commit]
+    /// How often the network may split in two; each partition heals in the end
+    #[arg(long, value_name = "COUNT", default_value_t = 0)]
+    partitions: u8,
+    /// How often one link may fail, one way or both; each cut is mended in the end
+    #[arg(long, value_name = "COUNT", default_value_t = 0)]
+    cuts: u8,
+    /// Check the lock under recovery, and recovery with it
+    #[arg(long)]
+    pub(super) recover: bool,
+    /// How often recovery may act on a wrong suspicion, as after a pause
+    #[arg(long, value_name = "COUNT", default_value_t = 0, requires = "recover")]
+    suspicions: u8,
+    /// Let a deposed holder use the resource, so that it counts as an overlap
+    #[arg(long, requires = "recover")]
+    no_fencing: bool,
+    /// How many timers may fire while messages are on their way [default: any, but 1 for two-phase-commit and 0 for recovery's own]
     #[arg(long, value_name = "COUNT")]
     early_timeouts: Option<u8>,
 }
@@ -56,7 +71,12 @@ impl Args {
             .duplicates(self.duplicates)
             .abandons(self.abandons)
             .crashes(self.crashes)
-            .restarts(self.restarts);
+            .restarts(self.restarts)
+            .partitions(self.partitions)
+            .cuts(self.cuts)
+            .recover(self.recover)
+            .suspicions(self.suspicions)
+            .fencing(!self.no_fencing);
         let bounds = self.active.iter().cloned().fold(bounds, Bounds::active);
         self.early_timeouts.into_iter().fold(bounds, Bounds::early_timeouts)
     }
@@ -87,7 +107,12 @@ impl Args {
             (self.duplicates, "duplicate", "duplicates"),
             (self.abandons, "abandoned request", "abandoned requests"),
             (self.crashes, "crash", "crashes"),
+            (self.partitions, "partition", "partitions"),
+            (self.cuts, "cut", "cuts"),
+            (self.suspicions, "wrong suspicion", "wrong suspicions"),
         ];
+        let recovery = if self.no_fencing { "recovery without fencing" } else { "recovery" };
+        parts.extend(self.recover.then(|| recovery.to_owned()));
         for (budget, one, many) in budgets.into_iter().filter(|&(budget, ..)| budget > 0) {
             parts.push(format!("up to {}", count(budget, one, many)));
         }

@@ -10,6 +10,7 @@ use serde_json::json;
 use super::output::{count, print};
 use super::{bounds, failure, files, interrupt, progress, values};
 use crate::catalogue::Kind;
+use crate::drivers::spec::Options;
 use crate::system::takes_operations;
 
 #[derive(clap::Args)]
@@ -143,8 +144,10 @@ fn to_text(args: &Args, check: &Check) -> Result<String> {
 
 /// Says what was checked, and what a reader might take to have been.
 fn what_holds(args: &Args, states: &str) -> Result<String> {
-    let properties = args.algorithm.spec.checked_properties()?;
-    let is_asked = takes_operations(args.algorithm.spec, [args.bounds().processes]);
+    let spec = args.algorithm.spec;
+    let options = Options::of(&args.bounds().header(spec));
+    let properties = spec.checked_properties_under(&options)?;
+    let is_asked = takes_operations(spec, [args.bounds().processes]);
     let rules = match (args.algorithm.kind, args.is_for_safety()) {
         (Kind::Lock(_), true) => "no overlap",
         (Kind::Lock(_), false) if args.starvation => "no overlap, nobody stuck and nobody starving",
@@ -168,6 +171,15 @@ fn what_holds(args: &Args, states: &str) -> Result<String> {
             Vec::from_iter(properties.names(set).map(|it| format!("`{}`", it.escape_debug())));
         lines.extend((!names.is_empty()).then(|| format!("{heading}: {}.", names.join(", "))));
     }
+    lines.extend(options.recover.then(|| {
+        let rest = if options.perfect_links {
+            "Links are taken to be perfect; `--losses`, `--duplicates` or `--reorder` checks them too."
+        } else {
+            "The algorithm's own properties are judged only over perfect links."
+        };
+        let fence = if options.fencing { "A holder that is fenced off is no overlap. " } else { "" };
+        format!("{fence}{rest}")
+    }));
     lines.extend(
         match args.algorithm.kind {
             _ if args.system.message_set => Some("Progress was not checked, since a message may never arrive."),

@@ -83,7 +83,7 @@ pub(super) fn in_short(algorithm: AnyAlgorithm, report: &Report) -> Result<Optio
 /// What went wrong in a trace, its steps, and the processes' final states.
 pub(super) fn of_trace(trace: &Trace, replay: &Replay) -> Vec<String> {
     let mut sections = vec![steps(trace)];
-    if replay.states.len() <= FEW_PROCESSES {
+    if (1..=FEW_PROCESSES).contains(&replay.states.len()) {
         let states = replay
             .states
             .iter()

@@ -10,8 +10,9 @@ use crate::drivers::network::check_active;
 use crate::drivers::properties::PropertySet;
 use crate::drivers::quota::Quota;
 use crate::drivers::setup::Progress;
-use crate::drivers::spec::Spec;
+use crate::drivers::spec::{MAX_SPLIT_PROCESSES, Spec};
 use crate::error::{Result, require};
+use crate::trace::{Header, Source};
 
 /// What a check explores, and what a [`Stepper`](crate::Stepper) offers.
 ///
@@ -30,6 +31,11 @@ pub struct Bounds {
     pub(crate) restarts: bool,
     pub(crate) duplicates: u8,
     pub(crate) abandons: u8,
+    pub(crate) partitions: u8,
+    pub(crate) cuts: u8,
+    pub(crate) recover: bool,
+    pub(crate) suspicions: u8,
+    pub(crate) fencing: bool,
     pub(crate) early_timeouts: Option<u8>,
     pub(crate) starvation: bool,
     pub(crate) safety: bool,
@@ -57,6 +63,11 @@ impl Default for Bounds {
             restarts: false,
             duplicates: 0,
             abandons: 0,
+            partitions: 0,
+            cuts: 0,
+            recover: false,
+            suspicions: 0,
+            fencing: true,
             early_timeouts: None,
             starvation: false,
             safety: false,
@@ -133,10 +144,51 @@ impl Bounds {
         Self { restarts, ..self }
     }
 
+    /// How often the network may split in two, at any time and in any way. What is sent across is
+    /// lost. Each partition heals in the end. It takes at most 8 processes.
+    pub fn partitions(self, partitions: u8) -> Self {
+        Self { partitions, ..self }
+    }
+
+    /// The same for one link, which fails one way or both.
+    pub fn cuts(self, cuts: u8) -> Self {
+        Self { cuts, ..self }
+    }
+
+    /// Checks a lock under [recovery](crate::Setup::recover), and recovery with it, for at most 8 processes.
+    ///
+    /// A failure detector finds each crash or partition in the end, after any time. A heartbeat comes
+    /// when it has news, and no other message of recovery is on its way.
+    ///
+    /// ```
+    /// use dimex::{AnyAlgorithm, Bounds, Verdict};
+    ///
+    /// let (central, crash) = (AnyAlgorithm::named("central")?, Bounds::new().crashes(1));
+    /// assert_eq!(central.check(&crash)?.verdict, Verdict::Stuck);
+    /// assert_eq!(central.check(&crash.recover(true))?.verdict, Verdict::Ok);
+    /// # Ok::<(), dimex::Error>(())
+    /// ```
+    pub fn recover(self, recover: bool) -> Self {
+        Self { recover, ..self }
+    }
+
+    /// How often recovery may act on a failure detector that is wrong: one that suspects live
+    /// processes, as after a pause, or trusts dead ones.
+    pub fn suspicions(self, suspicions: u8) -> Self {
+        Self { suspicions, ..self }
+    }
+
+    /// Whether the resource refuses a holder that recovery has deposed. By default it does, and
+    /// such a holder is no overlap.
+    pub fn fencing(self, fencing: bool) -> Self {
+        Self { fencing, ..self }
+    }
+
     /// How many timers may fire while a message or a reply is still due. When none is, any may.
     ///
     /// A protocol that sends again on a timer has no end of states without this bound. By default
-    /// there is none, but it is 1 for two-phase commit.
+    /// there is none, but it is 1 for two-phase commit. Under [recovery](Self::recover), early
+    /// heartbeats and resends count too, and by default there are none of those.
     pub fn early_timeouts(self, count: u8) -> Self {
         Self { early_timeouts: Some(count), ..self }
     }
@@ -196,8 +248,50 @@ impl Bounds {
         self.time.map_or_else(Quota::unlimited, Quota::time)
     }
 
+    /// That of a counterexample.
+    pub(crate) fn header(&self, spec: &Spec) -> Header {
+        let Self { processes, reorder, message_set, recover, fencing, .. } = *self;
+        let has_link_faults =
+            reorder || self.has_barriers() || self.losses > 0 || self.duplicates > 0;
+        spec.with_time(Header {
+            reorder,
+            message_set,
+            recover,
+            fencing,
+            oracle: recover,
+            perfect_links: recover && !has_link_faults,
+            ..spec.header(processes, Source::Checker)
+        })
+    }
+
+    pub(crate) fn has_barriers(&self) -> bool {
+        self.partitions > 0 || self.cuts > 0
+    }
+
+    fn validate_recovery_and_barriers(&self, spec: &Spec) -> Result<()> {
+        if let Some(reason) = spec.family.no_recovery {
+            require!(!self.recover, "{reason}; leave it off");
+        }
+        require!(
+            self.recover || (self.suspicions == 0 && self.fencing),
+            "only recovery suspects or deposes a process; turn it on, or leave suspicions and fencing as they are"
+        );
+        if self.recover || self.has_barriers() {
+            require!(
+                self.processes <= MAX_SPLIT_PROCESSES,
+                "recovery, partitions and cuts are checked for up to {MAX_SPLIT_PROCESSES} processes; give fewer"
+            );
+            require!(
+                !(self.symmetry || self.message_set),
+                "recovery, partitions and cuts go neither with symmetry nor with a set of messages; leave one out"
+            );
+        }
+        Ok(())
+    }
+
     pub(crate) fn validate(&self, spec: &Spec) -> Result<()> {
         spec.check_process_count(self.processes)?;
+        self.validate_recovery_and_barriers(spec)?;
         require!(self.entries > 0, "with 0 entries there is nothing to check; give at least 1");
         require!(
             (1..=4_000_000_000).contains(&self.max_states),

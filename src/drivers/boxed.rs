@@ -61,6 +61,10 @@ impl StateMachine for Boxed {
         self.0.events_in_force()
     }
 
+    fn is_obsolete(&self, message: &dyn Any) -> bool {
+        self.0.is_obsolete(message)
+    }
+
     fn awaited(&self) -> ProcessSet {
         self.0.awaited()
     }

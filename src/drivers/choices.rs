@@ -6,10 +6,11 @@ use std::sync::Arc;
 use super::bounds::Bounds;
 use super::boxed::Boxed;
 use super::machine::StateMachine;
+use super::network::Barriers;
 use super::node::Node;
 use super::spec::Spec;
 use crate::actor::{LossCause, ProcessId, Timer, Verdict};
-use crate::trace::{Fate, Operation, Role, Step};
+use crate::trace::{Fate, Header, Operation, Role, Step};
 
 /// A step that is enabled.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,7 +26,7 @@ pub(crate) struct Move {
 /// Whether a step is bound to come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Need {
-    /// A delivery, a timer, or an operation that the client owes. A waiter can count on these alone.
+    /// A delivery, a timer, a heal, or an operation that is owed. A waiter can count on these alone.
     Inevitable,
     /// New work, an action, or a crash that takes a message with it.
     Optional,
@@ -39,6 +40,9 @@ pub(crate) enum Budget {
     Crashes,
     Abandons,
     EarlyTimeouts,
+    Partitions,
+    Cuts,
+    Suspicions,
 }
 
 /// What a fair execution cannot put off for ever. `M` names a message.
@@ -56,14 +60,18 @@ pub(crate) enum Obligation<M> {
     Process(ProcessId),
     /// It passes.
     Time,
+    /// The end of a partition or a cut.
+    Heal,
 }
 
 /// The faults that may still happen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Budgets {
-    left: [u8; 5],
+    left: [u8; 8],
     limits_timeouts: bool,
     restarts: bool,
+    heals: bool,
+    perfect_links: bool,
     message_set: bool,
 }
 
@@ -152,7 +160,9 @@ impl<M> Obligation<M> {
             Step::Timeout(timer) => Some(Self::Timer(process, timer)),
             Step::Invoke(operation) => match operation.role() {
                 Role::Opening | Role::Action | Role::Withdrawal => None,
-                Role::Closing => Some(Self::Operation(process, operation)),
+                Role::Closing | Role::Suspicion | Role::Repetition => {
+                    Some(Self::Operation(process, operation))
+                }
                 Role::Reply => Some(Self::Process(process)),
             },
             Step::Restart => Some(Self::Process(process)),
@@ -167,13 +177,19 @@ impl<M> Obligation<M> {
 }
 
 impl Budgets {
-    pub(crate) fn new(bounds: &Bounds, spec: &Spec) -> Self {
-        let Bounds { losses, duplicates, crashes, abandons, restarts, message_set, .. } = *bounds;
+    pub(crate) fn new(bounds: &Bounds, spec: &Spec, header: &Header) -> Self {
+        let Bounds { crashes, abandons, suspicions, restarts, message_set, .. } = *bounds;
+        let of_links = [bounds.losses, bounds.duplicates, bounds.partitions, bounds.cuts];
+        let [losses, duplicates, partitions, cuts] =
+            if header.perfect_links { [0; 4] } else { of_links };
         let early_timeouts = bounds.early_timeouts.or(spec.family.early_timeouts);
+        let early = early_timeouts.unwrap_or(0);
         Self {
-            left: [losses, duplicates, crashes, abandons, early_timeouts.unwrap_or(0)],
+            left: [losses, duplicates, crashes, abandons, early, partitions, cuts, suspicions],
             limits_timeouts: early_timeouts.is_some(),
             restarts,
+            heals: partitions > 0 || cuts > 0,
+            perfect_links: header.perfect_links,
             message_set,
         }
     }
@@ -184,7 +200,7 @@ impl Budgets {
 
     /// Whether one process's step can change what the budgets allow another.
     pub(crate) fn couple_processes(&self) -> bool {
-        self.left != [0; 5] || self.limits_timeouts
+        self.left != [0; 8] || self.limits_timeouts
     }
 
     /// Whether a message between two live processes can only arrive.
@@ -196,24 +212,48 @@ impl Budgets {
         self.left[budget as usize] = self.left[budget as usize].saturating_sub(1);
     }
 
-    /// `None` if the step cannot be taken. The system is quiet if no message or reply is due.
+    /// `None` if the step cannot be taken. Some are free only at times, which `is_timely` tells:
+    ///
+    /// - a timeout, while no message or reply is due;
+    /// - a suspicion, while it is of just those who are [out of reach](Barriers::out_of_reach);
+    /// - a repetition, while its link is empty and no control message is on its way.
     #[inline]
-    pub(crate) fn need(&self, step: &Step, is_quiet: impl FnOnce() -> bool) -> Option<Need> {
+    pub(crate) fn need(&self, step: &Step, is_timely: impl FnOnce() -> bool) -> Option<Need> {
+        let free_or =
+            |budget| if is_timely() { Some(Need::Inevitable) } else { self.spending(budget) };
         match step {
             Step::Invoke(operation) => match operation.role() {
                 Role::Opening | Role::Action => Some(Need::Optional),
                 Role::Withdrawal => self.spending(Budget::Abandons),
                 Role::Reply | Role::Closing => Some(Need::Inevitable),
+                Role::Suspicion => free_or(Budget::Suspicions),
+                Role::Repetition => free_or(Budget::EarlyTimeouts),
             },
-
-            Step::Timeout(_) if self.limits_timeouts && !is_quiet() => {
-                self.spending(Budget::EarlyTimeouts)
-            }
+            Step::Timeout(_) if self.limits_timeouts => free_or(Budget::EarlyTimeouts),
             Step::Timeout(_) => Some(Need::Inevitable),
             Step::Crash => self.spending(Budget::Crashes),
             Step::Restart => self.restarts.then_some(Need::Inevitable),
             _ => None,
         }
+    }
+
+    pub(crate) fn has_barriers(&self) -> bool {
+        self.heals
+    }
+
+    /// The partitions and cuts that can begin or end.
+    pub(crate) fn barrier_steps(&self, barriers: &Barriers, processes: usize) -> Vec<(Step, Need)> {
+        let mut steps = Vec::new();
+        if self.heals {
+            steps.extend(barriers.endings().into_iter().map(|step| (step, Need::Inevitable)));
+        }
+        if let Some(need) = self.spending(Budget::Partitions) {
+            steps.extend(barriers.new_partitions(processes).map(|step| (step, need)));
+        }
+        if let Some(need) = self.spending(Budget::Cuts) {
+            steps.extend(barriers.new_cuts(processes).map(|step| (step, need)));
+        }
+        steps
     }
 
     /// Visits what can become of a message. `is_next` says that no other has to arrive before it.
@@ -232,7 +272,10 @@ impl Budgets {
         // What a process mails itself takes no link.
         let on_link = |budget| self.spending(budget).filter(|_| from != to);
         if is_down(from) {
-            visit(Fate::Lose(LossCause::SenderCrashed), Need::Optional)?;
+            // A perfect link leaves no gap, so it loses all that is behind the message too.
+            if is_next || !self.perfect_links {
+                visit(Fate::Lose(LossCause::SenderCrashed), Need::Optional)?;
+            }
         } else if let Some(need) = on_link(Budget::Losses) {
             visit(Fate::Lose(LossCause::Link), need)?;
         }

@@ -53,6 +53,12 @@ pub(crate) trait StateMachine: Value {
         Vec::new()
     }
 
+    /// Whether it would ignore that message, now and for ever. The checker tests this, and then
+    /// need not keep the message.
+    fn is_obsolete(&self, _message: &dyn Any) -> bool {
+        false
+    }
+
     /// The processes that this one needs to hear from.
     fn awaited(&self) -> ProcessSet {
         ProcessSet::new()

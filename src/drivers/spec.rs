@@ -19,6 +19,9 @@ use crate::actor::{
 use crate::error::{Error, Result, catch_message, catch_panic, require};
 use crate::trace::{Header, MAX_ECHOED_CHARS, Monitor, Signature, Source, abridge, echo};
 
+/// The most processes of which a check tries every subset, as suspects or as the side of a partition.
+pub(crate) const MAX_SPLIT_PROCESSES: usize = 8;
+
 /// A protocol as a value, with its configuration.
 #[derive(Clone)]
 pub(crate) struct Spec {
@@ -43,12 +46,22 @@ pub(crate) trait Definition: Send + Sync + RefUnwindSafe {
         true
     }
 
+    /// Whether it still has the rules of that [revision](Family::revision).
+    fn has_rules_of(&self, _options: &Options) -> bool {
+        true
+    }
+
     fn monitor(&self, _options: &Options) -> Box<dyn Monitor> {
         Box::new(())
     }
 
     fn properties(&self) -> Vec<AnyProperty> {
         Vec::new()
+    }
+
+    /// Those that are judged in its place, where the options put a layer around it.
+    fn properties_under(&self, _options: &Options) -> Vec<AnyProperty> {
+        self.properties()
     }
 
     /// `None` if the properties are about the whole system as it is.
@@ -153,7 +166,7 @@ pub(crate) struct Family {
     pub(crate) early_timeouts: Option<u8>,
     /// Whether a run is recorded whole by default, and its report has the recording unasked.
     pub(crate) records_all: bool,
-    /// It rises when the same steps come to do something else. An older trace replays by its own.
+    /// It rises when the same steps come to do something else.
     pub(crate) revision: u32,
 }
 
@@ -162,6 +175,8 @@ pub(crate) struct Options {
     pub(crate) processes: usize,
     pub(crate) recover: bool,
     pub(crate) fencing: bool,
+    pub(crate) oracle: bool,
+    pub(crate) perfect_links: bool,
     pub(crate) revision: u32,
     /// They set the length of timers and nothing else, so a replay or a check needs none.
     pub(crate) timeouts: Timeouts,
@@ -184,8 +199,10 @@ impl fmt::Debug for Timeouts {
 }
 
 impl Options {
-    pub(crate) fn of(&Header { processes, recover, fencing, revision, .. }: &Header) -> Self {
-        Self { processes, recover, fencing, revision, timeouts: Timeouts::default() }
+    pub(crate) fn of(header: &Header) -> Self {
+        let Header { processes, recover, fencing, oracle, perfect_links, revision, .. } = *header;
+        let timeouts = Timeouts::default();
+        Self { processes, recover, fencing, oracle, perfect_links, revision, timeouts }
     }
 }
 
@@ -255,6 +272,15 @@ impl Spec {
         Properties::new(self.name, self.call("properties", || self.properties())?)
     }
 
+    pub(crate) fn checked_properties_under(&self, options: &Options) -> Result<Properties> {
+        Properties::new(self.name, self.call("properties", || self.properties_under(options))?)
+    }
+
+    /// Otherwise a trace with that header can only be read.
+    pub(crate) fn can_execute(&self, header: &Header) -> bool {
+        self.has_rules_of(&Options::of(header))
+    }
+
     pub(crate) fn new_process(&self, me: ProcessId, options: &Options) -> Result<Boxed> {
         Call::Method("new", me).run(|| catch_panic(me, || self.build(me, options)))
     }
@@ -311,6 +337,11 @@ impl Spec {
         require!(
             header.revision <= own.revision,
             "the trace was made under newer rules; upgrade dimex"
+        );
+        require!(
+            !(header.oracle || header.perfect_links)
+                || (header.oracle && header.recover && header.processes <= MAX_SPLIT_PROCESSES),
+            "the trace has a header that no check writes; record it again"
         );
         self.check_process_count(header.processes)
     }

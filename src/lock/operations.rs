@@ -35,12 +35,14 @@ pub(super) fn mode_of(operation: Operation) -> Option<Mode> {
     }
 }
 
-pub(super) fn event_of(operation: Operation) -> EventKind {
+/// `None` if the operation is not a caller's.
+pub(super) fn event_of(operation: Operation) -> Option<EventKind> {
     match operation {
-        REQUEST => EventKind::Request,
-        READ => EventKind::Read,
-        ABANDON => EventKind::Abandon,
-        _ => EventKind::Exit,
+        REQUEST => Some(EventKind::Request),
+        READ => Some(EventKind::Read),
+        ABANDON => Some(EventKind::Abandon),
+        RELEASE => Some(EventKind::Exit),
+        _ => None,
     }
 }
 

@@ -140,16 +140,22 @@ impl<L: StateMachine + Eq + Hash> StateMachine for LockProcess<L> {
     }
 
     fn operations(&self) -> Vec<Operation> {
-        match self.request {
+        let mut operations = match self.request {
             Request::Waiting { .. } => vec![ABANDON],
             Request::Holding { .. } => vec![RELEASE],
             _ if self.readers_share.0 => vec![REQUEST, READ],
             _ => vec![REQUEST],
-        }
+        };
+        operations.extend(self.lock.operations());
+        operations
     }
 
     fn event_of(&self, operation: Operation, _: Option<&BoxedMessage>) -> EventKind {
-        operations::event_of(operation)
+        operations::event_of(operation).unwrap_or_else(|| self.lock.event_of(operation, None))
+    }
+
+    fn is_obsolete(&self, message: &dyn Any) -> bool {
+        self.lock.is_obsolete(message)
     }
 
     fn events_in_force(&self) -> Vec<EventKind> {

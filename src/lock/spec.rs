@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::Algorithm;
 use super::protocol::LockProcess;
-use super::recovery::{Routing, Views};
+use super::recovery;
 use crate::actor::{AnyProperty, Constant, ProcessId, Property};
 use crate::drivers::boxed::Boxed;
 use crate::drivers::network::When;
@@ -27,7 +27,7 @@ const LOCKS: Family = Family {
     uses_timeouts: false,
     early_timeouts: None,
     records_all: false,
-    revision: 0,
+    revision: recovery::REVISION,
 };
 
 struct LockOf<A>(PhantomData<fn() -> A>);
@@ -45,20 +45,17 @@ pub(crate) fn launch<A: Algorithm>(plan: Plan<'_>) -> Result<ThreadGroup> {
 }
 
 impl<A: Algorithm> Definition for LockOf<A> {
-    fn build(
-        &self,
-        me: ProcessId,
-        &Options { processes, recover, timeouts, .. }: &Options,
-    ) -> Boxed {
-        if !recover {
-            return Boxed::new(LockProcess::new(A::new(me, processes), A::READERS_SHARE));
+    fn build(&self, me: ProcessId, options: &Options) -> Boxed {
+        if !options.recover {
+            return Boxed::new(LockProcess::new(A::new(me, options.processes), A::READERS_SHARE));
         }
         let algorithm =
             Constant((|me, processes| Boxed::new(A::new(me, processes))) as fn(_, _) -> _);
-        Boxed::new(LockProcess::new(
-            Routing::new(algorithm, me, processes, timeouts),
-            A::READERS_SHARE,
-        ))
+        recovery::build(algorithm, A::READERS_SHARE, me, options)
+    }
+
+    fn has_rules_of(&self, options: &Options) -> bool {
+        !options.recover || options.revision == recovery::REVISION
     }
 
     fn supports(&self, processes: usize) -> bool {
@@ -73,8 +70,12 @@ impl<A: Algorithm> Definition for LockOf<A> {
         A::properties().into_iter().map(Property::erase).collect()
     }
 
+    fn properties_under(&self, options: &Options) -> Vec<AnyProperty> {
+        recovery::properties(self.properties(), options)
+    }
+
     fn projection(&self, options: &Options) -> Option<Box<dyn Projection>> {
-        options.recover.then(|| Box::new(Views::new(options.processes)) as _)
+        recovery::projection(options)
     }
 
     fn rebase(&self, places: Vec<&mut dyn Any>, boxed: &mut Vec<Addressed>) {

@@ -123,6 +123,7 @@ impl<'a> Diagram<'a> {
 
     fn replay(&self, with_states: bool) -> Result<Option<Replayed<'a>>> {
         self.algorithm
+            .filter(|algorithm| algorithm.spec.can_execute(self.trace.header()))
             .map(|algorithm| Replayed::new(algorithm, self.trace, with_states))
             .transpose()
     }

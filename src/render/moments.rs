@@ -89,6 +89,8 @@ impl<'a> Moment<'a> {
                 EventKind::Timer { .. } => "timer".to_owned(),
                 EventKind::Act { name } => abridge(&printable(name), MAX_NOTE_CHARS),
                 EventKind::Elapse { ns } => format!("+{:?}", Duration::from_nanos(*ns)),
+                EventKind::Suspect { processes } if processes.is_empty() => "trusts all".to_owned(),
+                EventKind::Suspect { processes } => suspects(processes),
                 EventKind::Crash => "crash".to_owned(),
                 EventKind::Restart => "restart".to_owned(),
                 EventKind::Pause => "pause".to_owned(),
@@ -122,6 +124,12 @@ impl<'a> Moment<'a> {
 /// A message's label, or its kind if that is too long to stand beside a step.
 fn brief(kind: &str, label: &str) -> String {
     printable(if label.chars().count() <= MAX_BRIEF_CHARS { label } else { kind })
+}
+
+/// Such as `suspects P1,P2`.
+pub(super) fn suspects(processes: &[ProcessId]) -> String {
+    let names = Vec::from_iter(processes.iter().map(|process| format!("P{process}")));
+    format!("suspects {}", names.join(","))
 }
 
 pub(super) fn of(trace: &Trace) -> Vec<Moment<'_>> {

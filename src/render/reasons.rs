@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::arrows::{Fate, Origin};
 use super::bars::Activity;
 use super::finding::quote;
+use super::moments::suspects;
 use super::replayed::Suspicion;
 use super::timeline::Timeline;
 use crate::actor::{ProcessId, name_processes};
@@ -108,8 +109,7 @@ impl Timeline<'_> {
                 let silence = Duration::from_nanos(moment.time_ns - last_heard);
                 let whom = name_processes(accused);
                 moment.explain(Some(format!("it suspects {whom}, silent for {silence:.1?}")));
-                let names: Vec<_> = accused.iter().map(|other| format!("P{other}")).collect();
-                moment.tag = Some(format!("suspects {}", names.join(",")));
+                moment.tag = Some(suspects(accused));
             }
         }
     }

@@ -172,6 +172,7 @@ impl<'a> Timeline<'a> {
             let events = self.moments[now].events;
             self.moments[now].is_control = events.iter().all(|event| match event.kind {
                 EventKind::Send { control, .. } => control,
+                EventKind::Repeat { .. } => true,
                 EventKind::Timer { .. } => self.trace.header().recover || events.len() > 1,
                 EventKind::Receive { .. }
                 | EventKind::Lose { .. }

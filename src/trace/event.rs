@@ -233,6 +233,20 @@ pub enum EventKind {
     },
     /// The process asks for the lock only to read, where [readers share](crate::Algorithm::READERS_SHARE).
     Read,
+    /// A failure detector, for which the checker is the [oracle](crate::Header::oracle), gives its word.
+    #[non_exhaustive]
+    Suspect {
+        /// Those that it takes for dead. It trusts the others.
+        processes: Vec<ProcessId>,
+    },
+    /// There, recovery sends a heartbeat, or something that has had no answer.
+    #[non_exhaustive]
+    Repeat {
+        /// The addressee.
+        to: ProcessId,
+        /// The message's [kind](crate::Message::kind).
+        kind: String,
+    },
 }
 
 impl EventKind {

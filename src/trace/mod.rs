@@ -78,7 +78,14 @@ pub struct Header {
     /// The longest that a message then takes, if there is a [bound](crate::Protocol::max_delay).
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_delay_ns: Option<u64>,
-    /// The revision of dimex's rules that the trace was made under, and replays under.
+    /// Whether recovery has no clock, and its [suspicions](EventKind::Suspect) and
+    /// [heartbeats](EventKind::Repeat) are steps of their own, as in a [check](crate::Bounds::recover).
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub oracle: bool,
+    /// Whether it then needs no receipts, since no link loses, doubles or reorders a message.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub perfect_links: bool,
+    /// The revision of dimex's rules that the trace was made under.
     #[serde(default, skip_serializing_if = "is_first")]
     pub revision: u32,
 }
@@ -121,6 +128,8 @@ impl Header {
             message_set: false,
             timed: false,
             max_delay_ns: None,
+            oracle: false,
+            perfect_links: false,
             revision: 0,
         }
     }

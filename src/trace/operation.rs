@@ -36,6 +36,11 @@ pub(crate) enum Role {
     Reply,
     /// It comes in the client's own time, but it comes.
     Closing,
+    /// A failure detector names those who are out of reach, with a bit of the argument for each. It
+    /// comes if it is right, and is a fault if it is wrong.
+    Suspicion,
+    /// The process sends one message again. It comes whenever the receiver would react.
+    Repetition,
 }
 
 /// What a process tells its client.

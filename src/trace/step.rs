@@ -123,7 +123,11 @@ impl Step {
 
     /// Whether it is one that its process may take again and again, or never.
     pub(crate) fn is_action(&self) -> bool {
-        matches!(self, Self::Invoke(operation) if operation.role() == Role::Action)
+        self.has_role(Role::Action)
+    }
+
+    pub(crate) fn has_role(&self, role: Role) -> bool {
+        matches!(self, Self::Invoke(operation) if operation.role() == role)
     }
 
     pub(crate) fn is_of_message(&self) -> bool {

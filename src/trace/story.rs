@@ -49,6 +49,12 @@ impl EventKind {
             Self::Choose { message, .. } => format!("choose {process} {message}"),
             Self::Elapse { ns } => format!("wait {:?}", Duration::from_nanos(*ns)),
             Self::Timer { name } => format!("timeout {process} {name}"),
+            Self::Suspect { processes } => format!("suspect {process} {processes:?}"),
+            Self::Repeat { to, kind } => format!("repeat {process} {to} {kind}"),
+            Self::Partition { groups } => format!("partition {}", name_groups(groups)),
+            Self::Heal { groups } => format!("heal {}", name_groups(groups)),
+            Self::Cut(cut) => format!("cut {cut}"),
+            Self::Mend(cut) => format!("mend {cut}"),
             Self::Crash => format!("crash {process}"),
             Self::Restart => format!("restart {process}"),
             other => other.clone().sentence(process),
@@ -127,6 +133,11 @@ impl<'a> Narrator<'a> {
             EventKind::View { epoch, members } => {
                 format!("starts view {epoch} of {}", name_processes(members))
             }
+            EventKind::Suspect { processes } if processes.is_empty() => {
+                "suspects nobody".to_owned()
+            }
+            EventKind::Suspect { processes } => format!("suspects {}", name_processes(processes)),
+            EventKind::Repeat { .. } => "repeats itself".to_owned(),
             EventKind::Begin => "begins a transaction".to_owned(),
             EventKind::Vote { transaction, yes: true } => {
                 format!("votes yes on transaction {transaction}")

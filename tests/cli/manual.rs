@@ -80,9 +80,7 @@ fn try_commands(page: &str) -> (usize, Vec<String>) {
 fn the_commands_exit_and_print_as_shown() {
     let (mut commands, mut problems) = (0, String::new());
     for page in pages() {
-        let (count, mut found) = try_commands(&read(&page));
-        // This page does not mark its statuses and gaps yet.
-        found.retain(|problem| !page.ends_with("faults.md") || problem.contains("exits with 2"));
+        let (count, found) = try_commands(&read(&page));
         commands += count;
         problems.extend(found.iter().map(|problem| format!("{}: {problem}\n", page.display())));
     }

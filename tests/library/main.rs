@@ -5,6 +5,7 @@ mod actors;
 mod algorithms;
 mod asking;
 mod callers;
+mod checked_recovery;
 mod checker;
 mod commit;
 mod constraints;

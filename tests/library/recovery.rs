@@ -41,7 +41,7 @@ fn a_seed_of_chaos_keeps_its_run_and_wide_chaos_adds_to_it() {
         named("maekawa").simulate(&setup.recover(true), &workload).unwrap().report
     };
     let narrow = simulate(delayed(5, 1).chaos(true));
-    assert_eq!((narrow.elapsed.as_nanos(), narrow.total_messages()), (678_662_073, 395));
+    assert_eq!((narrow.elapsed.as_nanos(), narrow.total_messages()), (694_227_743, 379));
     let wide = simulate(delayed(5, 1).wide_chaos(true));
     assert!(narrow.faults[..2] == wide.faults[..2] && narrow.faults != wide.faults);
 }

@@ -137,11 +137,10 @@ fn a_duplicate_is_no_second_grant() {
 
 #[test]
 fn a_stored_trace_gets_the_present_wording_from_a_replay() {
-    let trace = Trace::read(&include_bytes!("../traces/v1/recovery.jsonl")[..]).unwrap();
-    assert!(render(&trace, Format::Text).contains("InEpoch("));
-    let diagram = Diagram::new(&trace).states(named(&trace.header().algorithm)).control(true);
-    let text = diagram.to_string();
-    assert!(
-        text.contains("a heartbeat") && !text.contains("InEpoch") && !text.contains("Heartbeat {")
-    );
+    let stored =
+        include_str!("../traces/v1/central.jsonl").replace(r#":"Grant""#, r#":"Go ahead""#);
+    let trace = Trace::read(stored.as_bytes()).unwrap();
+    assert!(render(&trace, Format::Text).contains("Go ahead"));
+    let text = Diagram::new(&trace).states(named("central")).to_string();
+    assert!(text.contains("Grant") && !text.contains("Go ahead"), "{text}");
 }

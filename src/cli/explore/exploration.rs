@@ -4,7 +4,7 @@ use crate::drivers::choices::{Move, Need};
 use crate::drivers::network::Time;
 use crate::drivers::properties::{Judge, Properties};
 use crate::drivers::stepper::{Execution, Past, Position};
-use crate::trace::{Event, EventKind, Inputs, Step};
+use crate::trace::{Event, EventKind, Header, Inputs, Role, Step};
 use crate::{
     AnyAlgorithm, Bounds, Check, Choice, Error, Message, ProcessId, Result, Stepper, Trace, Verdict,
 };
@@ -64,7 +64,7 @@ impl Exploration {
         let plenty = u8::MAX;
         let bounds = self.bounds.clone().entries(u64::MAX).early_timeouts(plenty).restarts(true);
         let bounds = bounds.losses(plenty).duplicates(plenty).abandons(plenty).crashes(plenty);
-        let mut choices = Position::at(self.now.clone(), &bounds).choices();
+        let mut choices = Position::at(self.now.clone(), &bounds.suspicions(plenty)).choices();
         choices.sort_by_key(is_fault);
         choices
     }
@@ -113,8 +113,9 @@ impl Exploration {
     pub(super) fn find(&mut self) -> Result<Check> {
         self.end_outages()?;
         let mut start = Position::at(self.whole.execution.clone(), &self.bounds);
-        // The checker knows nothing of recovery's views. The steps that it finds are still judged.
-        if start.execution.header.recover && start.execution.violation().is_none() {
+        // The checker cannot follow the views of a run. The steps that it finds are still judged.
+        let Header { recover, oracle, .. } = start.execution.header;
+        if recover && !oracle && start.execution.violation().is_none() {
             start.execution.judge = Judge::new(Properties::default());
         }
         let check = Stepper::new(start, &self.bounds).check();
@@ -202,5 +203,6 @@ impl Exploration {
 }
 
 pub(super) fn is_fault(choice: &Choice) -> bool {
-    matches!(choice.chosen.need, Need::Spends(_)) && !choice.chosen.step.is_timeout()
+    let Move { need, step, .. } = &choice.chosen;
+    matches!(need, Need::Spends(_)) && !(step.is_timeout() || step.has_role(Role::Repetition))
 }

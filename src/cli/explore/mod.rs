@@ -31,6 +31,9 @@ pub(super) struct Args {
     /// Let messages on a link overtake each other
     #[arg(long, conflicts_with = "from")]
     reorder: bool,
+    /// Put recovery around the lock; suspicions and heartbeats are then steps to choose
+    #[arg(long, conflicts_with = "from")]
+    recover: bool,
     /// Start at the end of this trace; `undo` goes back through it
     #[arg(long, value_name = "TRACE")]
     from: Option<PathBuf>,
@@ -123,7 +126,9 @@ fn begin(args: &Args) -> Result<Exploration> {
     let reorder = trace.as_ref().map_or(args.reorder, |trace| trace.header().reorder);
     let bounds =
         Bounds::new().processes(processes).reorder(reorder).entries(args.entries).time(args.time);
-    let Some(trace) = trace else { return Ok(Exploration::new(algorithm, bounds)?) };
+    let Some(trace) = trace else {
+        return Ok(Exploration::new(algorithm, bounds.recover(args.recover))?);
+    };
     let (all, steps) = (trace.steps(), args.step.unwrap_or(trace.steps()));
     ensure!(
         steps <= all,

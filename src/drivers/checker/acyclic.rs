@@ -10,7 +10,7 @@ use super::components::components;
 use super::model::Model;
 use super::tables::{MessageId, Tables, TransitionId};
 use crate::actor::Phase;
-use crate::trace::Step;
+use crate::trace::{Role, Step};
 
 /// With more, trying each process as the waiter would take longer than it saves.
 const MOST_WAITERS_TO_TRY: usize = 32;
@@ -24,9 +24,7 @@ pub(super) fn may_loop(model: &Model) -> bool {
     if tables.unit.is_some() {
         return true;
     }
-    let mut all: Vec<TransitionId> = (0..tables.transitions.len() as TransitionId).collect();
-    all.sort_by_key(|&transition| tables.details(transition).before);
-    let left = prune(tables, all);
+    let left = prune(tables, in_order(tables));
     if model.has_leads_to || tables.processes > MOST_WAITERS_TO_TRY {
         return !left.is_empty();
     }
@@ -39,6 +37,24 @@ pub(super) fn may_loop(model: &Model) -> bool {
         };
         !prune(tables, left.iter().copied().filter(fits).collect()).is_empty()
     })
+}
+
+/// Whether control messages may keep each other going, with no suspicion and no repetition.
+pub(super) fn may_control_loop(tables: &Tables) -> bool {
+    let step = |transition: TransitionId| &tables.details(transition).step;
+    let mut all = in_order(tables);
+    all.retain(|&one| {
+        !(step(one).has_role(Role::Suspicion) || step(one).has_role(Role::Repetition))
+    });
+    let takes_control =
+        |one| matches!(*step(one), Step::Message(id, _) if tables.is_control[id as usize]);
+    prune(tables, all).into_iter().any(takes_control)
+}
+
+fn in_order(tables: &Tables) -> Vec<TransitionId> {
+    let mut all: Vec<TransitionId> = (0..tables.transitions.len() as TransitionId).collect();
+    all.sort_by_key(|&transition| tables.details(transition).before);
+    all
 }
 
 /// `left` is in the order of the local states that the transitions leave.

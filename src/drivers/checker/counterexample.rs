@@ -8,7 +8,7 @@ use crate::drivers::choices::Move;
 use crate::drivers::properties::PropertySet;
 use crate::drivers::stepper::{Position, Shape, replay};
 use crate::error::{Error, Result};
-use crate::trace::{Fate, Step, Trace};
+use crate::trace::{Fate, Role, Step, Trace};
 
 /// How often a loop that only `rebase` closes is really gone round, to see that nothing ends it.
 const ROUNDS_TO_CONFIRM: usize = 1000;
@@ -46,7 +46,9 @@ pub(super) struct Hop {
 
 impl Hop {
     pub(super) fn new(model: &Model, state: &State, edge: &Edge) -> Self {
+        let barrier = |place| Some(&model.tables().barrier_steps(state).ok()?[usize::from(place)]);
         let (from, step) = match (edge.message, edge.transition) {
+            _ if let Some(barrier) = edge.barrier.and_then(barrier) => (0, barrier.step.clone()),
             (Some((place, fate)), _) => {
                 (model.tables().link(state[place as usize]).from, Step::Message(0, fate))
             }
@@ -83,6 +85,13 @@ pub(super) fn trace(
     if failure.verdict == Verdict::Panicked {
         return Err(panic_at(&position).unwrap_or_else(|| does_not_replay(model, &position)));
     }
+    // A loop cannot close while messages that the model has dropped are still on their way.
+    if model.tables().has_oracle && !failure.round.is_empty() {
+        position = walk(model, position, &failure.round)?;
+        while let Some(next) = clear(model, &position, |_| true)? {
+            position = next;
+        }
+    }
     let loop_after = (!failure.round.is_empty()).then_some(position.execution.steps);
     position = walk(model, position, &failure.round)?;
     if loop_after.is_some() && model.rebased.has_shifted() {
@@ -109,8 +118,16 @@ fn walk(model: &mut Model, mut position: Position, hops: &[Hop]) -> Result<Posit
         moves
     };
     for hop in hops {
-        position = take(model, &position, hop.candidates(model, &position), hop.after)?
-            .ok_or_else(|| does_not_replay(model, &position))?;
+        let is_in_the_way =
+            |one: &Move| (one.from, one.process) == (hop.like.from, hop.like.process);
+        position = loop {
+            if let Some(next) = take(model, &position, hop.candidates(model, &position), hop.after)?
+            {
+                break next;
+            }
+            position = clear(model, &position, is_in_the_way)?
+                .ok_or_else(|| does_not_replay(model, &position))?;
+        };
         // The messages that `rebase` has dropped from the model must really arrive.
         while model.rebases
             && let Some(next) = take(model, &position, deliveries(&position), hop.after)?
@@ -121,6 +138,18 @@ fn walk(model: &mut Model, mut position: Position, hops: &[Hop]) -> Result<Posit
         }
     }
     Ok(position)
+}
+
+/// Takes one of the messages that the model has dropped as obsolete off its link.
+fn clear(
+    model: &mut Model,
+    position: &Position,
+    is_wanted: impl Fn(&Move) -> bool,
+) -> Result<Option<Position>> {
+    let mut moves = position.moves();
+    moves.retain(|one| model.tables().has_oracle && one.step.is_of_message() && is_wanted(one));
+    let state = model.state_of(position)?;
+    take(model, position, moves, model.tables().fingerprint(&state))
 }
 
 /// Takes the first of the candidates that leads to that fingerprint.
@@ -147,7 +176,10 @@ fn take(
 fn panic_at(position: &Position) -> Option<Error> {
     let panic = |candidate| {
         let mut next = position.clone();
-        let error = next.take(candidate).err()?;
+        let Err(error) = next.take(candidate) else {
+            // The model has tried the message of a repetition, to see whether that is in vain.
+            return candidate.step.has_role(Role::Repetition).then(|| panic_at(&next))?;
+        };
         Some(error.with_trace(Some(next.execution.into_trace(Verdict::Panicked, None))))
     };
     position.moves().iter().find_map(panic)

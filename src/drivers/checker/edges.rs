@@ -2,7 +2,7 @@
 
 use super::fingerprint::{local_key, message_key, shared_key};
 use super::tables::{Link, MessageId, Miss, State, Tables, TransitionId};
-use crate::actor::Phase;
+use crate::actor::{LossCause, Phase};
 use crate::drivers::choices::Need;
 use crate::trace::Fate;
 
@@ -13,15 +13,22 @@ pub(super) struct Edge {
     pub(super) need: Need,
     /// The index in the state of the message that it is about, and what becomes of that.
     pub(super) message: Option<(u32, Fate)>,
-    /// What the process does, if anything. With neither this nor a message, a unit of time passes.
+    /// What the process does, if anything.
     pub(super) transition: Option<TransitionId>,
+    /// Its place among the state's steps of barriers. With none of the three, a unit of time passes.
+    pub(super) barrier: Option<u16>,
     /// The fingerprint of the state that it leads to.
     pub(super) after: u64,
 }
 
 impl Edge {
+    /// One that is about no message, and does not yet say where it leads.
+    pub(super) fn new(process: u16, need: Need, transition: Option<TransitionId>) -> Self {
+        Self { process, need, message: None, transition, barrier: None, after: 0 }
+    }
+
     pub(super) fn is_of_time(&self) -> bool {
-        self.message.is_none() && self.transition.is_none()
+        self.message.is_none() && self.transition.is_none() && self.barrier.is_none()
     }
 }
 
@@ -78,7 +85,7 @@ impl Tables {
             if self.has_history || matches!(need, Need::Spends(_)) {
                 self.shared_after(state, need, transition)?;
             }
-            edges.push(Edge { process, need, message, transition, after: 0 });
+            edges.push(Edge { message, ..Edge::new(process, need, transition) });
             Ok(())
         };
         let mut previous_link = None;
@@ -92,13 +99,7 @@ impl Tables {
             if only_delivers && is_next {
                 let (transition, message) =
                     (Some(self.delivery(local, message)?), Some((place, Fate::Deliver)));
-                edges.push(Edge {
-                    process: to,
-                    need: Need::Inevitable,
-                    message,
-                    transition,
-                    after: 0,
-                });
+                edges.push(Edge { message, ..Edge::new(to, Need::Inevitable, transition) });
                 continue;
             }
             shared.budgets.for_each_fate(
@@ -106,6 +107,9 @@ impl Tables {
                 is_down,
                 is_next,
                 |fate, need| {
+                    if need == Need::Optional && self.puts_off_losses(state) {
+                        return Ok(());
+                    }
                     let delivery = || self.delivery(local, message);
                     let transition = (fate == Fate::Deliver).then(delivery).transpose()?;
                     add(edges, to, need, Some((place, fate)), transition)
@@ -120,13 +124,23 @@ impl Tables {
             }
             for own in self.own_transitions(local)? {
                 let step = &self.details(own).step;
-                let Some(need) = shared.budgets.need(step, || self.is_quiet(state)) else {
+                let Some(need) = shared.budgets.need(step, || self.is_timely(state, process, own))
+                else {
                     continue;
                 };
+                if self.has_oracle && self.repeats_in_vain(state, own)? {
+                    continue;
+                }
                 must_go_on |= need == Need::Inevitable;
                 if !is_asleep {
                     add(edges, process, need, None, Some(own))?;
                 }
+            }
+        }
+        if self.has_barriers {
+            for (place, one) in (0..).zip(self.barrier_steps(state)?) {
+                must_go_on |= one.need == Need::Inevitable;
+                edges.push(Edge { barrier: Some(place), ..Edge::new(0, one.need, None) });
             }
         }
         if self.unit.is_some() && self.can_time_pass(state)? {
@@ -193,7 +207,8 @@ impl Tables {
     ) {
         let Scratch { queue_lengths, words } = scratch;
         self.count_queues(state, 1, queue_lengths);
-        let is_plain = !(self.message_set || self.uses_symmetry);
+        let is_plain =
+            !(self.message_set || self.uses_symmetry || self.has_barriers || self.has_oracle);
         for edge in edges {
             edge.after = match (edge.transition, edge.need) {
                 (Some(transition), Need::Inevitable | Need::Optional)
@@ -226,6 +241,11 @@ impl Tables {
             let place = start + place as usize;
             match fate {
                 Fate::Duplicate => words.insert(place, words[place]),
+                Fate::Lose(LossCause::SenderCrashed) if self.perfect_links => {
+                    let link = self.link(words[place]);
+                    let behind = words[place..].partition_point(|&it| self.link(it) == link);
+                    words.drain(place..place + behind);
+                }
                 _ if self.is_kept(words[place]) => {}
                 _ if self.reorder => _ = words.swap_remove(place),
                 _ => _ = words.remove(place),
@@ -234,8 +254,14 @@ impl Tables {
         if let Some(transition) = edge.transition {
             self.transit(words, start, edge.process.into(), transition);
         }
+        if self.has_oracle {
+            self.drop_obsolete(words, start);
+        }
         const IS_LISTED: &str = "listing the edge has made sure of it";
-        if self.has_history || matches!(edge.need, Need::Spends(_)) {
+        if let Some(place) = edge.barrier {
+            let steps = self.barrier_steps(state).ok().expect(IS_LISTED);
+            words[start + self.processes] = steps[usize::from(place)].after;
+        } else if self.has_history || matches!(edge.need, Need::Spends(_)) {
             words[start + self.processes] =
                 self.shared_after(state, edge.need, edge.transition).ok().expect(IS_LISTED);
         }
@@ -244,6 +270,12 @@ impl Tables {
             locals.iter_mut().for_each(|it| *it = self.older_locals[it].expect(IS_LISTED));
             rest[1..].iter_mut().for_each(|it| *it = self.older_messages[it].expect(IS_LISTED));
         }
+    }
+
+    /// Whether the message would be lost to a partition or a cut, if it were sent now.
+    pub(super) fn is_barred(&self, state: &State, message: MessageId) -> bool {
+        let Link { from, to } = self.link(message);
+        self.barriers(state).between(from.into(), to.into()).is_some()
     }
 
     /// Whether the message stays once it has arrived, and is there only once.
@@ -337,7 +369,8 @@ impl Tables {
         words[start + process] = transition.next;
         let messages = start + self.processes + 1;
         for &message in self.sends(transition) {
-            if self.is_kept(message) && words[messages..].contains(&message) {
+            let is_lost = self.has_barriers && self.is_barred(&words[start..], message);
+            if is_lost || (self.is_kept(message) && words[messages..].contains(&message)) {
                 continue;
             } else if self.reorder {
                 words.push(message);

@@ -12,6 +12,7 @@ use crate::actor::{Phase, ProcessId, Verdict};
 use crate::drivers::choices::{Need, Obligation};
 use crate::drivers::properties::PropertySet;
 use crate::error::Result;
+use crate::trace::Role;
 
 /// What must not go on for ever.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -93,9 +94,15 @@ pub(super) fn obligations(model: &mut Model, state: &State) -> Result<Vec<Obliga
         model.tables().messages(state).iter().map(|&one| arrival(model, one)).collect();
     for (process, &local) in model.tables().locals(state).iter().enumerate() {
         for transition in model.locals.ask(|tables| tables.own_transitions(local))? {
-            obligations.extend(Obligation::of(&model.tables().details(transition).step, process));
+            let is_vain = model.locals.ask(|tables| tables.repeats_in_vain(state, transition))?;
+            let (tables, step) = (model.tables(), &model.tables().details(transition).step);
+            let is_wrong = step.has_role(Role::Suspicion)
+                && !tables.is_timely(state, process as u16, transition);
+            obligations.extend(Obligation::of(step, process).filter(|_| !(is_vain || is_wrong)));
         }
     }
+    let heals = model.tables().has_barriers && !model.tables().barriers(state).is_empty();
+    obligations.extend(heals.then_some(Obligation::Heal));
     obligations.extend(
         (model.tables().unit.is_some() && has_timer(model, state)).then_some(Obligation::Time),
     );

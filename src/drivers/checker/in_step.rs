@@ -45,8 +45,7 @@ impl InStep {
         for process in self.next_process..model.bounds.processes as u16 {
             let local = state[usize::from(process)];
             for own in model.locals.ask(|tables| tables.own_transitions(local))? {
-                let (need, transition) = (Need::Inevitable, Some(own));
-                let edge = Edge { process, need, message: None, transition, after: 0 };
+                let edge = Edge::new(process, Need::Inevitable, Some(own));
                 edges.extend(
                     (timer_length(model, state, &edge) == Some(self.length)).then_some(edge),
                 );

@@ -8,6 +8,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use super::acyclic::may_control_loop;
 use super::counterexample::Counterexample;
 use super::fairness::Eventuality;
 use super::fingerprint::scramble;
@@ -15,10 +16,11 @@ use super::limits::Limits;
 use super::model::Model;
 use super::region::{Region, Scope};
 use super::stuck::ProgressSearch;
-use super::tables::State;
+use super::tables::{MessageId, State};
 use crate::actor::Verdict;
 use crate::drivers::choices::Obligation;
 use crate::error::{Error, Result};
+use crate::trace::Role;
 
 /// A region may have no end, and must not keep the search from a failure that is near. So on a
 /// first try it is cut off at this size, and all regions together stay in step with the search.
@@ -27,8 +29,11 @@ const REGION_STATES_PER_STATE: usize = 16;
 
 pub(super) struct Liveness {
     is_first_try: bool,
+    /// Under an oracle, a loop passes a state with no control message on its way, unless those keep
+    /// each other going. Few states are such, and regions then begin only there.
+    skips_control: bool,
     /// Whether some loop may have been missed.
-    pub(super) is_cut_short: bool,
+    is_cut_short: bool,
     /// A step ahead panics. The search will come to it by itself, and by a shortest way.
     has_panic: bool,
     /// A key for each state and wait whose region has been explored.
@@ -41,9 +46,10 @@ pub(super) struct Liveness {
 }
 
 impl Liveness {
-    pub(super) fn new(is_first_try: bool) -> Self {
+    pub(super) fn new(is_first_try: bool, model: &Model) -> Self {
         Self {
             is_first_try,
+            skips_control: model.tables().has_oracle && !may_control_loop(model.tables()),
             is_cut_short: false,
             has_panic: false,
             done: FxHashSet::default(),
@@ -52,6 +58,10 @@ impl Liveness {
             progress: ProgressSearch::default(),
             states_met: 0,
         }
+    }
+
+    pub(super) fn may_have_missed(&self, model: &Model) -> bool {
+        self.is_cut_short || (self.skips_control && may_control_loop(model.tables()))
     }
 
     pub(super) fn bytes(&self) -> usize {
@@ -69,7 +79,8 @@ impl Liveness {
         other_bytes: usize,
     ) -> Result<Option<Counterexample>> {
         self.states_met += 1;
-        for wait in Eventuality::all_in(model, state) {
+        let is_skipped = self.skips_control && model.tables().has_control(state);
+        for wait in if is_skipped { Vec::new() } else { Eventuality::all_in(model, state) } {
             let scope = Scope { wait, is_never_quiet: false };
             if !model.counts(wait.gravest_failure())
                 || self.bad.contains_key(&fingerprint)
@@ -126,6 +137,10 @@ impl Liveness {
             let is_for_timers = neglected
                 .iter()
                 .all(|obligation| matches!(obligation, Obligation::Timer(..) | Obligation::Time));
+            // Where messages never stop, a repetition would be early for ever, and the proof empty.
+            self.is_cut_short |= !neglected.is_empty()
+                && neglected.iter().all(is_repetition)
+                && !region.offers(model, &members, &neglected)?;
             let is_quiet = |&node: &u32| model.tables().is_quiet(region.state(node));
             if !neglected.is_empty() && is_for_timers && !members.iter().any(is_quiet) {
                 never_quiet
@@ -174,6 +189,10 @@ impl Liveness {
         };
         Ok((is_fair && model.counts(if_fair)).then_some(if_fair))
     }
+}
+
+fn is_repetition(obligation: &Obligation<MessageId>) -> bool {
+    matches!(obligation, Obligation::Operation(_, it) if it.role() == Role::Repetition)
 }
 
 fn key(scope: Scope, fingerprint: u64) -> u64 {

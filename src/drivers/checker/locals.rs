@@ -12,17 +12,18 @@ use super::fingerprint::{local_key, message_key, scramble};
 use super::limits::Limits;
 use super::symmetry::Orbits;
 use super::tables::{
-    Details, Facts, Link, LocalId, MessageId, Miss, Shared, Tables, Transition, TransitionId, pair,
+    BarrierStep, Details, Facts, Link, LocalId, MessageId, Miss, Shared, Tables, Transition,
+    TransitionId, pair,
 };
 use super::timer_lengths::TimerLengths;
 use crate::actor::history::{Entry, History};
 use crate::actor::{BoxedMessage, Message, Phase, ProcessId, hashed_bytes};
 use crate::drivers::bounds::Bounds;
 use crate::drivers::boxed::Boxed;
-use crate::drivers::choices::{Allowance, Budgets};
+use crate::drivers::choices::{Allowance, Budgets, Need};
 use crate::drivers::handler::{self, Call, Effects};
 use crate::drivers::machine::{Input, StateMachine};
-use crate::drivers::network::{Time, gcd, nanos};
+use crate::drivers::network::{Barriers, Time, gcd, nanos};
 use crate::drivers::node::Node;
 use crate::drivers::properties::{Properties, PropertySet};
 use crate::drivers::quota::Quota;
@@ -127,6 +128,7 @@ impl Locals {
                 Err(Miss::Own(local)) => self.work_out_own(local)?,
                 Err(Miss::Shared(shared)) => _ = self.tables.shared.insert(shared),
                 Err(Miss::Entries(shared, entries)) => self.extend_history(shared, entries)?,
+                Err(Miss::BarrierSteps(shared)) => self.work_out_barriers(shared),
                 Err(Miss::OlderLocal(local)) => self.age_local(local),
                 Err(Miss::OlderMessage(message)) => self.age_message(message),
             }
@@ -143,6 +145,30 @@ impl Locals {
         self.tables.after_entries.insert((before, entries), after);
         self.bytes += OVERHEAD_BYTES / 4;
         Ok(())
+    }
+
+    fn work_out_barriers(&mut self, before: u32) {
+        let shared = self.tables.shared[before as usize];
+        let barriers = self.tables.barriers[shared.barriers as usize].clone();
+        let steps = shared.budgets.barrier_steps(&barriers, self.tables.processes);
+        let with_result = |(step, need): (Step, Need)| {
+            let mut next = barriers.clone();
+            next.apply(&step);
+            let shared =
+                if let Need::Spends(budget) = need { shared.after(budget) } else { shared };
+            let shared = Shared { barriers: self.intern_barriers(next), ..shared };
+            BarrierStep { step, need, after: self.tables.shared.insert_full(shared).0 as u32 }
+        };
+        let steps = Vec::from_iter(steps.into_iter().map(with_result));
+        self.bytes += OVERHEAD_BYTES * steps.len();
+        self.tables.barrier_steps.insert(before, steps);
+    }
+
+    /// The order in which they began makes no difference.
+    pub(super) fn intern_barriers(&mut self, mut barriers: Barriers) -> u32 {
+        barriers.partitions.sort();
+        barriers.cuts.sort_by_key(|cut| (cut.from, cut.to, cut.one_way));
+        self.tables.barriers.insert_full(barriers).0 as u32
     }
 
     fn age_local(&mut self, id: LocalId) {
@@ -256,6 +282,9 @@ impl Locals {
     }
 
     pub(super) fn intern(&mut self, local: Local) -> LocalId {
+        if let Some(stand_in) = self.tables.obsolete.stand_in(&local) {
+            return stand_in;
+        }
         let (index, is_new) = self.states.insert_full(local);
         if is_new {
             let Local { process, node, .. } = &self.states[index];
@@ -269,6 +298,9 @@ impl Locals {
                 events_key: if outputs.is_empty() { 0 } else { key() },
                 own: None,
             });
+            if self.tables.has_oracle {
+                self.note_obsolete_at(index as LocalId);
+            }
         }
         index as LocalId
     }
@@ -279,6 +311,10 @@ impl Locals {
         if is_new {
             self.bytes += estimate_bytes(&self.messages[index]);
             self.tables.links.push(link);
+            self.tables.is_control.push(self.message(index as MessageId).2.is_control());
+            if self.tables.has_oracle {
+                self.note_obsolete(index as MessageId);
+            }
         }
         index as MessageId
     }

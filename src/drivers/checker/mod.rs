@@ -6,6 +6,8 @@ mod edges;
 mod fingerprint;
 mod locals;
 mod model;
+mod obsolete;
+mod oracle;
 mod orbits;
 mod rebase;
 mod renamings;
@@ -33,16 +35,17 @@ mod seen;
 #[cfg(feature = "loom")]
 mod state_sets;
 
+use std::mem;
+
 use limits::Limits;
 use liveness::Liveness;
-use model::Model;
+use model::{Model, Premises};
 use safety::Safety;
 use search::{End, Goal, Search};
 #[cfg(feature = "loom")]
 pub(crate) use state_sets::StateSets;
 
 use super::bounds::Bounds;
-use super::network::Time;
 use super::properties::{PropertySet, undecided};
 use super::quota::Quota;
 use super::spec::{Options, Spec};
@@ -136,29 +139,31 @@ pub(crate) fn check(spec: &Spec, bounds: &Bounds, quota: &Quota) -> Result<Check
                 ));
             }
         }
-        check_in_units(&start, &bounds, &own_quota, true)
+        check_on_premises(&start, &bounds, &own_quota, true)
     })
 }
 
 /// Goes on from a position that has not failed, on this thread.
 pub(crate) fn check_from(start: &Position, bounds: &Bounds, quota: &Quota) -> Result<Check> {
-    check_in_units(start, bounds, quota, false)
+    check_on_premises(start, bounds, quota, false)
 }
 
-/// Begins again whenever it meets a timer whose length takes a smaller unit of time.
-fn check_in_units(
+/// Begins again whenever a premise proves wrong, as at a timer that takes a smaller unit of time.
+fn check_on_premises(
     start: &Position,
     bounds: &Bounds,
     quota: &Quota,
     is_whole: bool,
 ) -> Result<Check> {
-    let mut unit = start.execution.unit;
+    let mut premises = Premises::of(start);
     loop {
-        let mut checker = Checker::new(start, bounds, quota, unit)?;
+        let mut checker = Checker::new(start, bounds, quota, premises)?;
         let found = checker.search_gravest();
-        match checker.model.locals.unit {
-            Some(smaller) if smaller != unit => unit = smaller,
-            _ => return checker.conclude(found?, start, is_whole),
+        let Model { locals, has_false_claim, .. } = &checker.model;
+        let unit = locals.unit.unwrap_or(premises.unit);
+        let learnt = Premises { unit, takes_claims: premises.takes_claims && !has_false_claim };
+        if mem::replace(&mut premises, learnt) == learnt {
+            return checker.conclude(found?, start, is_whole);
         }
     }
 }
@@ -195,10 +200,10 @@ struct Checker {
 }
 
 impl Checker {
-    fn new(start: &Position, bounds: &Bounds, quota: &Quota, unit: Time) -> Result<Self> {
+    fn new(start: &Position, bounds: &Bounds, quota: &Quota, premises: Premises) -> Result<Self> {
         let monitor = start.execution.spec.monitor(&Options::of(&start.execution.header));
         let (safety, limits) = (Safety::new(monitor), Limits::new(bounds, quota));
-        Ok(Self { model: Model::new(start, bounds, quota, unit)?, safety, limits })
+        Ok(Self { model: Model::new(start, bounds, quota, premises)?, safety, limits })
     }
 
     /// `is_whole` says that `start` is the first state of all.
@@ -295,6 +300,18 @@ impl Checker {
                  --early-timeouts` allows more",
             ),
             (
+                bounds.recover
+                    && !bounds.has_barriers()
+                    && bounds.crashes == 0
+                    && bounds.suspicions == 0,
+                "no view ever changes; that takes `--crashes`, `--suspicions` or `--partitions`",
+            ),
+            (
+                locals.tables.has_oracle && bounds.early_timeouts.is_none(),
+                "recovery sends a heartbeat or a resend only when no other of its messages is on its \
+                 way; `--early-timeouts` allows some sooner",
+            ),
+            (
                 bounds.duplicates > 0 && !bounds.reorder,
                 "on a FIFO link a copy comes right behind its message; `--reorder` lets it come late",
             ),
@@ -351,7 +368,9 @@ impl Checker {
             return self.search(Goal::Safety);
         }
         // Shifted clocks close loops that no local transition shows.
-        let may_loop = self.model.bounds.starvation || self.model.rebases;
+        // A repetition looks like a loop to them.
+        let may_loop =
+            self.model.bounds.starvation || self.model.rebases || self.model.tables().has_oracle;
         let mut found = if may_loop { (End::MayLoop, 0) } else { self.search(Goal::FinalStates)? };
         let mut states = found.1;
         if matches!(found.0, End::MayLoop) {
@@ -360,11 +379,11 @@ impl Checker {
             if let Some(ended) = self.find_horizon()? {
                 return Ok(ended);
             }
-            found = self.search(Goal::Loops(Liveness::new(true)))?;
+            found = self.search(Goal::Loops(Liveness::new(true, &self.model)))?;
             states = states.max(found.1);
         }
         if matches!(found.0, End::MayLoop) {
-            found = self.search(Goal::Loops(Liveness::new(false)))?;
+            found = self.search(Goal::Loops(Liveness::new(false, &self.model)))?;
         }
         Ok(if matches!(found.0, End::Failure(_)) { found } else { (found.0, states) })
     }

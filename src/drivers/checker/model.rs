@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::edges::{Edge, Scratch, SleepSet};
 use super::locals::{Local, Locals};
-
+use super::obsolete::Obsolete;
 use super::seen::Seen;
 use super::tables::{MessageId, Shared, State, Tables};
 use crate::actor::history::History;
@@ -20,6 +20,21 @@ use crate::drivers::quota::Quota;
 use crate::drivers::spec::Spec;
 use crate::drivers::stepper::Position;
 use crate::error::{Error, Result};
+
+/// What a model takes for granted. The search begins again if it proves wrong.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Premises {
+    /// In a timed model, so much time passes in one step.
+    pub(super) unit: Time,
+    /// Whether the processes ignore the messages that they call [obsolete](super::obsolete).
+    pub(super) takes_claims: bool,
+}
+
+impl Premises {
+    pub(super) fn of(start: &Position) -> Self {
+        Self { unit: start.execution.unit, takes_claims: start.execution.header.oracle }
+    }
+}
 
 pub(super) struct Model {
     pub(super) spec: Spec,
@@ -39,6 +54,7 @@ pub(super) struct Model {
     pub(super) horizon: Option<Seen>,
     pub(super) rebased: Rebased,
     pub(super) has_leads_to: bool,
+    pub(super) has_false_claim: bool,
     /// Whether the search for loops has passed over a timer, for being early.
     pub(super) has_left_out_timers: bool,
     /// The gravest failure so far. Only a graver one counts.
@@ -47,12 +63,11 @@ pub(super) struct Model {
 }
 
 impl Model {
-    /// In a timed one, a `unit` of time passes in one step.
     pub(super) fn new(
         start: &Position,
         bounds: &Bounds,
         quota: &Quota,
-        unit: Time,
+        Premises { unit, takes_claims }: Premises,
     ) -> Result<Self> {
         let execution = &start.execution;
         let properties = execution.judge.properties.clone();
@@ -60,20 +75,26 @@ impl Model {
         let has_faults =
             start.budgets.couple_processes() || execution.nodes.iter().any(Node::is_down);
         let Bounds { processes, reorder, message_set, starvation, symmetry, ignored, .. } = *bounds;
-        let (rebases, constraints) =
-            (execution.spec.rebases(starvation), properties.constraints() & !ignored);
+        let has_oracle = execution.header.oracle;
+        let rebases = execution.spec.rebases(starvation) && !has_oracle;
+        let constraints = properties.constraints() & !ignored;
         let unit = execution.header.timed.then_some(unit);
         let has_history =
             properties.of_history() & !ignored != 0 && execution.judge.history.is_some();
         // Of two orders of the same steps, only one may stay within a constraint.
-        let steps_commute = !(has_faults || has_leads_to || starvation || rebases || symmetry)
-            && constraints == 0
-            && unit.is_none();
+        let steps_commute =
+            !(has_faults || has_leads_to || starvation || rebases || symmetry || has_oracle)
+                && constraints == 0
+                && unit.is_none();
         let tables = Tables {
             processes,
             reorder,
             message_set,
             has_history,
+            has_oracle,
+            perfect_links: execution.header.perfect_links,
+            has_barriers: start.budgets.has_barriers(),
+            obsolete: Obsolete::new(takes_claims, has_oracle && !bounds.restarts),
             unit,
             steps_commute,
             ..Tables::default()
@@ -92,6 +113,7 @@ impl Model {
             horizon: None,
             rebased: Rebased::default(),
             has_leads_to,
+            has_false_claim: false,
             has_left_out_timers: false,
             found: None,
         };
@@ -175,11 +197,9 @@ impl Model {
                 .intern_message((it.from, it.to, it.message.clone()), execution.time_left(it))
         });
         let messages = messages.collect();
-        Ok(self.assemble(
-            locals.collect(),
-            Shared { budgets: *budgets, pending, history },
-            messages,
-        ))
+        let barriers = self.locals.intern_barriers(execution.barriers.clone());
+        let shared = Shared { budgets: *budgets, pending, history, barriers };
+        Ok(self.assemble(locals.collect(), shared, messages))
     }
 
     pub(super) fn assemble(
@@ -193,6 +213,9 @@ impl Model {
             locals.into_iter().map(|local| self.locals.intern(local)).collect();
         state.push(self.locals.tables.shared.insert_full(shared).0 as u32);
         state.extend(messages);
+        if self.tables().has_oracle {
+            self.tables().drop_obsolete(&mut state, 0);
+        }
         state
     }
 

@@ -26,6 +26,8 @@ use crate::error::{Error, Result};
 const STATES_PER_LOOK: u32 = 32;
 /// When the search first asks whether there may be loops. It asks again at four times as many.
 const FIRST_ASK_FOR_LOOPS: u32 = 1 << 12;
+/// Up to here it then also tests the claims of obsolete messages, and else only in the end.
+const LAST_EARLY_TEST: u32 = 1 << 21;
 /// So many edges from the tables take about as long as one step of a handler.
 const EDGES_PER_STEP: usize = 8;
 
@@ -110,8 +112,11 @@ impl<'s> Search<'s> {
             Err(_) if self.model.locals.is_out_of_room => return Ok(End::Limit),
             end => end?,
         };
+        if matches!(end, End::Exhausted) && self.finds_false_claim() {
+            return Ok(End::Limit);
+        }
         let may_have_missed = match (&end, &self.goal) {
-            (End::Exhausted, Goal::Loops(loops)) => loops.is_cut_short,
+            (End::Exhausted, Goal::Loops(loops)) => loops.may_have_missed(self.model),
             (End::Exhausted | End::Limit, _) => self.may_miss_loops(),
             _ => false,
         };
@@ -136,6 +141,8 @@ impl<'s> Search<'s> {
                 ask_for_loops = self.expanded.saturating_mul(4);
                 if self.may_miss_loops() {
                     return Ok(End::MayLoop);
+                } else if self.expanded < LAST_EARLY_TEST && self.finds_false_claim() {
+                    return Ok(End::Limit);
                 }
             }
         }
@@ -305,6 +312,11 @@ impl<'s> Search<'s> {
             }
             self.deepest = (self.deepest.0 + 1, number as u32);
         }
+    }
+
+    fn finds_false_claim(&mut self) -> bool {
+        self.model.has_false_claim |= !self.model.locals.are_claims_true();
+        self.model.has_false_claim
     }
 
     fn may_miss_loops(&self) -> bool {

@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::edges::Edge;
-use super::model::Model;
+use super::model::{Model, Premises};
 use super::stuck::ProgressSearch;
 use super::tables::{LocalId, State, TransitionId};
 use crate::actor::{Phase, ProcessId};
@@ -25,7 +25,7 @@ pub(crate) struct StateSets {
 impl StateSets {
     /// Also returns the first state.
     pub(crate) fn new(start: &Position, bounds: &Bounds) -> Result<(Self, Vec<u32>)> {
-        let mut model = Model::new(start, bounds, &Quota::unlimited(), 0)?;
+        let mut model = Model::new(start, bounds, &Quota::unlimited(), Premises::of(start))?;
         model.locals.has_outside_clients = true;
         let first = model.first.clone();
         Ok((Self { model, progress: Default::default(), invocations: Default::default() }, first))
@@ -47,10 +47,7 @@ impl StateSets {
                 .insert(key, self.model.locals.work_out(key.0, Step::Invoke(operation))?);
         }
         let (process, transition) = (process as u16, self.invocations.get(&key).copied());
-        self.model.state_after(
-            state,
-            &Edge { process, need: Need::Optional, message: None, transition, after: 0 },
-        )
+        self.model.state_after(state, &Edge::new(process, Need::Optional, transition))
     }
 
     /// Adds all that deliveries and timers lead to, but stops beyond the bound on states.

@@ -12,10 +12,11 @@ use std::ops::Range;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::obsolete::Obsolete;
 use super::renamings::Renamings;
 use crate::actor::{Phase, Timer};
-use crate::drivers::choices::{Budget, Budgets};
-use crate::drivers::network::Time;
+use crate::drivers::choices::{Budget, Budgets, Need};
+use crate::drivers::network::{Barriers, Time};
 use crate::drivers::properties::PropertySet;
 use crate::trace::Step;
 
@@ -32,6 +33,16 @@ pub(super) struct Shared {
     pub(super) pending: PropertySet,
     /// The number of the history, which stays empty unless a property asks about it.
     pub(super) history: u32,
+    /// The number of the partitions and cuts in force.
+    pub(super) barriers: u32,
+}
+
+/// A partition or a cut begins or ends.
+pub(super) struct BarrierStep {
+    pub(super) step: Step,
+    pub(super) need: Need,
+    /// The number of the shared part after it.
+    pub(super) after: u32,
 }
 
 impl Shared {
@@ -86,6 +97,8 @@ pub(super) enum Miss {
     Shared(Shared),
     /// The numbers of a shared part and of the entries that it gets.
     Entries(u32, u32),
+    /// The number of a shared part.
+    BarrierSteps(u32),
     OlderLocal(LocalId),
     OlderMessage(MessageId),
 }
@@ -96,6 +109,10 @@ pub(super) struct Tables {
     pub(super) reorder: bool,
     pub(super) message_set: bool,
     pub(super) has_history: bool,
+    pub(super) has_barriers: bool,
+    /// See [`Header::oracle`](crate::Header::oracle).
+    pub(super) has_oracle: bool,
+    pub(super) perfect_links: bool,
     /// How much time passes in one step, if any does.
     pub(super) unit: Option<Time>,
     pub(super) uses_symmetry: bool,
@@ -106,6 +123,12 @@ pub(super) struct Tables {
     pub(super) shared: IndexSet<Shared, FxBuildHasher>,
     pub(super) facts: Vec<Facts>,
     pub(super) links: Vec<Link>,
+    /// For each message.
+    pub(super) is_control: Vec<bool>,
+    pub(super) obsolete: Obsolete,
+    pub(super) barriers: IndexSet<Barriers, FxBuildHasher>,
+    /// By the number of a shared part.
+    pub(super) barrier_steps: FxHashMap<u32, Vec<BarrierStep>>,
     pub(super) transitions: Vec<Transition>,
     pub(super) details: Vec<Details>,
     pub(super) sends: Vec<MessageId>,
@@ -177,6 +200,15 @@ impl Tables {
 
     pub(super) fn shared(&self, state: &State) -> Shared {
         self.shared[state[self.processes] as usize]
+    }
+
+    pub(super) fn barriers(&self, state: &State) -> &Barriers {
+        &self.barriers[self.shared(state).barriers as usize]
+    }
+
+    pub(super) fn barrier_steps(&self, state: &State) -> Result<&[BarrierStep], Miss> {
+        let shared = state[self.processes];
+        self.barrier_steps.get(&shared).map(Vec::as_slice).ok_or(Miss::BarrierSteps(shared))
     }
 
     pub(super) fn messages<'s>(&self, state: &'s State) -> &'s [MessageId] {

@@ -162,7 +162,7 @@ impl<'w, 'a> Starver<'w, 'a> {
             self.take_if(|one| one.is_like(&timeout))?;
             self.deliver_all()?;
         }
-        for Move { process, .. } in self.enabled(|step| has_role(step, Role::Closing)) {
+        for Move { process, .. } in self.enabled(|step| step.has_role(Role::Closing)) {
             self.invoke(process, Role::Closing)?;
             if self.is_eager && self.rivals.contains(&process) {
                 self.invoke(process, Role::Opening)?;
@@ -201,7 +201,7 @@ impl<'w, 'a> Starver<'w, 'a> {
     /// Of several operations in that role, each process keeps to one, by the rank of its link to itself.
     fn invoke(&mut self, process: ProcessId, role: Role) -> Result<(), Stop> {
         let moves = &self.walk.moves;
-        let is_it = |&at: &usize| moves[at].process == process && has_role(&moves[at].step, role);
+        let is_it = |&at: &usize| moves[at].process == process && moves[at].step.has_role(role);
         let places = Vec::from_iter((0..moves.len()).filter(is_it));
         let rank = self.ranks[process * (self.walk.position.execution.nodes.len() + 1)];
         rank.checked_rem(places.len()).map_or(Ok(()), |choice| self.take(places[choice]))
@@ -225,8 +225,4 @@ impl<'w, 'a> Starver<'w, 'a> {
         }
         Ok(())
     }
-}
-
-fn has_role(step: &Step, role: Role) -> bool {
-    matches!(step, Step::Invoke(operation) if operation.role() == role)
 }

@@ -94,8 +94,7 @@ impl Stepper {
 
     /// Takes the last step back, and returns whether there was one.
     pub fn undo(&mut self) -> Result<bool> {
-        let steps = self.now.execution.steps;
-        self.past.return_to(&mut self.now, steps.saturating_sub(1)).map(|()| steps > 0)
+        self.past.undo(&mut self.now)
     }
 
     /// What has failed so far, or else `Ok`. It looks at no step ahead, and so sees no loop.

@@ -12,7 +12,8 @@ use super::census::Census;
 use super::in_flight::InFlight;
 
 use crate::actor::{
-    BoxedMessage, LostMessage, Message, Phase, ProcessId, Snapshot, Stuck, Timer, Verdict,
+    BoxedMessage, LossCause, LostMessage, Message, Phase, ProcessId, Snapshot, Stuck, Timer,
+    Verdict,
 };
 use crate::drivers::boxed::Boxed;
 use crate::drivers::handler::{self, Effects};
@@ -21,7 +22,7 @@ use crate::drivers::network::{Barriers, Time, gcd, nanos};
 use crate::drivers::node::Node;
 use crate::drivers::properties::{Judge, Projection};
 use crate::drivers::spec::{Options, Spec};
-use crate::error::{Result, catch_panic};
+use crate::error::{Result, catch_panic, require};
 use crate::trace::{
     Coverage, Event, EventKind, Fate, Header, Inputs, MessageIds, Monitor, Output, Role, Step,
     Trace,
@@ -66,7 +67,12 @@ impl Execution {
     /// Starts every process. `inputs` are the messages from outside that are known already.
     pub(crate) fn new(spec: &Spec, header: Header, inputs: Inputs) -> Result<Self> {
         let options @ Options { processes, .. } = Options::of(&header);
-        let properties = spec.checked_properties()?;
+        require!(
+            spec.can_execute(&header),
+            "the trace was made under older rules of recovery, so it can be shown and its verdict read, \
+             but its steps cannot be taken again; record a new one for that"
+        );
+        let properties = spec.checked_properties_under(&options)?;
         for process in 0..processes {
             for input in catch_panic(process, || spec.inputs(process, processes))? {
                 inputs.number(process, input);
@@ -150,21 +156,33 @@ impl Execution {
         self.take(process, self.now.saturating_add(length), step)
     }
 
-    /// The same, and then loses each message that the step has sent across a partition or a cut.
-    pub(super) fn take_within_partitions(&mut self, process: ProcessId, step: &Step) -> Result<()> {
-        if !self.writes_labels {
-            self.events.clear();
+    /// The same, and then the losses that follow from it: of each message that it has sent across a
+    /// partition or a cut, and of all that are behind one which a perfect link has lost.
+    pub(super) fn take_with_losses(&mut self, process: ProcessId, step: &Step) -> Result<()> {
+        let mut losses = Vec::new();
+        if let &Step::Message(lost, fate @ Fate::Lose(LossCause::SenderCrashed)) = step
+            && let Some(flight) = self.in_flight.get(lost).filter(|_| self.header.perfect_links)
+        {
+            let behind = self.in_flight.on_link(process, flight.to).filter(|(id, _)| *id > lost);
+            losses.extend(behind.map(|(id, _)| Step::Message(id, fate)));
         }
         let before = self.events.len();
         self.take_next(process, step)?;
-        let crossing = self.events.range(before..).filter_map(|event| match event.kind {
+        losses.extend(self.events.range(before..).filter_map(|event| match event.kind {
             EventKind::Send { to, id, .. } => {
                 Some(Step::Message(id, Fate::Lose(self.barriers.between(process, to)?)))
             }
             _ => None,
-        });
-        let losses: Vec<_> = crossing.collect();
+        }));
         losses.iter().try_for_each(|loss| self.take_next(process, loss))
+    }
+
+    /// The same, and it keeps no events that nobody will read.
+    pub(super) fn take_unrecorded(&mut self, process: ProcessId, step: &Step) -> Result<()> {
+        if !self.writes_labels {
+            self.events.clear();
+        }
+        self.take_with_losses(process, step)
     }
 
     /// The gravest safety rule that has failed so far, if any.

@@ -45,7 +45,14 @@ impl Past {
         Ok(())
     }
 
+    /// Takes the last one back, with the losses that came of it. Returns whether there was one.
+    pub(crate) fn undo(&mut self, now: &mut Position) -> Result<bool> {
+        let count = self.taken.len();
+        self.keep(now, count.saturating_sub(1)).map(|()| count > 0)
+    }
+
     /// Goes back to the state after so many steps.
+    #[cfg(feature = "cli")]
     pub(crate) fn return_to(&mut self, now: &mut Position, steps: usize) -> Result<()> {
         self.keep(now, self.taken.partition_point(|&(.., before)| before < steps))
     }

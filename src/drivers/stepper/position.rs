@@ -8,7 +8,7 @@ use crate::drivers::network::Time;
 use crate::drivers::node::Node;
 use crate::drivers::spec::Spec;
 use crate::error::{Result, require};
-use crate::trace::{Header, Inputs, Source};
+use crate::trace::Inputs;
 
 #[derive(Clone)]
 pub(crate) struct Position {
@@ -20,13 +20,8 @@ pub(crate) struct Position {
 impl Position {
     pub(crate) fn start(spec: &Spec, bounds: &Bounds) -> Result<Self> {
         bounds.validate(spec)?;
-        let Bounds { processes, reorder, message_set, .. } = *bounds;
-        let header = spec.with_time(Header {
-            reorder,
-            message_set,
-            ..spec.header(processes, Source::Checker)
-        });
-        let position = Self::at(Execution::new(spec, header, Inputs::default())?, bounds);
+        let execution = Execution::new(spec, bounds.header(spec), Inputs::default())?;
+        let position = Self::at(execution, bounds);
         for &process in bounds.active.iter().flatten() {
             let steps = position.allowances[process].steps_of(&position.execution.nodes[process]);
             require!(
@@ -47,7 +42,8 @@ impl Position {
             Allowance::new(if is_active { times } else { 0 }, execution.inputs.operations(process))
         };
         let allowances = (0..execution.nodes.len()).map(allowance).collect();
-        Self { budgets: Budgets::new(bounds, &execution.spec), allowances, execution }
+        let budgets = Budgets::new(bounds, &execution.spec, &execution.header);
+        Self { budgets, allowances, execution }
     }
 
     pub(crate) fn moves(&self) -> Vec<Move> {
@@ -58,7 +54,8 @@ impl Position {
         self.take_at(chosen, None)
     }
 
-    /// Without a time of its own, a step takes a nominal one.
+    /// A step with a time of its own is from a trace, which has its losses too. Any other takes a
+    /// nominal time, and the losses that follow from it.
     pub(super) fn take_at(&mut self, chosen: &Move, time: Option<Time>) -> Result<()> {
         if let Need::Spends(budget) = chosen.need {
             self.budgets.spend(budget);
@@ -66,7 +63,7 @@ impl Position {
         self.allowances[chosen.process].spend(&chosen.step);
         match time {
             Some(time) => self.execution.take(chosen.place(), time, &chosen.step),
-            None => self.execution.take_next(chosen.place(), &chosen.step),
+            None => self.execution.take_with_losses(chosen.place(), &chosen.step),
         }
     }
 

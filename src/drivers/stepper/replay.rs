@@ -3,6 +3,7 @@
 use super::Execution;
 use super::audit::Audit;
 use super::lasso::Lasso;
+use super::reading::Reading;
 use super::waiting::{Finding, retries, test_ok, test_stuck};
 use crate::actor::{Overlap, ProcessId, ProcessSet, Stuck, Verdict};
 use crate::drivers::machine::StateMachine;
@@ -60,6 +61,9 @@ pub(crate) fn replay(
     observe: &mut dyn FnMut(usize, &Execution),
 ) -> Result<Replay> {
     spec.check_header(trace.header())?;
+    if !spec.can_execute(trace.header()) {
+        return read(spec, trace);
+    }
     let execution = Execution::of(spec, trace)?;
     let (audit, caveats) = (Audit::new(trace), trace.coverage().caveats());
     let lasso_start = Lasso::start_of(trace);
@@ -82,6 +86,27 @@ pub(crate) fn replay(
         }
     }
     replayer.conclude()
+}
+
+/// For a trace whose rules are gone. Its events say who was inside and who waits, but not why.
+fn read(spec: &Spec, trace: &Trace) -> Result<Replay> {
+    let Reading { verdict, overlap, stuck } = Reading::of(spec, trace)?;
+    let mut caveats = trace.coverage().caveats();
+    caveats.push(
+        "it was made under older rules of recovery, so its steps were read and not taken again"
+            .into(),
+    );
+    let unknown = Dependence { awaited: ProcessSet::new(), holder: None };
+    Ok(Replay {
+        verdict,
+        overlap,
+        stuck,
+        states: Vec::new(),
+        property: spec.checked_properties()?.find(trace.property()),
+        panic: None,
+        caveats,
+        dependences: vec![unknown; trace.header().processes],
+    })
 }
 
 impl Replayer<'_> {
@@ -134,7 +159,7 @@ impl Replayer<'_> {
         if claimed == Verdict::Stuck {
             self.execution.judge.focus = 0;
             for (process, request) in retries(&self.execution, self.trace) {
-                self.execution.take_within_partitions(process, &request)?;
+                self.execution.take_unrecorded(process, &request)?;
             }
         }
         let mut diagnosis = self.execution.diagnosis();

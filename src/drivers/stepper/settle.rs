@@ -96,8 +96,8 @@ pub(crate) fn settle(execution: &mut Execution, look: Look) -> Result<Settled> {
 
 impl LoopFinder {
     fn has_come_round(&mut self, execution: &Execution) -> Result<bool> {
-        // Recovery counts how long each peer has been silent, so its states do not come round.
-        if execution.header.recover {
+        // A real detector counts how long each peer has been silent, so its states do not come round.
+        if execution.header.recover && !execution.header.oracle {
             return Ok(false);
         }
         let shape = Some(Shape::canonical(execution, &self.order)?);
@@ -116,7 +116,7 @@ fn play_round(execution: &mut Execution, must_time_out: bool, look: Look) -> Res
     for Move { process, step, .. } in &round {
         // Each copy of a message arrives, or the first would hold up its link for the whole round.
         while execution.obstacle(*process, step).is_none() {
-            execution.take_within_partitions(*process, step)?;
+            execution.take_unrecorded(*process, step)?;
             if !step.is_of_message() {
                 break;
             }

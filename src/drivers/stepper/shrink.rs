@@ -95,7 +95,8 @@ pub(crate) fn shrink_replayed(
     let is_alike = |again: Replay| again.verdict == verdict || again.verdict == found;
     let is_confirmed =
         verdict != Verdict::Stuck || replay(spec, &shrunk, &mut |_, _| {}).is_ok_and(is_alike);
-    Ok(if is_confirmed { shrunk } else { trace.clone() })
+    // Letting its last messages arrive may have taken more steps than were cut.
+    Ok(if is_confirmed && shrunk.steps() <= trace.steps() { shrunk } else { trace.clone() })
 }
 
 /// The same failure with the first of `counts` that has it, if that is fewer. It takes the steps of
@@ -177,8 +178,7 @@ impl Shrinker {
                 execution.take_next(0, &wait)?;
             }
             if let Some(step) = intention.step_in(&execution) {
-                let has_panicked =
-                    panics(execution.take_within_partitions(intention.process, &step))?;
+                let has_panicked = panics(execution.take_unrecorded(intention.process, &step))?;
                 failure = has_panicked.then_some(Verdict::Panicked).or(execution.violation());
                 met.push(intention);
             }

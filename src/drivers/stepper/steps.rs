@@ -32,23 +32,26 @@ impl Execution {
     ) -> Vec<Move> {
         let (mut moves, mut previous_link) = (Vec::new(), None);
         for (id, flight) in self.in_flight.all() {
-            let (from, process) = (flight.from, flight.to);
-            let is_next = previous_link.replace((from, process)) != Some((from, process));
+            let link @ (from, process) = (flight.from, flight.to);
+            let is_next = previous_link.replace(link) != Some(link);
             let add = |fate, need| {
                 moves.push(Move { process, from, step: Step::Message(id, fate), need });
                 Ok::<_, Infallible>(())
             };
             let is_down = |id: ProcessId| self.nodes[id].is_down();
-            let Ok(()) = budgets.for_each_fate((from, process), is_down, is_next || any_order, add);
+            let Ok(()) = budgets.for_each_fate(link, is_down, is_next || any_order, add);
         }
         for (process, (node, allowance)) in
             self.nodes.iter().zip(allowances.iter().cycle()).enumerate()
         {
             for step in allowance.steps_of(node) {
-                let need = budgets.need(&step, || self.is_quiet());
+                let need = budgets.need(&step, || self.is_timely(process, &step));
+                let need = need.filter(|_| !self.repeats_in_vain(process, &step));
                 moves.extend(need.map(|need| Move { process, from: process, step, need }));
             }
         }
+        let barriers = budgets.barrier_steps(&self.barriers, self.nodes.len()).into_iter();
+        moves.extend(barriers.map(|(step, need)| Move { process: 0, from: 0, step, need }));
         // The checker takes one unit at a time. A run gets on sooner if it can also skip to the next deadline.
         if let Some(slack @ 1..) = self.slack() {
             let lengths = (self.unit < slack).then_some(self.unit).into_iter().chain([slack]);

@@ -41,7 +41,7 @@ pub(super) fn test_stuck(execution: &mut Execution, trace: &Trace) -> Result<Fin
             Verdict::Inconclusive,
             "`stuck` is not confirmed: all are served later, so the patience was too short".into(),
         ),
-        Settled::Waiting if trace.header().recover => {
+        Settled::Waiting if trace.header().recover && !trace.header().oracle => {
             (Verdict::Stuck, format!("{in_vain}, but under recovery that is no proof"))
         }
         Settled::Waiting | Settled::Flooded => (

@@ -10,7 +10,7 @@ use crate::actor::{ProcessId, ProcessSet};
 ///
 /// Every heartbeat carries a copy, so copies share their memory until one changes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct LinkState(Arc<BTreeMap<ProcessId, Advertisement>>);
+pub(super) struct LinkState(Arc<BTreeMap<ProcessId, Advertisement>>);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Advertisement {

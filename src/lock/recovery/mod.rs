@@ -1,19 +1,76 @@
 //! Protocols that wrap an algorithm so that it survives loss, crashes and partitions. Pure.
 //!
-//! [`Recovering`](membership::Recovering) agrees on views, with the help of a failure [`detector`]. In each view it runs a
-//! fresh instance of the algorithm over fresh [`reliable`] links. Beneath it, [`Routing`]
-//! sends messages round a link that is cut, by the [`link_state`] that heartbeats spread.
+//! [`Membership`](membership::Membership) agrees on views, and in each runs a fresh [`instance`] of the
+//! algorithm over fresh [`reliable`] links. It has no clock, and is told whom to trust and when to
+//! repeat itself:
 //!
-//! Stored traces must replay for ever, and a trace says when each timer fires. So a rule that is
-//! added here takes effect only through a timer of its own, which older traces never fire.
+//! - In a run, by [`heartbeats`] and a failure [`detector`]. Beneath them, [`Routing`] sends messages
+//!   round a link that is cut, by the [`link_state`] that heartbeats spread.
+//! - In a check, by an [`oracle`] that may be wrong. The checker then holds it to the [`guarantees`].
 
 mod detector;
+mod envelope;
+mod guarantees;
+mod heartbeats;
 mod instance;
 mod link_state;
 mod membership;
+mod oracle;
 mod reliable;
 mod routing;
+mod stamped;
+#[cfg(test)]
+mod tests;
 mod views;
 
-pub(crate) use routing::Routing;
-pub(crate) use views::Views;
+use instance::Constructor;
+use oracle::Oracle;
+use reliable::Reliable;
+use routing::Routing;
+use stamped::Stamped;
+use views::Views;
+
+use super::protocol::LockProcess;
+use crate::actor::{AnyProperty, ProcessId};
+use crate::drivers::boxed::Boxed;
+use crate::drivers::properties::Projection;
+use crate::drivers::spec::Options;
+
+/// It rises when the same steps come to do something else under recovery.
+pub(super) const REVISION: u32 = 1;
+
+/// What a check runs in a view, over links that may fail and over perfect ones.
+type OverFaultyLinks = Reliable<Stamped<true>>;
+type OverPerfectLinks = Stamped<false>;
+
+/// One process of an algorithm under recovery.
+pub(super) fn build(
+    algorithm: Constructor,
+    readers_share: bool,
+    me: ProcessId,
+    &Options { processes, timeouts, oracle, perfect_links, .. }: &Options,
+) -> Boxed {
+    if !oracle {
+        let lock = Routing::new(algorithm, me, processes, timeouts);
+        Boxed::new(LockProcess::new(lock, readers_share))
+    } else if perfect_links {
+        let lock = Oracle::<OverPerfectLinks>::new(algorithm, me, processes);
+        Boxed::new(LockProcess::new(lock, readers_share))
+    } else {
+        let lock = Oracle::<OverFaultyLinks>::new(algorithm, me, processes);
+        Boxed::new(LockProcess::new(lock, readers_share))
+    }
+}
+
+/// What is judged in place of the algorithm's `own` properties.
+pub(super) fn properties(own: Vec<AnyProperty>, options: &Options) -> Vec<AnyProperty> {
+    match (options.oracle, options.perfect_links) {
+        (false, _) => own,
+        (true, false) => guarantees::over_faulty_links(),
+        (true, true) => guarantees::over_perfect_links(own),
+    }
+}
+
+pub(super) fn projection(options: &Options) -> Option<Box<dyn Projection>> {
+    (options.recover && !options.oracle).then(|| Box::new(Views::new(options.processes)) as _)
+}

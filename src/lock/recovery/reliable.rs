@@ -1,14 +1,16 @@
 //! Links that deliver every message once and in order, over links that do not.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::hash::Hash;
 use std::time::Duration;
 
+use super::envelope::Epoch;
+use super::instance::Links;
 use crate::actor::{Message, Outbox, ProcessId, ProcessSet, Timer};
+use crate::drivers::boxed::Boxed;
 use crate::drivers::machine::{Input, StateMachine};
 use crate::trace::Output;
 
-const RESEND: Timer = Timer::named("recovery: resend");
+pub(super) const RESEND: Timer = Timer::named("recovery: resend");
 /// The back-off stops doubling at this many ticks of the resend timer.
 const LONGEST_BACK_OFF: u32 = 8;
 /// The most messages that one link sends again at once.
@@ -25,7 +27,7 @@ pub(super) struct Reliable<P: StateMachine> {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Packet<M> {
+pub(super) enum Packet<M> {
     Data(u64, M),
     Resent(u64, M),
     /// Acknowledges every message with a smaller number.
@@ -102,19 +104,32 @@ impl<M: Message> Link<M> {
         if self.ticks_waited > self.back_off {
             self.ticks_waited = 0;
             self.back_off = (self.back_off * 2).min(LONGEST_BACK_OFF);
-            let numbered = (self.acknowledged..).zip(&self.unacknowledged);
-            for (number, message) in numbered.take(RESEND_WINDOW) {
-                out.send(peer, Packet::Resent(number, message.clone()));
-            }
+            self.resends().take(RESEND_WINDOW).for_each(|packet| out.send(peer, packet));
         }
+    }
+
+    fn resends(&self) -> impl Iterator<Item = Packet<M>> {
+        let numbered = (self.acknowledged..).zip(&self.unacknowledged);
+        numbered.map(|(number, message)| Packet::Resent(number, message.clone()))
+    }
+}
+
+impl<P: Links> Links for Reliable<P> {
+    fn new(algorithm: Boxed, view: Epoch, tick: Duration) -> Self {
+        let inner = P::new(algorithm, view, tick);
+        Self { inner, links: BTreeMap::new(), tick, is_ticking: false }
+    }
+
+    fn next_resend(&self, peer: ProcessId) -> Option<Self::Message> {
+        self.links.get(&peer)?.resends().next()
+    }
+
+    fn is_resent(packet: &Self::Message) -> bool {
+        matches!(packet, Packet::Resent(..))
     }
 }
 
 impl<P: StateMachine> Reliable<P> {
-    pub(super) fn new(inner: P, tick: Duration) -> Self {
-        Self { inner, links: BTreeMap::new(), tick, is_ticking: false }
-    }
-
     pub(super) fn inner(&self) -> &P {
         &self.inner
     }
@@ -181,7 +196,7 @@ impl<P: StateMachine> Reliable<P> {
     }
 }
 
-impl<P: StateMachine + Eq + Hash> StateMachine for Reliable<P> {
+impl<P: Links> StateMachine for Reliable<P> {
     type Message = Packet<P::Message>;
 
     fn step(

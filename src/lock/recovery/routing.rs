@@ -5,30 +5,29 @@
 //! peer that no answer can reach is ignored. What is left is at worst a partition.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 use std::{fmt, mem};
 
 use super::detector::{BEATS_PER_TIMEOUT, Detector};
+use super::envelope::Envelope;
+use super::heartbeats::{HEARTBEAT, Heartbeats};
 use super::instance::Constructor;
 use super::link_state::{LinkState, Path, Route};
-use super::membership::{Envelope, HEARTBEAT, Recovering};
-use crate::actor::{BoxedMessage, Message, Outbox, ProcessId, ProcessSet, Timer};
+use super::reliable::Packet;
+use crate::actor::{BoxedMessage, Message, Outbox, ProcessId, ProcessSet};
 use crate::drivers::machine::{Input, StateMachine};
 use crate::drivers::spec::Timeouts;
-use crate::trace::{EventKind, Output};
+use crate::trace::Output;
 
-const REROUTE: Timer = Timer::named("recovery: reroute");
-const REVIEW: Timer = Timer::named("recovery: review links");
 /// Processes notice a crash at different times, which looks like a cut. A real one calls for the
 /// same route for so many beats.
 const BEATS_TO_CONFIRM: u32 = 2 * BEATS_PER_TIMEOUT;
 
-type Out = Outbox<Frame<BoxedMessage>>;
+type Out = Outbox<Frame<Packet<BoxedMessage>>>;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Routing {
-    pub(super) membership: Recovering,
-    /// Unlike the membership's detector, it does not hear what is relayed.
+pub(super) struct Routing {
+    pub(super) above: Heartbeats,
+    /// Unlike the heartbeats' detector, it does not hear what is relayed.
     neighbours: Detector,
     links: LinkState,
     /// The links have changed since the routes were worked out.
@@ -37,11 +36,10 @@ pub(crate) struct Routing {
     routes: BTreeMap<ProcessId, (Route, u32)>,
     /// Whether the routes have been called for long enough to be used.
     is_confirmed: bool,
-    timeouts: Timeouts,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) enum Frame<M> {
+pub(super) enum Frame<M> {
     /// A heartbeat has the sender's link state.
     Direct(Envelope<M>, Option<LinkState>),
     Relayed(Envelope<M>, Path),
@@ -50,20 +48,19 @@ pub(crate) enum Frame<M> {
 }
 
 impl Routing {
-    pub(crate) fn new(
+    pub(super) fn new(
         algorithm: Constructor,
         me: ProcessId,
         processes: usize,
         timeouts: Timeouts,
     ) -> Self {
         Self {
-            membership: Recovering::new(algorithm, me, processes, timeouts),
-            neighbours: Detector::new(processes, REVIEW),
+            above: Heartbeats::new(algorithm, me, processes, timeouts),
+            neighbours: Detector::new(processes),
             links: LinkState::default(),
             is_outdated: false,
             routes: BTreeMap::new(),
             is_confirmed: false,
-            timeouts,
         }
     }
 
@@ -72,16 +69,14 @@ impl Routing {
     }
 
     fn beat(&mut self, out: &mut Out) {
-        self.neighbours.beat(self.timeouts.suspect, out);
+        self.neighbours.beat(out.me());
         self.is_outdated |= self.links.advertise(out.me(), self.neighbours.suspected());
         if mem::take(&mut self.is_outdated) {
             self.update_routes(out);
         }
-        for (_, age) in self.routes.values_mut().filter(|_| !self.is_confirmed) {
-            *age = age.saturating_add(1);
-            if *age == BEATS_TO_CONFIRM {
-                out.set_timer(REROUTE, Duration::ZERO);
-            }
+        if !self.is_confirmed {
+            self.routes.values_mut().for_each(|(_, age)| *age += 1);
+            self.is_confirmed = self.routes.values().any(|(_, age)| *age >= BEATS_TO_CONFIRM);
         }
         let is_relayed = |peer: &ProcessId| matches!(self.route(*peer), Some(Route::Relay(_)));
         out.multicast(
@@ -100,28 +95,57 @@ impl Routing {
         self.is_confirmed &= !self.routes.is_empty();
     }
 
-    fn receive(&mut self, from: ProcessId, frame: Frame<BoxedMessage>, out: &mut Out) {
+    /// Returns what is for the layer above, and from whom.
+    fn receive(
+        &mut self,
+        from: ProcessId,
+        frame: Frame<Packet<BoxedMessage>>,
+        out: &mut Out,
+    ) -> Option<(ProcessId, Envelope<Packet<BoxedMessage>>)> {
         self.neighbours.heard(from);
         if let Frame::Direct(_, Some(links)) | Frame::Probe(links) = &frame {
             self.is_outdated |= self.links.merge(links);
         }
         match frame {
             Frame::Direct(envelope, _) if self.route(from) != Some(&Route::Ignore) => {
-                self.step_membership(Input::Message(from, envelope), out);
+                return Some((from, envelope));
             }
             Frame::Relayed(envelope, path) => {
                 match path.iter().skip_while(|&&hop| hop != out.me()).nth(1) {
                     Some(&next) => out.send(next, Frame::Relayed(envelope, path)),
-                    None => self.step_membership(Input::Message(path[0], envelope), out),
+                    None => return Some((path[0], envelope)),
                 }
             }
             Frame::Direct(..) | Frame::Probe(_) => {}
         }
+        None
     }
 
-    fn step_membership(&mut self, input: Input<Envelope<BoxedMessage>>, out: &mut Out) {
+    fn forget(&mut self, out: &Out) {
+        self.neighbours = Detector::new(out.processes());
+        self.links = self.links.own_part(out.me());
+        (self.routes, self.is_confirmed) = (BTreeMap::new(), false);
+    }
+}
+
+impl StateMachine for Routing {
+    type Message = Frame<Packet<BoxedMessage>>;
+
+    fn step(&mut self, input: Input<Self::Message>, out: &mut Out, outputs: &mut Vec<Output>) {
+        match input {
+            Input::Start | Input::Timeout(HEARTBEAT) => self.beat(out),
+            Input::Crash => self.forget(out),
+            _ => {}
+        }
+        let input = match input {
+            Input::Message(from, frame) => match self.receive(from, frame, out) {
+                Some((origin, envelope)) => Input::Message(origin, envelope),
+                None => return,
+            },
+            other => other.map(|_| unreachable!("messages are handled above")),
+        };
         let mut inner = out.nested();
-        self.membership.step(input, &mut inner, &mut Vec::new());
+        self.above.step(input, &mut inner, outputs);
         out.absorb(inner, |to, envelope| match self.route(to) {
             Some(Route::Relay(path)) => (path[1], Frame::Relayed(envelope, path.clone())),
             _ => {
@@ -131,58 +155,26 @@ impl Routing {
         });
     }
 
-    fn handle(&mut self, input: Input<Frame<BoxedMessage>>, out: &mut Out) {
-        match input {
-            Input::Message(from, frame) => return self.receive(from, frame, out),
-            Input::Timeout(REROUTE) => return self.is_confirmed = !self.routes.is_empty(),
-            Input::Timeout(REVIEW) => return self.neighbours.review(),
-            Input::Start | Input::Timeout(HEARTBEAT) => self.beat(out),
-            Input::Crash => {
-                self.neighbours = Detector::new(out.processes(), REVIEW);
-                self.links = self.links.own_part(out.me());
-                (self.routes, self.is_confirmed) = (BTreeMap::new(), false);
-            }
-            Input::Invoke(..) | Input::Timeout(_) => {}
-        }
-        self.step_membership(input.map(|_| unreachable!("messages are handled above")), out);
-    }
-}
-
-impl StateMachine for Routing {
-    type Message = Frame<BoxedMessage>;
-
-    fn step(&mut self, input: Input<Self::Message>, out: &mut Out, outputs: &mut Vec<Output>) {
-        let before = self.membership.instance().map(|(epoch, _)| epoch);
-        self.handle(input, out);
-        if let Some((epoch, instance)) = self.membership.instance()
-            && Some(epoch) != before
-        {
-            outputs
-                .push(Output::Event(EventKind::View { epoch, members: instance.members.clone() }));
-        }
-    }
-
     fn awaited(&self) -> ProcessSet {
-        self.membership.awaited()
+        self.above.awaited()
     }
 
     fn suspected(&self) -> ProcessSet {
-        self.membership.suspected()
+        self.above.suspected()
     }
 
     fn epoch(&self) -> u64 {
-        self.membership.instance().map_or(0, |(epoch, _)| epoch)
+        self.above.epoch()
     }
 }
 
-/// Shows the membership alone for as long as no route is in use.
+/// Shows the layer above alone for as long as no route is in use.
 impl fmt::Debug for Routing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if !self.is_confirmed {
-            return self.membership.fmt(f);
+            return self.above.fmt(f);
         }
-        let mut state = f.debug_struct("Routing");
-        state.field("routes", &self.routes).field("membership", &self.membership).finish()
+        f.debug_struct("Routing").field("routes", &self.routes).field("above", &self.above).finish()
     }
 }
 

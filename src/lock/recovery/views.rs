@@ -1,4 +1,4 @@
-//! What properties see under recovery.
+//! What properties see in a run under recovery.
 //!
 //! Each view runs the algorithm afresh, among its members and over links that lose nothing. So it is
 //! a run of the bare algorithm, and is judged as one. A member that has yet to begin it counts as
@@ -10,7 +10,7 @@ use std::collections::btree_map::Entry;
 use std::mem;
 
 use super::instance::Instance;
-use super::reliable::LinkCount;
+use super::reliable::{LinkCount, Reliable};
 use super::routing::Routing;
 use crate::actor::{Phase, ProcessId, Snapshot};
 use crate::drivers::boxed::Boxed;
@@ -20,8 +20,10 @@ use crate::drivers::properties::{Assessment, Projection, Properties, PropertySet
 use crate::drivers::stepper::{Census, InFlight};
 use crate::error::{Result, catch_message, quietly};
 
+type Member = Instance<Reliable<Boxed>>;
+
 #[derive(Clone)]
-pub(crate) struct Views {
+pub(super) struct Views {
     /// Those in which some process may still take a step.
     by_epoch: BTreeMap<u64, View>,
     /// For each process, the epoch of the latest view that it has begun.
@@ -49,7 +51,7 @@ struct LastSeen {
 }
 
 impl Views {
-    pub(crate) fn new(processes: usize) -> Self {
+    pub(super) fn new(processes: usize) -> Self {
         Self { by_epoch: BTreeMap::new(), epochs: vec![0; processes] }
     }
 
@@ -73,7 +75,8 @@ impl Projection for Views {
         node: &Node<Boxed>,
         properties: &Properties,
     ) -> Result<Option<Assessment>> {
-        let Routing { membership, .. } = node.machine.state().downcast_ref().expect("it recovers");
+        let Routing { above, .. } = node.machine.state().downcast_ref().expect("it recovers");
+        let membership = &above.membership;
         let Some((epoch, member)) = membership.instance() else { return Ok(None) };
         self.begin(process, epoch);
         let view = match self.by_epoch.entry(epoch) {
@@ -100,8 +103,8 @@ impl Projection for Views {
 }
 
 impl View {
-    fn new(started: &[Instance], properties: &Properties) -> Self {
-        let seen = |member: &Instance| LastSeen {
+    fn new(started: &[Member], properties: &Properties) -> Self {
+        let seen = |member: &Member| LastSeen {
             algorithm: member.algorithm.inner().clone(),
             phase: Phase::Idle,
             links: vec![LinkCount::default(); started.len()],
@@ -120,7 +123,7 @@ impl View {
     }
 
     /// Returns whether anything is new.
-    fn update(&mut self, member: &Instance, phase: Phase) -> bool {
+    fn update(&mut self, member: &Member, phase: Phase) -> bool {
         let (rank, size) = (member.rank, self.ids.len());
         let seen = &mut self.members[rank];
         let is_first = !mem::replace(&mut seen.has_begun, true);
@@ -140,7 +143,7 @@ impl View {
     }
 
     /// Returns whether the member has sent or received a message.
-    fn update_links(&mut self, member: &Instance) -> bool {
+    fn update_links(&mut self, member: &Member) -> bool {
         let (rank, size, mut has_changed) = (member.rank, self.ids.len(), false);
         for (peer, now) in member.algorithm.counts() {
             let before = mem::replace(&mut self.members[rank].links[peer], now);
