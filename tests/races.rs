@@ -8,6 +8,7 @@ mod races {
     mod interleavings;
     mod limits;
     mod orderings;
+    mod pictures;
     mod real_threads;
     mod transcripts;
 }

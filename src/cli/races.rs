@@ -75,7 +75,9 @@ pub(super) fn main(args: &Args) -> Result<Verdict> {
     }
     if let Some(path) = &args.svg {
         let failure = studies[0].broken.search.failure().context("no failure was found to draw")?;
-        files::write(path, |file| Ok(file.write_all(failure.to_svg().as_bytes())?))?;
+        let Example { name, flaw, .. } = studies[0].example;
+        let picture = failure.to_svg_under(&format!("{name}, broken: {flaw}"));
+        files::write(path, |file| Ok(file.write_all(picture.as_bytes())?))?;
     }
     // The broken forms fail on purpose.
     Ok(if studies.iter().all(Study::is_as_told) { Verdict::Ok } else { Verdict::Inconclusive })
@@ -192,5 +194,5 @@ fn failure_to_json(failure: &Failure) -> Value {
             "line": step.location.map(|at| at.line()),
         })
     });
-    json!({ "symptom": failure.symptom, "notes": failure.notes, "steps": steps.collect::<Vec<_>>() })
+    json!({ "symptom": failure.symptom, "cause": failure.cause, "notes": failure.notes, "steps": steps.collect::<Vec<_>>() })
 }

@@ -273,7 +273,10 @@ impl Builder {
                 let simple = simplify(worker, &rules, *found);
                 *status.failure.lock() = Some(simple.clone());
                 let mut failure = tell(&simple, self.cast);
-                failure.notes.extend(repair(worker, &rules, strategy, &simple));
+                if let Some((advice, places)) = repair(worker, &rules, strategy, &simple) {
+                    failure.notes.push(advice);
+                    failure.blame_orderings(&places);
+                }
                 exploration.failure = Some(failure);
             }
             _ => exploration.is_blind = !tally.shares && tally.executions > 0,

@@ -52,7 +52,7 @@ pub(crate) use runtime::is_running;
 #[cfg(feature = "loom")]
 pub(crate) use runtime::quietly;
 
-pub use crate::render::threads::{Failure, FailureKind, Step};
+pub use crate::render::threads::{Blame, Failure, FailureKind, Step};
 
 /// The most threads of a model, unless [`Builder::max_threads`] says otherwise.
 pub const MAX_THREADS: usize = 256;

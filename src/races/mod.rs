@@ -39,4 +39,4 @@ pub use sync::{
     RwLockWriteGuard, fence, spin_until,
 };
 
-pub use crate::model::{Failure, Step, Tally};
+pub use crate::model::{Blame, Failure, Step, Tally};

@@ -66,15 +66,18 @@ fn a_data_race_names_both_accesses_and_the_orderings_between_them() {
     let failure = fails(FailureKind::DataRace, || publish(Relaxed, Relaxed));
     let symptom = "data race on data: nothing orders thread 1's write in step 3 and thread 2's read in step 6";
     assert_eq!(failure.symptom, symptom, "{failure}");
-    assert!(failure.notes[0].starts_with("Step 5 (Relaxed) sees step 4 (Relaxed)"), "{failure}");
-    let advice = &failure.notes[1];
+    assert!(
+        failure.cause.as_ref().unwrap().starts_with("Step 5 (Relaxed) sees step 4 (Relaxed)"),
+        "{failure}"
+    );
+    let advice = &failure.notes[0];
     assert!(
         advice.contains("two changes")
             && advice.contains("Release, not")
             && advice.contains("Acquire, not"),
         "{failure}"
     );
-    assert_eq!(failure.steps.iter().filter(|step| step.is_culprit).count(), 4);
+    assert_eq!(failure.steps.iter().filter(|step| step.blame.is_some()).count(), 4);
     crate::passes(|| publish(Release, Acquire));
 }
 

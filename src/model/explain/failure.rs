@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::story::{Cast, Story};
-use super::symptom;
+use super::{cause, symptom};
 use crate::model::runtime::Evidence;
 use crate::model::search::Schedule;
 use crate::render::threads::{Failure, Step};
@@ -11,19 +11,19 @@ use crate::render::threads::{Failure, Step};
 pub(crate) fn tell(evidence: &Evidence, cast: Cast) -> Failure {
     let (story, first) =
         (Story::new(evidence, cast, symptom::words(evidence)), cast.first_thread());
-    let (symptom, mut notes, culprits) = symptom::describe(&story);
-    notes.extend(Some(story.names.legend.join("\n")).filter(|legend| !legend.is_empty()));
+    let (cause, blames) = cause::find(&story);
+    let notes = Vec::from_iter(Some(story.names.legend.join("\n")).filter(|it| !it.is_empty()));
     let mut addresses = BTreeMap::new();
     let steps = story.lines.iter().enumerate().map(|(index, line)| {
         let step = story.step(index, &mut addresses);
-        let is_culprit = culprits.contains(&(index + 1));
-        Step { thread: line.thread - first, is_culprit, ..step }
+        Step { thread: line.thread - first, blame: blames.get(&(index + 1)).copied(), ..step }
     });
     let events = &evidence.graph.events()[..evidence.told_events()];
     Failure {
         threads: story.threads.len() - first,
         steps: steps.collect(),
-        symptom,
+        symptom: symptom::describe(&story),
+        cause,
         notes,
         schedule: evidence.cause.is_the_programs().then(|| Schedule::of(events).to_text()),
         kind: evidence.cause.kind(),

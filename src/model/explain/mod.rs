@@ -1,5 +1,6 @@
 //! From an execution that fails to a short story, and to the orderings that would mend it.
 
+mod cause;
 mod failure;
 mod names;
 mod reorder;

@@ -36,6 +36,19 @@ pub(super) fn reorder(evidence: &Evidence) -> Vec<Step> {
             }
         }
     }
+    steps(graph, chosen)
+}
+
+/// Only what the failure needs, in the order that it has.
+pub(super) fn trim(evidence: &Evidence) -> Vec<Step> {
+    let (graph, needed) = (&evidence.graph, needed(evidence));
+    steps(
+        graph,
+        (0..evidence.told_events()).filter(|&id| graph.events()[id].is_in(&needed)).collect(),
+    )
+}
+
+fn steps(graph: &Graph, chosen: Vec<EventId>) -> Vec<Step> {
     let role = |id: EventId| Some(graph.events()[id].role).filter(|&role| role == Role::Filler);
     let mut reordered = Graph::default();
     reordered.copy(graph, chosen.into_iter().map(|id| (id, role(id).unwrap_or_default())));

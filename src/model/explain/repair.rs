@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
 
 use super::simplify::oddities;
-use crate::model::graph::{Event, Op};
+use crate::model::graph::{Event, Op, Site};
 use crate::model::runtime::{Cause, Evidence, Rules, Upgrade, is_spoilt};
 use crate::model::search::{End, Plan, Schedule, Strategy, Worker};
 
@@ -30,13 +30,14 @@ enum Trial {
     Unknown,
 }
 
-/// Returns the advice in words. `strategy` is how far the model has to pass.
+/// Returns the advice in words, and the places that it changes. `strategy` is how far the model has
+/// to pass.
 pub(crate) fn repair(
     worker: &mut Worker<'_>,
     rules: &Rules,
     strategy: Strategy,
     failure: &Evidence,
-) -> Option<String> {
+) -> Option<(String, Vec<Site>)> {
     let is_weak = matches!(failure.cause, Cause::DataRace { .. }) || oddities(failure) > 0;
     if !failure.cause.is_the_programs() || !is_weak {
         return None;
@@ -62,10 +63,11 @@ pub(crate) fn repair(
         _ => "The whole model passes".to_owned(),
     };
     let lines: String = changes.iter().map(|change| format!("\n  {}", change.words())).collect();
-    Some(format!(
+    let advice = format!(
         "{what} with {}:{lines}",
         if changes.len() == 1 { "this change" } else { "these two changes" }
-    ))
+    );
+    Some((advice, changes.iter().map(|change| change.upgrade.site).collect()))
 }
 
 impl Repairer<'_, '_> {

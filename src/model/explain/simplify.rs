@@ -2,7 +2,7 @@
 
 use std::mem::discriminant;
 
-use super::reorder::reorder;
+use super::reorder::{reorder, trim};
 use crate::model::graph::{Choice, Event, Limits, Role};
 use crate::model::runtime::{Cause, Evidence, Rules, is_spoilt};
 use crate::model::search::{End, Plan, Step, Strategy, Worker};
@@ -89,7 +89,8 @@ impl Simplifier<'_, '_> {
         let reordered = self.follow(&steps);
         steps.retain(|step| step.role != Role::Filler || step.waits);
         let without_filler = self.follow(&steps);
-        for candidate in [Some(found), reordered, without_filler].into_iter().flatten() {
+        let trimmed = self.follow(&trim(&found));
+        for candidate in [Some(found), trimmed, reordered, without_filler].into_iter().flatten() {
             if cost(&candidate) <= cost(&self.best) {
                 self.best = candidate;
             }

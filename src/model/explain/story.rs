@@ -166,6 +166,16 @@ impl Story<'_> {
         self.lines.iter().position(|line| line.moments.contains(&moment)).map(|index| index + 1)
     }
 
+    /// Its thread, and the number of events in front of it.
+    pub(super) fn place(&self, moment: Moment) -> (ThreadId, usize) {
+        match moment {
+            Moment::Event(id) => (self.evidence.graph.events()[id].thread, id),
+            Moment::Note(note) => {
+                (self.evidence.notes[note].thread, self.evidence.notes[note].after)
+            }
+        }
+    }
+
     pub(super) fn step(&self, index: usize, addresses: &mut BTreeMap<u64, usize>) -> Step {
         let line = &self.lines[index];
         let mut step = Step::new(line.thread, &self.threads[line.thread], String::new());
@@ -243,7 +253,9 @@ impl Story<'_> {
                 };
                 step.action = format!("{verb} {}", self.names.of(access.word.id));
                 let is_write = |note: &Noted| matches!(note, Noted::Access(it) if it.word.id == access.word.id && it.writes && it.span == Span::Begins);
-                if access.span == Span::Begins && !access.writes {
+                // A read that races with an earlier write cannot be said to see it.
+                let races = matches!(self.evidence.cause, Cause::DataRace { second, .. } if second == Moment::Note(number));
+                if access.span == Span::Begins && !access.writes && !races {
                     let write = notes[..number].iter().rposition(|note| is_write(&note.content));
                     step.reads_from =
                         Some(write.and_then(|it| self.number(Moment::Note(it))).unwrap_or(0));

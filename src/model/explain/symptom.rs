@@ -1,13 +1,10 @@
-//! What went wrong at the end of a story, and why.
+//! What went wrong at the end of a story.
 
 use super::names::place;
 use super::story::{Cast, Story};
-use crate::model::graph::{Event, Op, Request, Section, ThreadId, acquires, releases};
+use crate::model::graph::{Event, Op, Request, Section, ThreadId};
 use crate::model::runtime::{Cause, Evidence, Moment, Noted, Owner, Span};
 use crate::render::threads::FailureKind;
-
-/// Of the reads that could have ordered a data race, so many are named.
-const MOST_LINKS: usize = 2;
 
 impl Cause {
     pub(crate) fn kind(&self) -> FailureKind {
@@ -40,15 +37,14 @@ pub(super) fn words(evidence: &Evidence) -> Vec<usize> {
     }
 }
 
-/// The symptom, further notes, and the numbers of the steps that are to blame.
-pub(super) fn describe(story: &Story<'_>) -> (String, Vec<String>, Vec<usize>) {
+pub(super) fn describe(story: &Story<'_>) -> String {
     let evidence = story.evidence;
-    let symptom = match &evidence.cause {
+    match &evidence.cause {
         Cause::Panic { thread, panic } => {
             let at = panic.location.as_ref().map(|it| format!(" at {it}")).unwrap_or_default();
             format!("{}\n({} panicked{at})", panic.message, story.threads[*thread])
         }
-        &Cause::DataRace { word, first, second } => return data_race(story, word.id, first, second),
+        &Cause::DataRace { word, first, second } => data_race(story, word.id, first, second),
         Cause::Stuck { .. } => {
             let waits: Vec<_> = (0..story.threads.len()).filter_map(|thread| wait(story, thread)).collect();
             format!("deadlock: no thread can go on\n{}", waits.join("\n"))
@@ -67,82 +63,31 @@ pub(super) fn describe(story: &Story<'_>) -> (String, Vec<String>, Vec<usize>) {
             atomics and locks, and whatever outlives an execution."
             .to_owned(),
         Cause::Misuse(text) => format!("the model cannot be checked: {text}"),
-    };
-    (symptom, Vec::new(), Vec::new())
+    }
 }
 
-fn data_race(
-    story: &Story<'_>,
-    word: usize,
-    first: Moment,
-    second: Moment,
-) -> (String, Vec<String>, Vec<usize>) {
+fn data_race(story: &Story<'_>, word: usize, first: Moment, second: Moment) -> String {
     let (evidence, events) = (story.evidence, story.evidence.graph.events());
-    // Its thread, its words, and the number of events in front of it.
     let describe = |moment| {
-        let (thread, noun, after) = match moment {
-            Moment::Event(id) => {
-                (events[id].thread, if events[id].written.is_some() { "store" } else { "load" }, id)
-            }
-            Moment::Note(note) => {
-                let note = &evidence.notes[note];
-                let noun = match note.content {
-                    Noted::Access(access) if access.span == Span::Creates => "creation",
-                    Noted::Access(access) if access.writes => "write",
-                    _ => "read",
-                };
-                (note.thread, noun, note.after)
-            }
+        let noun = match moment {
+            Moment::Event(id) if events[id].written.is_some() => "store",
+            Moment::Event(_) => "load",
+            Moment::Note(note) => match evidence.notes[note].content {
+                Noted::Access(access) if access.span == Span::Creates => "creation",
+                Noted::Access(access) if access.writes => "write",
+                _ => "read",
+            },
         };
+        let (thread, _) = story.place(moment);
         let step = story.number(moment).map(|it| format!(" in step {it}")).unwrap_or_default();
-        (thread, format!("{}'s {noun}{step}", story.threads[thread]), after)
+        (thread, format!("{}'s {noun}{step}", story.threads[thread]))
     };
-    let ((earlier, one, start), (later, other, end)) = (describe(first), describe(second));
+    let ((earlier, one), (later, other)) = (describe(first), describe(second));
     let name = story.names.of(word);
-    let mut culprits: Vec<_> =
-        [first, second].into_iter().filter_map(|it| story.number(it)).collect();
-    if earlier == later {
-        return (
-            format!("aliasing on {name}: {other} begins while {one} goes on"),
-            Vec::new(),
-            culprits,
-        );
+    match earlier == later {
+        true => format!("aliasing on {name}: {other} begins while {one} goes on"),
+        false => format!("data race on {name}: nothing orders {one} and {other}"),
     }
-
-    // The reads that carry the order from the first access to the second, but do not synchronise.
-    let after_first = evidence.graph.events_of(earlier).iter().find(|&&id| id >= start);
-    let before_second = evidence.graph.events_of(later).iter().rfind(|&&id| id < end);
-    let links = events[..end].iter().enumerate().rev().filter_map(|(id, read)| {
-        let (source, (from, to)) = (read.source?, after_first.zip(before_second)?);
-        let write = &events[source];
-        let is_link = events[*from].is_in(&write.causes)
-            && read.is_in(&events[*to].causes)
-            && !write.is_in(&events[*to].happened)
-            && write.thread != read.thread
-            && read.request.words.is_none();
-        let steps = is_link
-            .then(|| story.number(Moment::Event(source)).zip(story.number(Moment::Event(id))))??;
-        let needs = match (releases(write.order), acquires(read.order)) {
-            (false, false) => "the write must release and the read acquire",
-            (false, true) => "the write must release",
-            (true, false) => "the read must acquire",
-            (true, true) => return None,
-        };
-        let (written, seen) = (write.order, read.order);
-        Some((
-            steps,
-            format!(
-                "Step {} ({seen:?}) sees step {} ({written:?}), but to order anything {needs}.",
-                steps.1, steps.0
-            ),
-        ))
-    });
-    let mut notes = Vec::new();
-    for ((write, read), note) in links.take(MOST_LINKS) {
-        culprits.extend([write, read]);
-        notes.push(note);
-    }
-    (format!("data race on {name}: nothing orders {one} and {other}"), notes, culprits)
 }
 
 fn wait(story: &Story<'_>, thread: ThreadId) -> Option<String> {

@@ -23,7 +23,9 @@ pub struct Failure {
     pub symptom: String,
     /// The same, for a program to read.
     pub kind: FailureKind,
-    /// Why it went wrong, and what would mend it, where that is known.
+    /// Why, in one sentence, where the steps show it.
+    pub cause: Option<String>,
+    /// What would mend it, where that is known, and other remarks.
     pub notes: Vec<String>,
     /// Names this execution, so that it can be run again.
     pub schedule: Option<String>,
@@ -61,19 +63,50 @@ pub struct Step {
     pub misses: Vec<usize>,
     /// Where the source calls for it. Dropping a guard has no place.
     pub location: Option<&'static Location<'static>>,
-    /// Whether it is an access of a data race, or has an ordering that is too weak.
-    pub is_culprit: bool,
+    /// Its part in the failure.
+    pub blame: Option<Blame>,
+}
+
+/// What is wrong with a [`Step`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Blame {
+    /// It is one of the two accesses of a data race.
+    DataRace,
+    /// Its ordering is too weak.
+    WeakOrdering,
+    /// It is a read, a later write of the same thread, or another thread's write between the two.
+    Interference,
 }
 
 impl Failure {
     /// A picture with an arrow to each read from the write that it saw.
     pub fn to_svg(&self) -> String {
-        svg::draw(self)
+        self.to_svg_under("")
+    }
+
+    pub(crate) fn to_svg_under(&self, title: &str) -> String {
+        svg::draw(self, title)
+    }
+
+    /// Blames the orderings at these places, and no others. Of a place's steps, those that are
+    /// blamed already are enough.
+    pub(crate) fn blame_orderings(&mut self, places: &[&'static Location<'static>]) {
+        let is_weak = |step: &Step| step.blame == Some(Blame::WeakOrdering);
+        let blamed =
+            Vec::from_iter(self.steps.iter().filter(|it| is_weak(it)).map(|it| it.location));
+        for step in &mut self.steps {
+            if step.location.is_none_or(|at| !places.contains(&at)) {
+                step.blame.take_if(|blame| *blame == Blame::WeakOrdering);
+            } else if !blamed.contains(&step.location) {
+                step.blame.get_or_insert(Blame::WeakOrdering);
+            }
+        }
     }
 
     pub(crate) fn unchecked(symptom: String) -> Self {
-        let kind = FailureKind::Unchecked;
-        Self { threads: 0, steps: Vec::new(), symptom, kind, notes: Vec::new(), schedule: None }
+        let (kind, steps, notes) = (FailureKind::Unchecked, Vec::new(), Vec::new());
+        Self { threads: 0, steps, symptom, kind, cause: None, notes, schedule: None }
     }
 
     /// The threads that take a step, each by its first.
@@ -102,7 +135,7 @@ impl Failure {
 impl Step {
     pub(crate) fn new(thread: usize, name: &str, action: String) -> Self {
         let (name, misses) = (name.to_owned(), Vec::new());
-        Self { thread, name, action, reads_from: None, misses, location: None, is_culprit: false }
+        Self { thread, name, action, reads_from: None, misses, location: None, blame: None }
     }
 }
 
@@ -127,7 +160,7 @@ impl fmt::Display for Failure {
         }
         let symptom: Vec<_> = self.symptom.lines().map(printable).collect();
         write!(f, "    =>  {}", symptom.join("\n        "))?;
-        for note in &self.notes {
+        for note in self.cause.iter().chain(&self.notes) {
             write!(f, "\n\n{}", note.lines().map(printable).collect::<Vec<_>>().join("\n"))?;
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::{Failure, Step, lane_of};
+use super::{Blame, Failure, Step, lane_of};
 use crate::render::label::printable;
 use crate::render::svg::FONTS;
 use crate::render::svg::shapes::{GREY, INK, PAPER, RED, text_width};
@@ -13,7 +13,7 @@ const LINE: usize = 20;
 const LANE: usize = 72;
 const FONT_SIZE: f64 = 13.0;
 const DOT_RADIUS: usize = 10;
-const HIGHLIGHT: &str = "#fde68a";
+const TITLE_SIZE: f64 = 17.0;
 
 struct Layout<'a> {
     failure: &'a Failure,
@@ -22,22 +22,32 @@ struct Layout<'a> {
     top: usize,
 }
 
-pub(super) fn draw(failure: &Failure) -> String {
+/// The `title` may be empty.
+pub(super) fn draw(failure: &Failure, title: &str) -> String {
     let (heading, places) = failure.places();
-    let title: Vec<_> = failure.symptom.lines().map(printable).collect();
+    let symptom: Vec<_> = failure.symptom.lines().map(printable).collect();
+    let cause = failure.cause.as_deref().map(printable);
+    let head = if title.is_empty() { MARGIN } else { MARGIN + ROW };
     let notes: Vec<_> = failure.notes.iter().flat_map(|note| note.lines()).map(printable).collect();
     let legend = legend(failure);
-    let layout = Layout { failure, lanes: failure.lanes(), top: MARGIN + title.len() * LINE };
+    let top = head + (symptom.len() + cause.iter().len()) * LINE;
+    let layout = Layout { failure, lanes: failure.lanes(), top };
     let below = |line: usize| layout.centre(0, failure.steps.len() + 1).1 + line * LINE;
 
     let (places_left, top) = layout.centre(layout.lanes.len() + 1, 0);
     let places_left = places_left - LANE / 4;
     let steps_left = places_left + widest(&places) + MARGIN / 2;
+    let tags = failure.steps.iter().filter_map(|step| Some(look(step.blame?).0));
+    let tags_left = steps_left + widest(&failure.steps) + MARGIN;
     let right = [
         places_left + widest([&heading]),
-        steps_left + widest(&failure.steps),
+        tags_left + widest(tags),
+        MARGIN + text_width(title, TITLE_SIZE).ceil() as usize,
         // Bold letters are wider.
-        MARGIN + (widest(&title) * 9 / 8).max(widest(&notes)).max(widest(&legend)),
+        MARGIN
+            + (widest(&symptom) * 9 / 8)
+                .max(widest(cause.iter().chain(&notes)))
+                .max(widest(&legend)),
     ];
     let width = right.into_iter().fold(0, usize::max) + MARGIN;
     let height = below(notes.len() + legend.len()) + MARGIN / 2;
@@ -46,15 +56,25 @@ pub(super) fn draw(failure: &Failure) -> String {
         svg xmlns="http://www.w3.org/2000/svg" width=(width) height=(height)
             viewBox={ "0 0 " (width) " " (height) }
             font-family=(FONTS) font-size=(FONT_SIZE) fill=(INK) role="img" {
-            title { (title.join(" ")) }
+            title { (symptom.join(" ")) }
             defs { (arrowhead("fresh", INK)) (arrowhead("stale", RED)) }
             rect width=(width) height=(height) fill=(PAPER) {}
-            @for (line, text) in title.iter().enumerate() {
-                text x=(MARGIN) y=(MARGIN + line * LINE) font-weight="bold" { (text) }
+            @if !title.is_empty() {
+                text x=(MARGIN) y=(MARGIN + 4) font-size=(TITLE_SIZE) font-weight="bold" { (title) }
             }
-            @for (number, _) in (1..).zip(&failure.steps).filter(|(_, step)| step.is_culprit) {
-                rect x=(MARGIN / 2) y=(layout.centre(0, number).1 + 1 - ROW / 2)
-                    width=(width - MARGIN) height=(ROW - 2) fill=(HIGHLIGHT) {}
+            @for (line, text) in symptom.iter().enumerate() {
+                text x=(MARGIN) y=(head + line * LINE) font-weight="bold" fill=(RED) { (text) }
+            }
+            @if let Some(cause) = &cause {
+                text x=(MARGIN) y=(head + symptom.len() * LINE) { (cause) }
+            }
+            @for (number, step) in (1..).zip(&failure.steps) {
+                @if let Some((tag, colour)) = step.blame.map(look) {
+                    @let (_, y) = layout.centre(0, number);
+                    rect x=(MARGIN / 2) y=(y + 1 - ROW / 2) width=(width - MARGIN) height=(ROW - 2)
+                        fill=(colour) {}
+                    text x=(tags_left) y=(y + 4) font-weight="bold" { (tag) }
+                }
             }
             (layout.lanes())
             text x=(places_left) y=(top + 4) fill=(GREY) { (heading) }
@@ -78,6 +98,15 @@ pub(super) fn draw(failure: &Failure) -> String {
     picture.into_string()
 }
 
+/// A step's tag, and the colour of its row.
+fn look(blame: Blame) -> (&'static str, &'static str) {
+    match blame {
+        Blame::DataRace => ("data race", "#fecaca"),
+        Blame::WeakOrdering => ("too weak", "#fde68a"),
+        Blame::Interference => ("interference", "#bfdbfe"),
+    }
+}
+
 /// Only what is in the picture.
 fn legend(failure: &Failure) -> Vec<&'static str> {
     let has = |mark: fn(&Step) -> bool| failure.steps.iter().any(mark);
@@ -90,7 +119,6 @@ fn legend(failure: &Failure) -> Vec<&'static str> {
             has(|step| !step.misses.is_empty()),
             "A dashed one marks a stale read, and rings the newer writes that it missed.",
         ),
-        (has(|step| step.is_culprit), "The steps on yellow are to blame."),
     ];
     entries.into_iter().filter_map(|(is_there, text)| is_there.then_some(text)).collect()
 }
