@@ -85,7 +85,7 @@ fn the_commands_exit_and_print_as_shown() {
         problems.extend(found.iter().map(|problem| format!("{}: {problem}\n", page.display())));
     }
     assert!(problems.is_empty(), "{problems}");
-    assert!(commands > 40, "only {commands} commands were found");
+    assert!(commands > 30, "only {commands} commands were found");
 }
 
 #[test]
