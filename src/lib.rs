@@ -37,31 +37,56 @@
 //! | check ordinary threaded code, or a loom suite | `dimex::model`, with the feature `model` |
 //! | check your own critical sections under loom | `dimex::loom`, with the feature `loom` |
 //! | study a race between threads | `dimex::races`, with the feature `loom` |
+//!
+//! All features are on by default. To build less, set `default-features = false` and name some:
+//!
+//! | Feature | Gives |
+//! |---|---|
+//! | `model` | The checker of threads: `dimex::model`, and loom's paths such as `dimex::sync` |
+//! | `distributed` | Locks, actors and commit, with their drivers, traces and pictures |
+//! | `loom` | Both of those, and `dimex::loom`, `dimex::races` and the command `races` |
+//! | `cli` | `distributed`, and the command line |
+//! | `plots` | `cli`, and the plots of the command `compare` |
 
 // The unit tests share code with those that use the public API.
 #[cfg(test)]
 extern crate self as dimex;
 
 // The layers, from the bottom up. No group imports from a later one.
+#[cfg(any(feature = "distributed", feature = "model"))]
+mod style;
+
+#[cfg(feature = "distributed")]
 mod actor;
 
+#[cfg(feature = "distributed")]
 mod trace;
 
+#[cfg(feature = "distributed")]
 mod blocking;
+#[cfg(feature = "distributed")]
 mod error;
 
+#[cfg(feature = "distributed")]
 mod trace_file;
 
+#[cfg(feature = "distributed")]
 mod guard;
 
+#[cfg(feature = "distributed")]
 mod drivers;
 
+#[cfg(feature = "distributed")]
 pub mod commit;
+#[cfg(feature = "distributed")]
 mod lock;
+#[cfg(feature = "distributed")]
 mod system;
 
+#[cfg(feature = "distributed")]
 mod catalogue;
 
+#[cfg(feature = "distributed")]
 pub mod render;
 
 #[cfg(feature = "model")]
@@ -72,37 +97,42 @@ pub mod loom;
 
 #[cfg(feature = "loom")]
 pub mod races;
+#[cfg(feature = "distributed")]
 mod verify;
 
 #[cfg(feature = "cli")]
 pub mod cli;
 
-pub use actor::{
-    Action, Actor, Caller, Cut, Effect, FaultKind, LamportClock, LossCause, LostMessage,
-    MAX_PROCESSES, Message, Outbox, Overlap, ProcessId, ProcessSet, Property, Renaming, Stuck,
-    Symmetry, Timer, Timestamp, Verdict, Waiter, World, history, shift_down,
+#[cfg(feature = "distributed")]
+pub use self::{
+    actor::{
+        Action, Actor, Caller, Cut, Effect, FaultKind, LamportClock, LossCause, LostMessage,
+        MAX_PROCESSES, Message, Outbox, Overlap, ProcessId, ProcessSet, Property, Renaming, Stuck,
+        Symmetry, Timer, Timestamp, Verdict, Waiter, World, history, shift_down,
+    },
+    catalogue::{AnyAlgorithm, Claims, Listing, catalogue},
+    drivers::bounds::Bounds,
+    drivers::checker::Check,
+    drivers::network::{Fault, When},
+    drivers::process::LongestWait,
+    drivers::report::{Incident, Percentiles, ProcessReport, Report, View},
+    drivers::sampler::LongRun,
+    drivers::setup::Setup,
+    drivers::stepper::{Choice, Recording, Replay, Stepper},
+    error::{Error, Leftover, Result},
+    guard::{Access, FencingToken, Guard, Handle, ReadAccess, ReadGuard},
+    lock::{Algorithm, Cluster, Run, Tally, Workload, algorithms},
+    system::{Address, Protocol, System},
+    trace::{Coverage, Event, EventKind, Header, Source, Trace},
+    verify::{CausalOrder, Effort, Extent, Finding, ReportCard, Sampling},
 };
-pub use catalogue::{AnyAlgorithm, Claims, Listing, catalogue};
-pub use drivers::bounds::Bounds;
-pub use drivers::checker::Check;
-pub use drivers::network::{Fault, When};
-pub use drivers::process::LongestWait;
-pub use drivers::report::{Incident, Percentiles, ProcessReport, Report, View};
-pub use drivers::sampler::LongRun;
-pub use drivers::setup::Setup;
-pub use drivers::stepper::{Choice, Recording, Replay, Stepper};
-pub use error::{Error, Leftover, Result};
-pub use guard::{Access, FencingToken, Guard, Handle, ReadAccess, ReadGuard};
-pub use lock::{Algorithm, Cluster, Run, Tally, Workload, algorithms};
 #[cfg(feature = "model")]
 #[doc(inline)]
-pub use model::api::{alloc, cell, future, hint, lazy_static, sync, thread};
-#[cfg(feature = "model")]
-#[doc(inline)]
-pub use model::{MAX_THREADS, explore, model, skip_branch, stop_exploring};
-pub use system::{Address, Protocol, System};
-pub use trace::{Coverage, Event, EventKind, Header, Source, Trace};
-pub use verify::{CausalOrder, Effort, Extent, Finding, ReportCard, Sampling};
+pub use model::{
+    MAX_THREADS,
+    api::{alloc, cell, future, hint, lazy_static, sync, thread},
+    explore, model, skip_branch, stop_exploring,
+};
 
 /// The manual's Rust code runs as doctests.
 #[cfg(doctest)]

@@ -52,10 +52,12 @@ impl AnyAlgorithm {
 
     /// The algorithm that type `A` implements.
     pub const fn of<A: Algorithm>() -> Self {
-        Self {
-            spec: lock::spec_of::<A>(),
-            kind: Kind::Lock(lock::sharing_of::<A>()),
-            launch: lock::launch::<A>,
+        let (spec, kind) = (lock::spec_of::<A>(), Kind::Lock(lock::sharing_of::<A>()));
+        // Only a release build is worth a process loop for each algorithm.
+        if cfg!(debug_assertions) {
+            Self::boxed(spec, kind)
+        } else {
+            Self { spec, kind, launch: lock::launch::<A> }
         }
     }
 

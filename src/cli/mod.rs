@@ -23,6 +23,7 @@ mod network;
 mod new;
 mod output;
 mod progress;
+#[cfg(feature = "loom")]
 mod races;
 mod replay;
 mod run;
@@ -33,6 +34,7 @@ mod verify;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
+use std::time::SystemTime;
 
 use crate::{AnyAlgorithm, Verdict};
 use clap::Parser;
@@ -69,6 +71,7 @@ enum Command {
     /// Measure the algorithms side by side
     Compare(compare::Args),
     /// Run classic races between threads, on real threads and in every order
+    #[cfg(feature = "loom")]
     Races(races::Args),
 }
 
@@ -77,13 +80,7 @@ enum Command {
 /// One of `own` hides a built-in one of the same name. Bad usage and `--help` end the program.
 pub fn main(own: &[AnyAlgorithm]) -> ExitCode {
     known::register(own);
-    // The caller may have a logger of its own.
-    _ = env_logger::Builder::from_env(env_logger::Env::default().default_filter_or("error"))
-        // loom's coroutines log each failed execution as an error of their own.
-        .filter_module("generator", log::LevelFilter::Off)
-        .format_timestamp_micros()
-        .format_target(false)
-        .try_init();
+    start_log();
     let verdict = match Command::parse() {
         Command::List(args) => list::main(&args),
         Command::Run(args) => run::main(&args),
@@ -95,6 +92,7 @@ pub fn main(own: &[AnyAlgorithm]) -> ExitCode {
         Command::Commit(args) => commit::main(&args),
         Command::Show(args) => show::main(&args),
         Command::Compare(args) => compare::main(&args),
+        #[cfg(feature = "loom")]
         Command::Races(args) => races::main(&args),
     };
     ExitCode::from(match verdict {
@@ -107,4 +105,18 @@ pub fn main(own: &[AnyAlgorithm]) -> ExitCode {
             BAD_INPUT
         }
     })
+}
+
+fn start_log() {
+    // The caller may have a logger of its own.
+    _ = env_logger::Builder::from_env(env_logger::Env::default().default_filter_or("error"))
+        // loom's coroutines log each failed execution as an error of their own.
+        .filter_module("generator", log::LevelFilter::Off)
+        // env_logger's own timestamps would add a calendar library to every build.
+        .format(|line, record| {
+            let time = humantime::format_rfc3339_micros(SystemTime::now());
+            let (level, style) = (record.level(), line.default_level_style(record.level()));
+            writeln!(line, "[{time} {style}{level:<5}{style:#}] {}", record.args())
+        })
+        .try_init();
 }

@@ -90,11 +90,18 @@ version = "0.1.0"
 edition = "2024"
 
 [dependencies]
-dimex = {{ path = {path} }}
+# Add "plots" for the pictures of `compare`, and "loom" to check threads.
+dimex = {{ path = {path}, default-features = false, features = ["cli"] }}
 
 # Unoptimised, the checker reaches far fewer states in the same time.
 [profile.dev]
 opt-level = 1
+lto = "off"
+
+# The first build is the long one, so of all dependencies it optimises only dimex.
+[profile.dev.package]
+"*" = {{ opt-level = 0, debug = false, incremental = false }}
+dimex = {{ opt-level = 2 }}
 
 # This crate stands alone, even in the directory of another.
 [workspace]

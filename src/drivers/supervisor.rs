@@ -26,11 +26,19 @@ impl Supervisor {
         source: Source,
         policy: &LinkPolicy,
     ) -> Result<(Self, Vec<Process<P>>)> {
+        let (this, machines) = Self::with_machines(&plan, source)?;
+        let machines = machines.into_iter().map(Boxed::unbox).collect();
+        let processes = plan.processes(policy, machines, &this.watch, this.feed());
+        Ok((this, processes))
+    }
+
+    /// The part of `start` that is compiled once for all protocols.
+    fn with_machines(plan: &Plan<'_>, source: Source) -> Result<(Self, Vec<Boxed>)> {
         let (setup, spec, options) =
             (plan.setup, plan.spec.clone(), plan.setup.options(&plan.spec));
         let watch = Arc::new(Watch::new(options.processes, setup.patience_with(&spec)));
-        let new = move |me| spec.new_process(me, &options).map(Boxed::unbox);
-        let machines: Vec<P> =
+        let new = move |me| spec.new_process(me, &options);
+        let machines =
             watch.run(move || (0..options.processes).map(new).collect::<Result<_>>())??;
         let is_needed = setup.judges_properties && !plan.spec.checked_properties()?.is_empty();
         let start = || {
@@ -41,10 +49,8 @@ impl Supervisor {
                 &watch,
             )
         };
-        let this =
-            Self { judge: is_needed.then(start).transpose()?, watch, name: plan.name.clone() };
-        let processes = plan.processes(policy, machines, &this.watch, this.feed());
-        Ok((this, processes))
+        let judge = is_needed.then(start).transpose()?;
+        Ok((Self { judge, watch, name: plan.name.clone() }, machines))
     }
 
     pub(crate) fn feed(&self) -> Option<&Arc<Feed>> {

@@ -17,7 +17,7 @@ use super::graph::{Limits, Site};
 use super::hammer::{Tally, hammer};
 use super::runtime::{Cause, Evidence, Lesson, Model, Rules};
 use super::search::{self, End, Hang, Plan, Schedule, Status, Strategy, Worker, watched};
-use crate::render::threads::{Failure, FailureKind};
+use crate::model::failure::{Failure, FailureKind};
 
 /// Says how a model is searched. It has loom's fields, and some more.
 ///

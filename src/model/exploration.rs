@@ -5,7 +5,7 @@ use std::panic::Location;
 
 use super::hammer::Tally;
 use super::runtime::Rules;
-use crate::render::threads::{Failure, FailureKind};
+use crate::model::failure::{Failure, FailureKind};
 
 /// So many random executions follow an exhaustive search that has met a wait.
 pub(super) const SAMPLES_OF_WAITS: usize = 256;

@@ -28,6 +28,7 @@
 //! has at most [`spurious`](Builder::spurious) spurious events, and a timeout may come at any time.
 //! A loop that has done and read the same twice, and then keeps doing so, is a wait.
 
+mod failure;
 mod graph;
 
 mod runtime;
@@ -47,12 +48,12 @@ pub use builder::Builder;
 #[cfg(feature = "loom")]
 pub(crate) use explain::Cast;
 pub use exploration::{Bound, Coverage, Exploration};
+pub use failure::{Blame, Failure, FailureKind, Step};
 pub use hammer::Tally;
+#[cfg(feature = "distributed")]
 pub(crate) use runtime::is_running;
 #[cfg(feature = "loom")]
 pub(crate) use runtime::quietly;
-
-pub use crate::render::threads::{Blame, Failure, FailureKind, Step};
 
 /// The most threads of a model, unless [`Builder::max_threads`] says otherwise.
 pub const MAX_THREADS: usize = 256;

@@ -35,11 +35,8 @@ mod history;
 mod html;
 mod perfetto;
 mod shiviz;
-pub(crate) mod svg;
+mod svg;
 mod text;
-
-#[cfg(feature = "model")]
-pub(crate) mod threads;
 
 mod diagram;
 

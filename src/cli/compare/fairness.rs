@@ -17,6 +17,7 @@ pub struct Fairness {
     pub most_overtakes: usize,
     /// The standard error of `overtaken`.
     #[serde(skip)]
+    #[cfg_attr(not(feature = "plots"), expect(dead_code, reason = "only the plots' page asks"))]
     pub noise: f64,
 }
 

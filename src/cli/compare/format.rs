@@ -5,11 +5,15 @@ use std::path::Path;
 use anyhow::{Result, bail};
 
 use super::row::Comparison;
-use super::{figures, page, plot, spreadsheet, text};
+#[cfg(feature = "plots")]
+use super::{figures, page, plot};
+use super::{spreadsheet, text};
 
 #[derive(Clone, Copy)]
 pub enum Format {
+    #[cfg(feature = "plots")]
     Html,
+    #[cfg(feature = "plots")]
     Svg,
     Csv,
     Json,
@@ -19,8 +23,15 @@ pub enum Format {
 impl Format {
     pub fn of(path: &Path) -> Result<Self> {
         Ok(match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            #[cfg(feature = "plots")]
             Some("html" | "htm" | "") => Self::Html,
+            #[cfg(feature = "plots")]
             Some("svg") => Self::Svg,
+            #[cfg(not(feature = "plots"))]
+            Some("html" | "htm" | "" | "svg") => bail!(
+                "this program is built without plots; add \"plots\" to the features of dimex in \
+                 Cargo.toml, or end the name in .csv, .json or .txt"
+            ),
             Some("csv") => Self::Csv,
             Some("json") => Self::Json,
             Some("txt") => Self::Text,
@@ -34,7 +45,9 @@ impl Format {
     pub fn render(self, comparison: &Comparison) -> Result<String> {
         let rows = &comparison.rows;
         match self {
+            #[cfg(feature = "plots")]
             Self::Html => page::render(comparison),
+            #[cfg(feature = "plots")]
             Self::Svg => {
                 plot::svg(&Vec::from_iter(figures::measured(rows).map(|it| it.plot(rows))))
             }

@@ -27,8 +27,10 @@ pub struct Cost {
     pub hand_over: Option<f64>,
     /// The standard errors of two of these, where the seed has a say in them.
     #[serde(skip)]
+    #[cfg_attr(not(feature = "plots"), expect(dead_code, reason = "only the plots' page asks"))]
     pub noise_of_messages: f64,
     #[serde(skip)]
+    #[cfg_attr(not(feature = "plots"), expect(dead_code, reason = "only the plots' page asks"))]
     pub noise_of_response: f64,
 }
 

@@ -11,9 +11,12 @@ mod throughput;
 mod visits;
 
 // Showing.
+#[cfg(feature = "plots")]
 mod figures;
 mod format;
+#[cfg(feature = "plots")]
 mod page;
+#[cfg(feature = "plots")]
 mod plot;
 mod sheets;
 mod spreadsheet;

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::SeqCst;
 
 use super::story::Story;
+use crate::model::failure::Blame;
 use crate::model::graph::{Event, EventId, acquires, releases};
 use crate::model::runtime::{Cause, Moment};
-use crate::render::threads::Blame;
 
 /// Of a long story, only so many of the last accesses are looked at.
 const MOST_ACCESSES: usize = 200;

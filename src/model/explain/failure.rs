@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::story::{Cast, Story};
 use super::{cause, symptom};
+use crate::model::failure::{Failure, Step};
 use crate::model::runtime::Evidence;
 use crate::model::search::Schedule;
-use crate::render::threads::{Failure, Step};
 
 pub(crate) fn tell(evidence: &Evidence, cast: Cast) -> Failure {
     let (story, first) =

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::names::Names;
+use crate::model::failure::Step;
 use crate::model::graph::{Event, Op, Section, Site, ThreadId, Word};
 use crate::model::runtime::{Cause, Evidence, Moment, Noted, Remark, Span, Values};
-use crate::render::threads::Step;
 
 /// A loop's rounds are told up to this number, and a longer loop by its first two and its last.
 const MOST_ROUNDS: usize = 4;

@@ -2,9 +2,9 @@
 
 use super::names::place;
 use super::story::{Cast, Story};
+use crate::model::failure::FailureKind;
 use crate::model::graph::{Event, Op, Request, Section, ThreadId};
 use crate::model::runtime::{Cause, Evidence, Moment, Noted, Owner, Span};
-use crate::render::threads::FailureKind;
 
 impl Cause {
     pub(crate) fn kind(&self) -> FailureKind {

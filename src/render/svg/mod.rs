@@ -7,7 +7,7 @@ mod labels;
 mod layout;
 mod legend;
 mod picture;
-pub(crate) mod shapes;
+mod shapes;
 
 use maud::html;
 
@@ -18,6 +18,7 @@ use super::excerpt::Excerpt;
 use super::history::CallBars;
 use super::timeline::Axis;
 use crate::error::{Result, require};
+use crate::style::FONTS;
 
 const MAX_STEPS: usize = 500;
 const MAX_LANES: usize = 64;
@@ -43,7 +44,6 @@ const MARGIN: f64 = 24.0;
 const TITLE_SIZE: f64 = 20.0;
 const FINDING_SIZE: f64 = 14.0;
 const LINE_HEIGHT: f64 = 18.0;
-pub(crate) const FONTS: &str = "'DejaVu Sans Mono', Menlo, Consolas, monospace";
 
 pub(super) fn render(excerpt: &Excerpt, axis: Axis) -> Result<String> {
     check_size(excerpt)?;

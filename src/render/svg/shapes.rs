@@ -6,11 +6,8 @@ use maud::{Markup, html};
 
 use super::geometry::{Point, Segment};
 use crate::render::bars::Activity;
+pub(super) use crate::style::{GREY, INK, PAPER, RED, text_width};
 
-pub(crate) const PAPER: &str = "#ffffff";
-pub(crate) const INK: &str = "#1f2937";
-pub(crate) const GREY: &str = "#6b7280";
-pub(crate) const RED: &str = "#d01c1c";
 pub(super) const PURPLE: &str = "#7e22ce";
 const TEAL: &str = "#0f766e";
 const BLUE: &str = "#2563eb";
@@ -31,12 +28,6 @@ pub(super) enum Stroke {
 
 pub(super) fn side_colour(side: usize) -> &'static str {
     [PURPLE, TEAL, GREY][side % 3]
-}
-
-/// An upper bound in a monospace font, where a character outside ASCII may take two cells.
-pub(crate) fn text_width(text: &str, size: f64) -> f64 {
-    let cells: usize = text.chars().map(|character| if character.is_ascii() { 1 } else { 2 }).sum();
-    cells as f64 * 0.61 * size + 4.0
 }
 
 /// A tenth of a pixel is precise enough, and keeps the file small.

@@ -3,9 +3,7 @@
 use maud::{Markup, html};
 
 use super::{Blame, Failure, Step, lane_of};
-use crate::render::label::printable;
-use crate::render::svg::FONTS;
-use crate::render::svg::shapes::{GREY, INK, PAPER, RED, text_width};
+use crate::style::{FONTS, GREY, INK, PAPER, RED, printable, text_width};
 
 const MARGIN: usize = 24;
 const ROW: usize = 30;

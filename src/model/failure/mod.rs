@@ -6,7 +6,7 @@ use std::fmt;
 use std::panic::Location;
 use std::path::Path;
 
-use super::label::printable;
+use crate::style::printable;
 
 /// The threads' columns share this many characters of indentation.
 const INDENTATION: usize = 48;
