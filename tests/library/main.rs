@@ -22,6 +22,7 @@ mod own_properties;
 mod properties;
 mod reading;
 mod recovery;
+mod render;
 mod replay;
 mod report;
 mod shared_threads;

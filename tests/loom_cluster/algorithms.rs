@@ -5,7 +5,7 @@ use std::time::Duration;
 use dimex::loom::{Cluster, Flaw, Model};
 use dimex::{Algorithm, AnyAlgorithm, Message, Outbox, ProcessId, Verdict};
 
-use crate::{count_with, failure_of, in_parallel, increment, outcomes};
+use crate::loom_cluster::{count_with, failure_of, in_parallel, increment, outcomes};
 
 fn named(name: &str) -> AnyAlgorithm {
     AnyAlgorithm::named(name).unwrap()

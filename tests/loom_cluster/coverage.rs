@@ -11,7 +11,7 @@ use dimex::loom::{Cluster, Flaw, Model};
 use loom::sync::Mutex;
 use loom::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use crate::{count_with, failure_of, in_parallel, increment, outcomes};
+use crate::loom_cluster::{count_with, failure_of, in_parallel, increment, outcomes};
 
 fn executions(model: impl Fn() + Send + Sync + 'static) -> usize {
     let exploration = Model::new().check(model);

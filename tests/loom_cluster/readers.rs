@@ -6,7 +6,7 @@ use dimex::loom::{Cluster, Flaw, Model};
 use dimex::{AnyAlgorithm, Error};
 use loom::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-use crate::{failure_of, in_parallel, outcomes};
+use crate::loom_cluster::{failure_of, in_parallel, outcomes};
 
 fn under(algorithm: Option<&str>, processes: usize) -> Cluster<u64> {
     match algorithm {

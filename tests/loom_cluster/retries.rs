@@ -5,7 +5,7 @@ use std::time::Duration;
 use dimex::loom::{Cluster, Guard, Handle, Model};
 use dimex::{AnyAlgorithm, Error};
 
-use crate::{count_with, failure_of, in_parallel, outcomes};
+use crate::loom_cluster::{count_with, failure_of, in_parallel, outcomes};
 
 const SOON: Duration = Duration::from_millis(1);
 

@@ -8,7 +8,7 @@ use dimex::loom::{Cluster, Flaw, Handle, Model};
 use dimex::render::{Diagram, Format};
 use dimex::{Error, Setup, Trace, Verdict};
 
-use crate::{count_with, failure_of, in_parallel, increment};
+use crate::loom_cluster::{count_with, failure_of, in_parallel, increment};
 
 const CHECK: u32 = line!() + 2;
 fn withdraw(account: &Handle<i64>) {
@@ -50,7 +50,8 @@ fn under_plain_loom_the_model_fails() {
 
 #[test]
 fn under_plain_loom_the_story_is_printed_once() {
-    let test = ["--exact", "stories::under_plain_loom_the_model_fails", "--nocapture"];
+    let test =
+        ["--exact", "loom_cluster::stories::under_plain_loom_the_model_fails", "--nocapture"];
     let output = Command::new(std::env::current_exe().unwrap()).args(test).output().unwrap();
     let printed = String::from_utf8_lossy(&output.stderr);
     assert_eq!(lines_with(&printed, &["writes the value"]).len(), 2, "{printed}");

@@ -8,7 +8,7 @@ use dimex::sync::atomic::{AtomicBool, AtomicUsize};
 use dimex::sync::{Arc, Mutex};
 use dimex::thread;
 
-use crate::{Plain, both, each, explore, fails, passes};
+use crate::model::{Plain, both, each, explore, fails, passes};
 
 #[track_caller]
 fn is_refused(words: &str, model: impl Fn() + Send + Sync + 'static) {

@@ -7,7 +7,7 @@ use dimex::sync::atomic::AtomicUsize;
 use dimex::sync::{Arc, Mutex, mpsc};
 use dimex::thread;
 
-use crate::each;
+use crate::model::each;
 
 /// Without the runs with which a search that takes seconds estimates its size.
 fn starts(sizes: impl IntoIterator<Item = usize>, model: fn(usize)) -> Vec<usize> {

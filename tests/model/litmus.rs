@@ -6,10 +6,10 @@ use dimex::hint::spin_loop;
 use dimex::model::FailureKind;
 use dimex::sync::atomic::{AtomicU64, fence};
 
-use crate::random::oracle::truth;
-use crate::random::program::Instruction::{self, Add, Exchange, Fence, Load, Store};
-use crate::random::program::run;
-use crate::{Plain, each, fails, outcomes, passes};
+use crate::model::random::oracle::truth;
+use crate::model::random::program::Instruction::{self, Add, Exchange, Fence, Load, Store};
+use crate::model::random::program::run;
+use crate::model::{Plain, each, fails, outcomes, passes};
 
 const X: usize = 0;
 const Y: usize = 1;
@@ -153,7 +153,7 @@ fn a_read_may_be_any_number_of_writes_behind() {
             (1..=12).for_each(|value| x.store(value, Relaxed));
             done.store(1, Relaxed);
         };
-        crate::both(writer, || (done.load(Relaxed) == 1).then(|| x.load(Relaxed))).1
+        crate::model::both(writer, || (done.load(Relaxed) == 1).then(|| x.load(Relaxed))).1
     });
     assert_eq!(Vec::from_iter(seen.into_iter().flatten()), Vec::from_iter(0..=12));
 }

@@ -11,7 +11,7 @@ use dimex::sync::atomic::{AtomicBool, AtomicI8, AtomicUsize};
 use dimex::sync::{Arc, Barrier, Condvar, Mutex, Once, OnceLock, RwLock, mpsc};
 use dimex::{alloc, thread};
 
-use crate::{Plain, both, each, fails, outcomes, passes};
+use crate::model::{Plain, both, each, fails, outcomes, passes};
 
 #[test]
 fn a_second_read_lock_deadlocks_with_a_writer_in_between() {

@@ -8,7 +8,7 @@ use dimex::sync::atomic::AtomicUsize;
 use dimex::sync::{Arc, Barrier, Condvar, Mutex, OnceLock, RwLock, mpsc};
 use dimex::thread;
 
-use crate::{both, each};
+use crate::model::{both, each};
 
 fn uses_everything() {
     static COUNT: AtomicUsize = AtomicUsize::new(0);

@@ -7,7 +7,7 @@ use dimex::model::{Bound, Builder, Coverage, Exploration};
 use dimex::sync::Mutex;
 use dimex::sync::atomic::AtomicUsize;
 
-use crate::{both, each};
+use crate::model::{both, each};
 
 fn search(set: impl FnOnce(&mut Builder), model: fn()) -> Exploration {
     let mut builder = Builder::new();

@@ -6,7 +6,7 @@ use dimex::model::{Builder, Coverage, Failure, FailureKind};
 use dimex::sync::Mutex;
 use dimex::sync::atomic::{AtomicBool, AtomicUsize};
 
-use crate::{Plain, both, each, fails};
+use crate::model::{Plain, both, each, fails};
 
 /// Without the spawning and joining.
 fn told(failure: &Failure) -> Vec<String> {
@@ -78,7 +78,7 @@ fn a_data_race_names_both_accesses_and_the_orderings_between_them() {
         "{failure}"
     );
     assert_eq!(failure.steps.iter().filter(|step| step.blame.is_some()).count(), 4);
-    crate::passes(|| publish(Release, Acquire));
+    crate::model::passes(|| publish(Release, Acquire));
 }
 
 #[test]

@@ -10,7 +10,7 @@ use dimex::sync::atomic::{AtomicBool, AtomicUsize};
 use dimex::sync::{Condvar, Mutex, mpsc};
 use dimex::thread::yield_now;
 
-use crate::{Plain, both, each, fails, outcomes, outcomes_with, passes};
+use crate::model::{Plain, both, each, fails, outcomes, outcomes_with, passes};
 
 struct SpinLock(AtomicBool);
 
@@ -92,7 +92,7 @@ fn a_loop_that_was_endless_once_may_give_up_on_what_came_through_a_lock_a_join_o
         },
     ];
     for (source, flip) in sources.into_iter().flat_map(|it| [(it, false), (it, true)]) {
-        let exploration = crate::explore(move || {
+        let exploration = crate::model::explore(move || {
             let (is_patient, done) = (source() ^ flip, AtomicBool::new(false));
             let wait = || {
                 (0..).take_while(|_| !done.load(Acquire)).for_each(|n| assert!(is_patient || n < 5))
@@ -107,7 +107,7 @@ fn a_loop_that_was_endless_once_may_give_up_on_what_came_through_a_lock_a_join_o
 #[test]
 fn a_slow_path_after_a_long_wait_is_tried_and_a_pass_names_the_wait() {
     let model = |fenced_below| {
-        crate::explore(move || {
+        crate::model::explore(move || {
             let (ready, data) = (AtomicBool::new(false), AtomicUsize::new(0));
             let read = || {
                 let waits = (0..).take_while(|_| !ready.load(Relaxed)).inspect(|_| spin_loop());
@@ -130,7 +130,7 @@ fn a_slow_path_after_a_long_wait_is_tried_and_a_pass_names_the_wait() {
 fn a_loop_that_watches_a_clock_is_a_wait_and_the_pass_says_so() {
     // As with a deadline, the number of tries differs from run to run.
     let clock = std::sync::atomic::AtomicUsize::new(50);
-    let exploration = crate::explore(move || {
+    let exploration = crate::model::explore(move || {
         let (flag, tries) = (AtomicBool::new(false), clock.fetch_add(1, Relaxed));
         let try_once = |_| {
             yield_now();

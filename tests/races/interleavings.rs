@@ -128,7 +128,7 @@ fn by_loom(program: &Program, order: Ordering) -> Option<BTreeSet<Outcome>> {
             let last = memory.each_ref().map(|variable| variable.load(Relaxed));
             found.lock().unwrap().insert((read.iter().map(Cell::get).collect(), last));
         });
-    let exploration = crate::explore(race);
+    let exploration = crate::races::explore(race);
     if let Some(failure) = exploration.failure() {
         assert!(failure.symptom.starts_with("deadlock"), "{failure}");
         return None;
@@ -147,7 +147,7 @@ fn assert_same(program: &Program, order: Ordering) -> bool {
     false
 }
 
-/// `SEEDS=400 cargo test --test races interleavings` tries more.
+/// `SEEDS=400 cargo test --test threads interleavings` tries more.
 fn seeds() -> std::ops::Range<u64> {
     0..std::env::var("SEEDS").map_or(12, |seeds| seeds.parse().unwrap())
 }

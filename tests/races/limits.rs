@@ -6,7 +6,7 @@ use std::sync::atomic::{self, Ordering::SeqCst};
 
 use dimex::races::{AtomicBool, AtomicUsize, Builder, Cell, Exploration, Mutex, Race, spin_until};
 
-use crate::{explore, failure_of};
+use crate::races::{explore, failure_of};
 
 #[track_caller]
 fn assert_cut_short<S: 'static>(race: Builder<S>, remedy: &str) {
@@ -100,7 +100,7 @@ fn the_setup_and_the_check_can_fail_too() {
         .thread(|_| ())
         .thread(|lock| std::mem::forget(lock.lock()))
         .check(|lock| drop(lock.lock()));
-    assert_eq!(crate::waits(failure_of(race)), ["the check waits to lock lock, held by B"]);
+    assert_eq!(crate::races::waits(failure_of(race)), ["the check waits to lock lock, held by B"]);
 }
 
 #[test]
@@ -123,5 +123,5 @@ fn a_guard_of_ones_own_may_unlock_in_its_destructor() {
         })
     };
     explore(race(true)).assert_ok();
-    assert_eq!(crate::waits(failure_of(race(false))), ["A spins on y", "B spins on x"]);
+    assert_eq!(crate::races::waits(failure_of(race(false))), ["A spins on y", "B spins on x"]);
 }

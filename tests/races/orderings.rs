@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::{self, Acquire, Relaxed, Release, SeqCst};
 
 use dimex::races::{AtomicBool, AtomicUsize, Cell, Exploration, Race, RwLock, fence, spin_until};
 
-use crate::{explore, failure_of};
+use crate::races::{explore, failure_of};
 
 /// A store, perhaps a `SeqCst` fence, and a load.
 type Side = (Ordering, bool, Ordering);

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::{self, Acquire, Relaxed, Release, SeqCst};
 
 use dimex::races::{AtomicBool, Cell, Failure, Race, Step, gallery};
 
-use crate::failure_of;
+use crate::races::failure_of;
 
 /// An SVG, as its reader takes it.
 struct Picture {

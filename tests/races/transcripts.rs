@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 use dimex::races::{AtomicBool, AtomicUsize, Cell, Condvar, Mutex, Race, gallery, spin_until};
 
-use crate::failure_of;
+use crate::races::failure_of;
 
 #[test]
 fn a_panic_in_a_thread_is_a_failure_with_its_steps_and_lines() {
@@ -67,7 +67,7 @@ fn a_deadlock_of_four_says_who_holds_what() {
     let race = Race::builder(forks)
         .threads(4, |forks, me| drop((forks[me].lock(), forks[(me + 1) % 4].lock())));
     assert_eq!(
-        crate::waits(failure_of(race)),
+        crate::races::waits(failure_of(race)),
         [
             "A waits to lock f1, held by B",
             "B waits to lock f2, held by C",

@@ -1,4 +1,4 @@
-//! `SEEDS=20000 cargo test --release --test model of_the_axioms -- --nocapture` tries more.
+//! `SEEDS=20000 cargo test --release --test threads of_the_axioms -- --nocapture` tries more.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -7,7 +7,7 @@ use dimex::model::{Builder, FailureKind};
 
 use super::oracle::truth;
 use super::program::{draw, run};
-use crate::{explore, outcomes_with};
+use crate::model::{explore, outcomes_with};
 
 fn seeds(by_default: u64) -> std::ops::Range<u64> {
     0..std::env::var("SEEDS").map_or(by_default, |seeds| seeds.parse().unwrap())

@@ -3,15 +3,13 @@
 //! On real threads, only races that fail always or never are judged: how often any other shows is
 //! up to the machine.
 
-mod races {
-    mod gallery;
-    mod interleavings;
-    mod limits;
-    mod orderings;
-    mod pictures;
-    mod real_threads;
-    mod transcripts;
-}
+mod gallery;
+mod interleavings;
+mod limits;
+mod orderings;
+mod pictures;
+mod real_threads;
+mod transcripts;
 
 use dimex::races::{Builder, Exploration, Failure};
 

@@ -138,7 +138,7 @@ fn a_duplicate_is_no_second_grant() {
 #[test]
 fn a_stored_trace_gets_the_present_wording_from_a_replay() {
     let stored =
-        include_str!("../traces/v1/central.jsonl").replace(r#":"Grant""#, r#":"Go ahead""#);
+        include_str!("../../traces/v1/central.jsonl").replace(r#":"Grant""#, r#":"Go ahead""#);
     let trace = Trace::read(stored.as_bytes()).unwrap();
     assert!(render(&trace, Format::Text).contains("Go ahead"));
     let text = Diagram::new(&trace).states(named("central")).to_string();

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use dimex::{Outbox, commit};
 
 use super::*;
-use crate::reasons::{counterexample, pictures};
+use crate::render::reasons::{counterexample, pictures};
 
 /// The numbers in a line.
 fn numbers(line: &str) -> Vec<usize> {
