@@ -35,16 +35,16 @@ impl Execution<'_> {
 
     /// Whether its next step should read the newest write, so that a wait does not begin again.
     pub(crate) fn catches_up(&self, thread: ThreadId) -> bool {
+        if self.threads[thread].catches_up == 0 {
+            return false;
+        }
         let (graph, next) = (self.graph(), self.request(thread).map(Request::signature));
         let own = graph.events_of(thread).iter().rev().map(|&id| &graph.events()[id]);
         let mut earlier = own.skip_while(|event| !matches!(event.request.op, Op::Wait));
         // What it reads once it has left the loop may be stale again.
-        self.threads[thread].catches_up > 0
-            && earlier.next().is_some_and(|wait| {
-                earlier
-                    .take(wait.choice.index as usize)
-                    .any(|it| Some(it.request.signature()) == next)
-            })
+        earlier.next().is_some_and(|wait| {
+            earlier.take(wait.choice.index as usize).any(|it| Some(it.request.signature()) == next)
+        })
     }
 
     /// The length of a round, if the thread is about to repeat one for the second time.
