@@ -25,6 +25,7 @@ mod region;
 mod stuck;
 
 // The search.
+mod caveats;
 mod cores;
 mod counterexample;
 mod frontier;
@@ -37,6 +38,7 @@ mod state_sets;
 
 use std::mem;
 
+use caveats::{caveats, cut_by};
 use limits::Limits;
 use liveness::Liveness;
 use model::{Model, Premises};
@@ -51,7 +53,6 @@ use super::quota::Quota;
 use super::spec::{Options, Spec};
 use super::stepper::{Position, Stepper};
 use crate::actor::Verdict;
-use crate::actor::history::Entry;
 use crate::error::{Error, Result};
 use crate::trace::Trace;
 
@@ -213,7 +214,7 @@ impl Checker {
         start: &Position,
         is_whole: bool,
     ) -> Result<Check> {
-        let (properties, cut_by) = (self.model.properties.clone(), self.cut_by());
+        let (properties, cut_by) = (self.model.properties.clone(), cut_by(&self.model));
         if let Some(name) = properties
             .first(self.model.exceeded)
             .filter(|_| is_whole && states == 1 && matches!(end, End::Exhausted))
@@ -243,7 +244,7 @@ impl Checker {
         };
         let is_mild = counterexample.is_some() && !is_final(verdict);
         let caveats = match verdict {
-            Verdict::Ok => self.caveats(states),
+            Verdict::Ok => caveats(&self.model, &self.safety, states),
             Verdict::Inconclusive if is_exhausted => {
                 let unseen = unseen.map(|name| {
                     format!(
@@ -267,75 +268,6 @@ impl Checker {
             rests_on_rebase: self.model.rebased.has_shifted(),
             ..Check::new(verdict, states, counterexample, property)
         })
-    }
-
-    fn cut_by(&self) -> Vec<String> {
-        let Model { properties, exceeded, bounds, is_too_deep, .. } = &self.model;
-        let constraints =
-            properties.names(*exceeded).map(|it| format!("the constraint `{}`", it.escape_debug()));
-        let depth =
-            bounds.depth.filter(|_| *is_too_deep).map(|steps| format!("a depth of {steps}"));
-        constraints.chain(depth).collect()
-    }
-
-    fn caveats(&self, states: u64) -> Vec<String> {
-        let Model { bounds, has_left_out_timers, properties, locals, spec, .. } = &self.model;
-        let asks_history = properties.of_history() & !bounds.ignored != 0;
-        let has_answer =
-            |entries: &Vec<_>| entries.iter().any(|it| matches!(it, Entry::Return(..)));
-        let uses_symmetry = locals.tables.uses_symmetry;
-        let all = [
-            (
-                states == 1,
-                "nothing can happen at all; an actor lists its messages from outside in `inputs`",
-            ),
-            (
-                *has_left_out_timers,
-                "a loop counts only if its timers outlast the messages, or fire together with one \
-                 of their length",
-            ),
-            (
-                self.model.has_barred_timers(),
-                "only a few timers may fire while a message is on its way; `check \
-                 --early-timeouts` allows more",
-            ),
-            (
-                bounds.recover
-                    && !bounds.has_barriers()
-                    && bounds.crashes == 0
-                    && bounds.suspicions == 0,
-                "no view ever changes; that takes `--crashes`, `--suspicions` or `--partitions`",
-            ),
-            (
-                locals.tables.has_oracle && bounds.early_timeouts.is_none(),
-                "recovery sends a heartbeat or a resend only when no other of its messages is on its \
-                 way; `--early-timeouts` allows some sooner",
-            ),
-            (
-                bounds.duplicates > 0 && !bounds.reorder,
-                "on a FIFO link a copy comes right behind its message; `--reorder` lets it come late",
-            ),
-            (
-                asks_history && !locals.entries.iter().any(has_answer),
-                "no call was answered and judged; an actor lists what it may be asked in `operations`",
-            ),
-            (
-                bounds.symmetry && !uses_symmetry && !locals.tables.renamings.swaps.is_empty(),
-                "symmetry was left off, since a wait may go on around a loop; `--safety` keeps it on",
-            ),
-            (
-                uses_symmetry && !self.safety.has_tried_all_renamings,
-                "that the properties treat renamed states alike was tested only on a sample",
-            ),
-        ];
-        let cut =
-            self.cut_by().into_iter().map(|bound| format!("nothing was checked beyond {bound}"));
-        let delay = spec.max_delay().map(|most| format!(", and no message takes over {most:?}"));
-        let time = spec.is_timed().then(|| {
-            format!("it holds only if every timer fires on time{}", delay.unwrap_or_default())
-        });
-        let all = all.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| text.to_owned());
-        cut.chain(time).chain(all).collect()
     }
 
     /// Searches again after each failure, for a graver one. If a limit ends that, the failure
