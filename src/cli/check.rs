@@ -171,15 +171,11 @@ fn what_holds(args: &Args, states: &str) -> Result<String> {
             Vec::from_iter(properties.names(set).map(|it| format!("`{}`", it.escape_debug())));
         lines.extend((!names.is_empty()).then(|| format!("{heading}: {}.", names.join(", "))));
     }
-    lines.extend(options.recover.then(|| {
-        let rest = if options.perfect_links {
-            "Links are taken to be perfect; `--losses`, `--duplicates` or `--reorder` checks them too."
-        } else {
-            "The algorithm's own properties are judged only over perfect links."
-        };
-        let fence = if options.fencing { "A holder that is fenced off is no overlap. " } else { "" };
-        format!("{fence}{rest}")
-    }));
+    let fence = "A holder that is fenced off is no overlap.";
+    lines.extend((options.recover && options.fencing).then(|| fence.to_owned()));
+    let links =
+        "Links are taken to be perfect; `--losses`, `--duplicates` or `--reorder` checks them too.";
+    lines.extend(options.perfect_links.then(|| links.to_owned()));
     lines.extend(
         match args.algorithm.kind {
             _ if args.system.message_set => Some("Progress was not checked, since a message may never arrive."),

@@ -74,17 +74,20 @@ fn replay(args: &Args) -> Result<Verdict> {
         args.shrink.as_ref().map(|_| format!(", shrunk from {recorded_steps}")).unwrap_or_default();
     let steps = count(trace.steps(), "step", "steps");
     let until = if is_interrupted { " until it was interrupted" } else { "" };
+    let can_execute = algorithm.spec.can_execute(trace.header());
+    let verb = if can_execute { "replayed" } else { "read" };
     let mut sections = vec![
         format!("{}: {processes}", algorithm.name()),
-        format!("{}: replayed {steps}{shrunk}{until}", replay.verdict),
+        format!("{}: {verb} {steps}{shrunk}{until}", replay.verdict),
     ];
     sections.extend(failure::not_in_full(&replay.caveats));
     if trace.steps() <= failure::SHORT {
         sections.extend(failure::of_trace(&trace, &replay));
     } else {
         sections.extend(failure::finding(&trace, &replay));
-        let can_shrink =
-            !matches!(replay.verdict, Verdict::Ok | Verdict::Inconclusive) && args.shrink.is_none();
+        let can_shrink = !matches!(replay.verdict, Verdict::Ok | Verdict::Inconclusive)
+            && args.shrink.is_none()
+            && can_execute;
         sections
             .extend(can_shrink.then(|| "Add `--shrink FILE` to see it in a few steps.".to_owned()));
     }

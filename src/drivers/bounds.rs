@@ -145,7 +145,7 @@ impl Bounds {
     }
 
     /// How often the network may split in two, at any time and in any way. What is sent across is
-    /// lost. Each partition heals in the end. It takes at most 8 processes.
+    /// lost, and what is on its way may be. Each partition heals in the end. It takes at most 8 processes.
     pub fn partitions(self, partitions: u8) -> Self {
         Self { partitions, ..self }
     }
@@ -251,17 +251,23 @@ impl Bounds {
     /// That of a counterexample.
     pub(crate) fn header(&self, spec: &Spec) -> Header {
         let Self { processes, reorder, message_set, recover, fencing, .. } = *self;
-        let has_link_faults =
-            reorder || self.has_barriers() || self.losses > 0 || self.duplicates > 0;
         spec.with_time(Header {
             reorder,
             message_set,
             recover,
             fencing,
             oracle: recover,
-            perfect_links: recover && !has_link_faults,
+            perfect_links: recover && !self.has_link_faults(),
             ..spec.header(processes, Source::Checker)
         })
+    }
+
+    pub(crate) fn has_link_faults(&self) -> bool {
+        self.reorder || self.has_barriers() || self.losses > 0 || self.duplicates > 0
+    }
+
+    pub(crate) fn without_link_faults(&self) -> Self {
+        self.clone().reorder(false).partitions(0).cuts(0).losses(0).duplicates(0)
     }
 
     pub(crate) fn has_barriers(&self) -> bool {

@@ -9,7 +9,7 @@ use super::machine::StateMachine;
 use super::network::Barriers;
 use super::node::Node;
 use super::spec::Spec;
-use crate::actor::{LossCause, ProcessId, Timer, Verdict};
+use crate::actor::{LossCause, Phase, ProcessId, Timer, Verdict};
 use crate::trace::{Fate, Header, Operation, Role, Step};
 
 /// A step that is enabled.
@@ -28,7 +28,7 @@ pub(crate) struct Move {
 pub(crate) enum Need {
     /// A delivery, a timer, a heal, or an operation that is owed. A waiter can count on these alone.
     Inevitable,
-    /// New work, an action, or a crash that takes a message with it.
+    /// New work, an action, or a crash or a partition that takes a message with it.
     Optional,
     Spends(Budget),
 }
@@ -90,6 +90,18 @@ pub(crate) fn verdict_at_rest(has_waiter: bool, owes_response: bool) -> Verdict 
         (false, true) => Verdict::Stuck,
         (false, false) => Verdict::Ok,
     }
+}
+
+/// Whether a heal is not bound to come for now. Recovery has to serve a majority while a partition lasts.
+pub(crate) fn can_heal_wait(
+    barriers: &Barriers,
+    processes: usize,
+    phase: impl Fn(ProcessId) -> Phase,
+) -> bool {
+    let out_of_reach = |me| barriers.out_of_reach(me, processes, |it| phase(it) == Phase::Down);
+    let is_in_majority = |me| 2 * (out_of_reach(me).count_ones() as usize) < processes;
+    barriers.cuts.is_empty()
+        && (0..processes).any(|me| phase(me) == Phase::Waiting && is_in_majority(me))
 }
 
 /// Its place in an [`Allowance`], if it begins new work.
@@ -205,7 +217,7 @@ impl Budgets {
 
     /// Whether a message between two live processes can only arrive.
     pub(crate) fn spares_messages(&self) -> bool {
-        self.spending(Budget::Losses).or(self.spending(Budget::Duplicates)).is_none()
+        !self.heals && self.spending(Budget::Losses).or(self.spending(Budget::Duplicates)).is_none()
     }
 
     pub(crate) fn spend(&mut self, budget: Budget) {
@@ -216,7 +228,7 @@ impl Budgets {
     ///
     /// - a timeout, while no message or reply is due;
     /// - a suspicion, while it is of just those who are [out of reach](Barriers::out_of_reach);
-    /// - a repetition, while its link is empty and no control message is on its way.
+    /// - a repetition, while no control message is on its way.
     #[inline]
     pub(crate) fn need(&self, step: &Step, is_timely: impl FnOnce() -> bool) -> Option<Need> {
         let free_or =
@@ -262,6 +274,7 @@ impl Budgets {
         &self,
         (from, to): (ProcessId, ProcessId),
         is_down: impl Fn(ProcessId) -> bool,
+        barriers: &Barriers,
         is_next: bool,
         mut visit: impl FnMut(Fate, Need) -> Result<(), E>,
     ) -> Result<(), E> {
@@ -276,6 +289,8 @@ impl Budgets {
             if is_next || !self.perfect_links {
                 visit(Fate::Lose(LossCause::SenderCrashed), Need::Optional)?;
             }
+        } else if let Some(cause) = barriers.between(from, to).filter(|_| self.heals) {
+            visit(Fate::Lose(cause), Need::Optional)?;
         } else if let Some(need) = on_link(Budget::Losses) {
             visit(Fate::Lose(LossCause::Link), need)?;
         }

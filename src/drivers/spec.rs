@@ -273,7 +273,8 @@ impl Spec {
     }
 
     pub(crate) fn checked_properties_under(&self, options: &Options) -> Result<Properties> {
-        Properties::new(self.name, self.call("properties", || self.properties_under(options))?)
+        let name = format!("{}{}", self.name, if options.oracle { " with recovery" } else { "" });
+        Properties::new(&name, self.call("properties", || self.properties_under(options))?)
     }
 
     /// Otherwise a trace with that header can only be read.

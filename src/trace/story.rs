@@ -133,11 +133,9 @@ impl<'a> Narrator<'a> {
             EventKind::View { epoch, members } => {
                 format!("starts view {epoch} of {}", name_processes(members))
             }
-            EventKind::Suspect { processes } if processes.is_empty() => {
-                "suspects nobody".to_owned()
-            }
+            EventKind::Suspect { processes } if processes.is_empty() => "trusts all".to_owned(),
             EventKind::Suspect { processes } => format!("suspects {}", name_processes(processes)),
-            EventKind::Repeat { .. } => "repeats itself".to_owned(),
+            EventKind::Repeat { kind, .. } => format!("times out ({})", kind.to_lowercase()),
             EventKind::Begin => "begins a transaction".to_owned(),
             EventKind::Vote { transaction, yes: true } => {
                 format!("votes yes on transaction {transaction}")

@@ -3,8 +3,8 @@
 use dimex::algorithms::Central;
 use dimex::render::{Diagram, Format};
 use dimex::{
-    Algorithm, AnyAlgorithm, Bounds, Check, Error, EventKind, Outbox, ProcessId, Property, Trace,
-    Verdict,
+    Algorithm, AnyAlgorithm, Bounds, Check, Error, EventKind, Message, Outbox, ProcessId, Property,
+    Trace, Verdict,
 };
 
 use crate::support::*;
@@ -42,12 +42,12 @@ fn views_change_under_wrong_suspicions_restarts_and_early_heartbeats() {
         recovering(3).active([0]).suspicions(1).crashes(1),
         recovering(3).active([1]).crashes(1).restarts(true),
         recovering(3).active([2]).partitions(1),
-        recovering(3).cuts(1),
+        recovering(3).active([1]).cuts(1),
         recovering(2).crashes(1).restarts(true).early_timeouts(1).abandons(1),
     ];
     let checks = cases.map(|bounds| named("central").check(&bounds).unwrap());
     assert_eq!(checks.each_ref().map(|check| check.verdict), [Verdict::Ok; 5]);
-    assert_eq!(checks.map(|check| check.states), [11_924, 10_597, 4493, 6488, 1929]);
+    assert_eq!(checks.map(|check| check.states), [11_924, 10_674, 9092, 688, 1935]);
 }
 
 #[test]
@@ -99,6 +99,9 @@ const GREEDY: u8 = 0;
 const DEAF: u8 = 1;
 const TOUCHY: u8 = 2;
 const CLAIMING: u8 = 3;
+const HOPEFUL: u8 = 4;
+/// No flaw: an `enter` with no request does nothing.
+const EAGER: u8 = 5;
 
 /// It is right for three processes, and has that flaw among two.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -112,6 +115,12 @@ impl<const FLAW: u8> Algorithm for MadeForThree<FLAW> {
 
     fn new(me: ProcessId, processes: usize) -> Self {
         Self(Central::new(me, processes))
+    }
+
+    fn start(&mut self, out: &mut Outbox<Word>) {
+        if FLAW == EAGER && out.processes() == 3 {
+            out.enter();
+        }
     }
 
     fn request(&mut self, out: &mut Outbox<Word>) {
@@ -132,9 +141,12 @@ impl<const FLAW: u8> Algorithm for MadeForThree<FLAW> {
     }
 
     fn properties() -> Vec<Property<Self, Word>> {
-        vec![Property::always("two are silent", |world| {
-            FLAW != CLAIMING || world.processes() == 3 || world.messages().next().is_none()
-        })]
+        vec![match FLAW {
+            HOPEFUL => Property::leads_to("1 is down", |_| true, |world| world.is_down(1)),
+            _ => Property::always("two are silent", |world| {
+                FLAW != CLAIMING || world.processes() == 3 || world.messages().next().is_none()
+            }),
+        }]
     }
 }
 
@@ -154,6 +166,88 @@ fn a_flaw_that_shows_only_in_a_smaller_view_is_found() {
     }
     let panic = AnyAlgorithm::of::<MadeForThree<TOUCHY>>().check(&recovering(3).crashes(1));
     assert!(matches!(panic, Err(Error::Panicked { trace: Some(_), .. })), "{panic:?}");
+}
+
+#[test]
+fn a_majority_must_be_served_and_keep_its_properties_while_a_partition_lasts() {
+    let bounds = recovering(3).active([2]).partitions(1);
+    let deaf = AnyAlgorithm::of::<MadeForThree<DEAF>>().check(&bounds).unwrap();
+    assert_eq!(deaf.verdict, Verdict::Stuck);
+    let claiming = AnyAlgorithm::of::<MadeForThree<CLAIMING>>().check(&bounds).unwrap();
+    assert_eq!(claiming.property, Some("two are silent"));
+}
+
+#[test]
+fn no_layer_hides_a_loop_of_the_algorithm() {
+    let bounds = recovering(2).active([0]).duplicates(1);
+    assert_eq!(AnyAlgorithm::of::<Chatty<false>>().check(&bounds).unwrap().verdict, Verdict::Stuck);
+    let hopeful = AnyAlgorithm::of::<MadeForThree<HOPEFUL>>().check(&recovering(3)).unwrap();
+    assert_eq!(hopeful.property, Some("1 is down"));
+}
+
+#[test]
+fn an_entry_that_nobody_asked_for_is_no_holder() {
+    let eager = AnyAlgorithm::of::<MadeForThree<EAGER>>();
+    assert_eq!(eager.check(&recovering(3).crashes(1)).unwrap().verdict, Verdict::Ok);
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Chatter;
+
+impl Message for Chatter {
+    fn kind(&self) -> &'static str {
+        "CHATTER"
+    }
+
+    fn is_control(&self) -> bool {
+        true
+    }
+}
+
+/// Process 0 is the only one to ask. It enters at the next of the messages that never rest.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Chatty<const ENTERS: bool>;
+
+impl<const ENTERS: bool> Algorithm for Chatty<ENTERS> {
+    const NAME: &'static str = "chatty";
+    type Message = Chatter;
+
+    fn new(_me: ProcessId, _processes: usize) -> Self {
+        Self
+    }
+
+    fn start(&mut self, out: &mut Outbox<Chatter>) {
+        if out.me() == 0 {
+            out.send(1, Chatter);
+        }
+    }
+
+    fn request(&mut self, _out: &mut Outbox<Chatter>) {}
+
+    fn receive(&mut self, from: ProcessId, _chatter: Chatter, out: &mut Outbox<Chatter>) {
+        if ENTERS {
+            out.enter();
+        }
+        out.send(from, Chatter);
+    }
+
+    fn release(&mut self, _out: &mut Outbox<Chatter>) {}
+}
+
+#[test]
+fn control_messages_of_the_lock_hold_no_heartbeat_back() {
+    let bounds = recovering(3).active([0]).crashes(1).restarts(true);
+    assert_eq!(AnyAlgorithm::of::<Chatty<true>>().check(&bounds).unwrap().verdict, Verdict::Ok);
+}
+
+#[test]
+fn a_cut_can_take_a_message_that_was_sent_at_the_start() {
+    let mut stepper = AnyAlgorithm::of::<Chatty<true>>().stepper(&Bounds::new().cuts(1)).unwrap();
+    for words in ["cut 0to1", "lose 0 1 Chatter"] {
+        let choice = stepper.enabled().into_iter().find(|choice| choice.to_string() == words);
+        stepper.take(&choice.unwrap()).unwrap();
+    }
+    assert_eq!(stepper.messages(), []);
 }
 
 #[test]

@@ -35,7 +35,8 @@ pub(super) fn caveats(model: &Model, safety: &Safety, states: u64) -> Vec<String
         ),
         (
             bounds.recover
-                && !bounds.has_barriers()
+                && bounds.partitions == 0
+                && bounds.cuts < 2
                 && bounds.crashes == 0
                 && bounds.suspicions == 0,
             "no view ever changes; that takes `--crashes`, `--suspicions` or `--partitions`",

@@ -105,6 +105,7 @@ impl Tables {
             shared.budgets.for_each_fate(
                 (from.into(), to.into()),
                 is_down,
+                &self.barriers[shared.barriers as usize],
                 is_next,
                 |fate, need| {
                     if need == Need::Optional && self.puts_off_losses(state) {
@@ -139,8 +140,10 @@ impl Tables {
         }
         if self.has_barriers {
             for (place, one) in (0..).zip(self.barrier_steps(state)?) {
-                must_go_on |= one.need == Need::Inevitable;
-                edges.push(Edge { barrier: Some(place), ..Edge::new(0, one.need, None) });
+                let can_wait = one.need == Need::Inevitable && self.can_heal_wait(state);
+                let need = if can_wait { Need::Optional } else { one.need };
+                must_go_on |= need == Need::Inevitable;
+                edges.push(Edge { barrier: Some(place), ..Edge::new(0, need, None) });
             }
         }
         if self.unit.is_some() && self.can_time_pass(state)? {

@@ -101,7 +101,9 @@ pub(super) fn obligations(model: &mut Model, state: &State) -> Result<Vec<Obliga
             obligations.extend(Obligation::of(step, process).filter(|_| !(is_vain || is_wrong)));
         }
     }
-    let heals = model.tables().has_barriers && !model.tables().barriers(state).is_empty();
+    let tables = model.tables();
+    let heals =
+        tables.has_barriers && !tables.barriers(state).is_empty() && !tables.can_heal_wait(state);
     obligations.extend(heals.then_some(Obligation::Heal));
     obligations.extend(
         (model.tables().unit.is_some() && has_timer(model, state)).then_some(Obligation::Time),

@@ -16,11 +16,10 @@ use super::limits::Limits;
 use super::model::Model;
 use super::region::{Region, Scope};
 use super::stuck::ProgressSearch;
-use super::tables::{MessageId, State};
+use super::tables::State;
 use crate::actor::Verdict;
 use crate::drivers::choices::Obligation;
 use crate::error::{Error, Result};
-use crate::trace::Role;
 
 /// A region may have no end, and must not keep the search from a failure that is near. So on a
 /// first try it is cut off at this size, and all regions together stay in step with the search.
@@ -137,10 +136,6 @@ impl Liveness {
             let is_for_timers = neglected
                 .iter()
                 .all(|obligation| matches!(obligation, Obligation::Timer(..) | Obligation::Time));
-            // Where messages never stop, a repetition would be early for ever, and the proof empty.
-            self.is_cut_short |= !neglected.is_empty()
-                && neglected.iter().all(is_repetition)
-                && !region.offers(model, &members, &neglected)?;
             let is_quiet = |&node: &u32| model.tables().is_quiet(region.state(node));
             if !neglected.is_empty() && is_for_timers && !members.iter().any(is_quiet) {
                 never_quiet
@@ -189,10 +184,6 @@ impl Liveness {
         };
         Ok((is_fair && model.counts(if_fair)).then_some(if_fair))
     }
-}
-
-fn is_repetition(obligation: &Obligation<MessageId>) -> bool {
-    matches!(obligation, Obligation::Operation(_, it) if it.role() == Role::Repetition)
 }
 
 fn key(scope: Scope, fingerprint: u64) -> u64 {

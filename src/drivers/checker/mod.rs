@@ -127,7 +127,32 @@ impl Check {
     }
 }
 
+/// Under recovery, the layers can hide a loop of the algorithm. It is then looked for without them.
 pub(crate) fn check(spec: &Spec, bounds: &Bounds, quota: &Quota) -> Result<Check> {
+    let mut whole = check_once(spec, bounds, quota)?;
+    if !bounds.recover || bounds.safety || whole.verdict != Verdict::Ok {
+        return Ok(whole);
+    }
+    let perfect = bounds.without_link_faults();
+    let bare = perfect.clone().recover(false).suspicions(0).fencing(true).crashes(0);
+    // Links number their messages, so no state comes round again.
+    let hides_loops = bounds.has_link_faults() && !whole.cut_by.is_empty();
+    let has_leads_to = spec.checked_properties()?.leads_to() != 0;
+    let layers = [
+        (hides_loops, perfect, "loops that send messages were looked for only over perfect links"),
+        (has_leads_to, bare, "a leads-to was judged only without recovery and faults"),
+    ];
+    for (_, bounds, caveat) in layers.into_iter().filter(|(is_needed, ..)| *is_needed) {
+        let part = check_once(spec, &bounds, quota)?;
+        if part.verdict != Verdict::Ok {
+            return Ok(part);
+        }
+        whole.caveats.push(caveat.to_owned());
+    }
+    Ok(whole)
+}
+
+fn check_once(spec: &Spec, bounds: &Bounds, quota: &Quota) -> Result<Check> {
     let spec = if spec.rebases(bounds.starvation) { spec.clone() } else { spec.without_rebase() };
     let (bounds, own_quota) = (bounds.clone(), quota.clone());
     quota.watch(move || {
@@ -160,9 +185,10 @@ fn check_on_premises(
     loop {
         let mut checker = Checker::new(start, bounds, quota, premises)?;
         let found = checker.search_gravest();
-        let Model { locals, has_false_claim, .. } = &checker.model;
+        let Model { locals, has_dropped_wrongly, .. } = &checker.model;
         let unit = locals.unit.unwrap_or(premises.unit);
-        let learnt = Premises { unit, takes_claims: premises.takes_claims && !has_false_claim };
+        let learnt =
+            Premises { unit, drops_messages: premises.drops_messages && !has_dropped_wrongly };
         if mem::replace(&mut premises, learnt) == learnt {
             return checker.conclude(found?, start, is_whole);
         }

@@ -27,12 +27,12 @@ pub(super) struct Premises {
     /// In a timed model, so much time passes in one step.
     pub(super) unit: Time,
     /// Whether the processes ignore the messages that they call [obsolete](super::obsolete).
-    pub(super) takes_claims: bool,
+    pub(super) drops_messages: bool,
 }
 
 impl Premises {
     pub(super) fn of(start: &Position) -> Self {
-        Self { unit: start.execution.unit, takes_claims: start.execution.header.oracle }
+        Self { unit: start.execution.unit, drops_messages: start.execution.header.oracle }
     }
 }
 
@@ -54,7 +54,7 @@ pub(super) struct Model {
     pub(super) horizon: Option<Seen>,
     pub(super) rebased: Rebased,
     pub(super) has_leads_to: bool,
-    pub(super) has_false_claim: bool,
+    pub(super) has_dropped_wrongly: bool,
     /// Whether the search for loops has passed over a timer, for being early.
     pub(super) has_left_out_timers: bool,
     /// The gravest failure so far. Only a graver one counts.
@@ -67,7 +67,7 @@ impl Model {
         start: &Position,
         bounds: &Bounds,
         quota: &Quota,
-        Premises { unit, takes_claims }: Premises,
+        Premises { unit, drops_messages }: Premises,
     ) -> Result<Self> {
         let execution = &start.execution;
         let properties = execution.judge.properties.clone();
@@ -94,7 +94,7 @@ impl Model {
             has_oracle,
             perfect_links: execution.header.perfect_links,
             has_barriers: start.budgets.has_barriers(),
-            obsolete: Obsolete::new(takes_claims, has_oracle && !bounds.restarts),
+            obsolete: Obsolete::new(drops_messages, has_oracle && !bounds.restarts),
             unit,
             steps_commute,
             ..Tables::default()
@@ -113,7 +113,7 @@ impl Model {
             horizon: None,
             rebased: Rebased::default(),
             has_leads_to,
-            has_false_claim: false,
+            has_dropped_wrongly: false,
             has_left_out_timers: false,
             found: None,
         };

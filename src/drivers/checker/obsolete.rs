@@ -1,7 +1,7 @@
 //! Leaves out of a state what can no longer matter: messages that their receiver will ignore, and all
 //! about a process that is down for good. Views that change leave many of both behind.
 //!
-//! A process only claims that it will ignore a message. The claim is tested on every local state.
+//! A process only says that it will ignore a message. That is tested on every local state.
 
 use super::locals::{Local, Locals};
 use super::tables::{LocalId, MessageId, State, Tables};
@@ -11,8 +11,8 @@ use crate::drivers::machine::{Input, StateMachine};
 
 #[derive(Default)]
 pub(super) struct Obsolete {
-    /// Off once a claim has proved wrong.
-    takes_claims: bool,
+    /// Off once a process has not ignored one after all.
+    drops_messages: bool,
     is_crash_final: bool,
     /// For each local state, a bit for each message.
     bits: Vec<Vec<u64>>,
@@ -21,8 +21,8 @@ pub(super) struct Obsolete {
 }
 
 impl Obsolete {
-    pub(super) fn new(takes_claims: bool, is_crash_final: bool) -> Self {
-        Self { takes_claims, is_crash_final, ..Self::default() }
+    pub(super) fn new(drops_messages: bool, is_crash_final: bool) -> Self {
+        Self { drops_messages, is_crash_final, ..Self::default() }
     }
 
     #[inline]
@@ -102,29 +102,29 @@ impl Locals {
     fn note_pair(&mut self, id: LocalId, message_id: MessageId) {
         let (local, (_, to, message)) = (self.local(id), self.message(message_id));
         let obsolete = &self.tables.obsolete;
-        let is_claimed =
-            || obsolete.takes_claims && local.node.machine.is_obsolete(message.as_any());
-        if local.process == *to && (obsolete.is_dead(local) || is_claimed()) {
+        let is_ignored =
+            || obsolete.drops_messages && local.node.machine.is_obsolete(message.as_any());
+        if local.process == *to && (obsolete.is_dead(local) || is_ignored()) {
             self.bytes += self.tables.obsolete.insert(id, message_id);
         }
     }
 
-    /// Whether every local state so far ignores all that it claims to, and no step takes a claim back.
-    pub(super) fn are_claims_true(&self) -> bool {
+    /// Whether every local state so far ignores all that it says it will, and no step takes that back.
+    pub(super) fn are_drops_right(&self) -> bool {
         let Tables { obsolete, transitions, details, processes, .. } = &self.tables;
         let ignores_all = |id: LocalId| {
             let Local { process, node, .. } = self.local(id);
             let mut after = node.clone();
-            let mut claimed =
+            let mut dropped =
                 (0..self.messages.len() as MessageId).filter(|&it| obsolete.contains(id, it));
             let is_silent = |message| {
                 let (from, _, message) = self.message(message).clone();
                 handler::step(&mut after, *process, *processes, Input::Message(from, message))
                     .is_ok_and(|effects| effects.out.is_empty() && effects.outputs.is_empty())
             };
-            node.is_down() || (claimed.all(is_silent) && after == *node)
+            node.is_down() || (dropped.all(is_silent) && after == *node)
         };
-        !obsolete.takes_claims
+        !obsolete.drops_messages
             || (transitions.iter().zip(details).all(|(it, of)| obsolete.stays(of.before, it.next))
                 && (0..obsolete.bits.len() as LocalId).all(ignores_all))
     }

@@ -2,6 +2,7 @@
 
 use super::tables::{MessageId, Miss, State, Tables, TransitionId};
 use crate::actor::Phase;
+use crate::drivers::choices::can_heal_wait;
 use crate::trace::Role;
 
 impl Tables {
@@ -14,9 +15,11 @@ impl Tables {
             let barriers = self.barriers(state);
             return step.number() == barriers.out_of_reach(process.into(), self.processes, is_down);
         }
-        let Some(message) = self.repeated(own) else { return self.is_quiet(state) };
-        !self.has_control(state)
-            && self.messages(state).iter().all(|&other| self.link(other) != self.link(message))
+        if step.has_role(Role::Repetition) {
+            !self.has_control(state)
+        } else {
+            self.is_quiet(state)
+        }
     }
 
     /// Whether it is a repetition that would not arrive, or that its receiver would not react to.
@@ -29,6 +32,11 @@ impl Tables {
         let delivery = self.transition(self.delivery(receiver, message)?);
         Ok(delivery.next == receiver
             && self.sends(delivery).iter().all(|&answer| self.is_obsolete(state, answer)))
+    }
+
+    pub(super) fn can_heal_wait(&self, state: &State) -> bool {
+        let phase = |process: usize| self.facts(state[process]).phase;
+        self.has_oracle && can_heal_wait(self.barriers(state), self.processes, phase)
     }
 
     /// Whether some control message is on its way.

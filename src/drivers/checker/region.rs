@@ -158,22 +158,6 @@ impl Region {
         Ok(neglected)
     }
 
-    /// Whether one of those can be met for free at some member, by a step that leaves the component.
-    pub(super) fn offers(
-        &self,
-        model: &mut Model,
-        members: &[u32],
-        obligations: &[Obligation<MessageId>],
-    ) -> Result<bool> {
-        for state in members.iter().map(|&node| self.state(node)) {
-            let mut free = model.edges(state)?.into_iter().filter(|it| it.need == Need::Inevitable);
-            if free.any(|edge| obligations.iter().any(|it| does(model, state, &edge, it))) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
     /// Whether new work begins within the component.
     pub(super) fn has_new_work(&self, members: &[u32]) -> bool {
         members

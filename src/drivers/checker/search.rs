@@ -26,7 +26,7 @@ use crate::error::{Error, Result};
 const STATES_PER_LOOK: u32 = 32;
 /// When the search first asks whether there may be loops. It asks again at four times as many.
 const FIRST_ASK_FOR_LOOPS: u32 = 1 << 12;
-/// Up to here it then also tests the claims of obsolete messages, and else only in the end.
+/// Up to here it then also tests that dropped messages are obsolete, and else only in the end.
 const LAST_EARLY_TEST: u32 = 1 << 21;
 /// So many edges from the tables take about as long as one step of a handler.
 const EDGES_PER_STEP: usize = 8;
@@ -112,7 +112,7 @@ impl<'s> Search<'s> {
             Err(_) if self.model.locals.is_out_of_room => return Ok(End::Limit),
             end => end?,
         };
-        if matches!(end, End::Exhausted) && self.finds_false_claim() {
+        if matches!(end, End::Exhausted) && self.finds_wrong_drop() {
             return Ok(End::Limit);
         }
         let may_have_missed = match (&end, &self.goal) {
@@ -141,7 +141,7 @@ impl<'s> Search<'s> {
                 ask_for_loops = self.expanded.saturating_mul(4);
                 if self.may_miss_loops() {
                     return Ok(End::MayLoop);
-                } else if self.expanded < LAST_EARLY_TEST && self.finds_false_claim() {
+                } else if self.expanded < LAST_EARLY_TEST && self.finds_wrong_drop() {
                     return Ok(End::Limit);
                 }
             }
@@ -314,9 +314,9 @@ impl<'s> Search<'s> {
         }
     }
 
-    fn finds_false_claim(&mut self) -> bool {
-        self.model.has_false_claim |= !self.model.locals.are_claims_true();
-        self.model.has_false_claim
+    fn finds_wrong_drop(&mut self) -> bool {
+        self.model.has_dropped_wrongly |= !self.model.locals.are_drops_right();
+        self.model.has_dropped_wrongly
     }
 
     fn may_miss_loops(&self) -> bool {

@@ -14,10 +14,13 @@ impl Execution {
             let is_down = |id: ProcessId| self.nodes[id].is_down();
             return step.number() == self.barriers.out_of_reach(process, self.nodes.len(), is_down);
         }
-        let Some((to, _)) = self.repeated(process, step) else { return self.is_quiet() };
-        let comes_first =
-            |it: &Flight| it.message.is_control() || (it.from, it.to) == (process, to);
-        !self.in_flight.copies().any(|it| comes_first(it) && !self.is_obsolete(it.to, &it.message))
+        let is_control =
+            |it: &Flight| it.message.is_control() && !self.is_obsolete(it.to, &it.message);
+        if step.has_role(Role::Repetition) {
+            !self.in_flight.copies().any(is_control)
+        } else {
+            self.is_quiet()
+        }
     }
 
     /// Whether it is a repetition that would not arrive, or that its receiver would not react to.

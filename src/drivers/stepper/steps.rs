@@ -6,7 +6,7 @@ use std::mem::discriminant;
 use super::Execution;
 use super::in_flight::Flight;
 use crate::actor::{BoxedMessage, LossCause, Phase, ProcessId};
-use crate::drivers::choices::{Allowance, Budgets, Move, Need};
+use crate::drivers::choices::{Allowance, Budgets, Move, Need, can_heal_wait};
 use crate::drivers::machine::StateMachine;
 use crate::drivers::network::Time;
 use crate::drivers::node::Node;
@@ -39,7 +39,8 @@ impl Execution {
                 Ok::<_, Infallible>(())
             };
             let is_down = |id: ProcessId| self.nodes[id].is_down();
-            let Ok(()) = budgets.for_each_fate(link, is_down, is_next || any_order, add);
+            let Ok(()) =
+                budgets.for_each_fate(link, is_down, &self.barriers, is_next || any_order, add);
         }
         for (process, (node, allowance)) in
             self.nodes.iter().zip(allowances.iter().cycle()).enumerate()
@@ -50,8 +51,13 @@ impl Execution {
                 moves.extend(need.map(|need| Move { process, from: process, step, need }));
             }
         }
-        let barriers = budgets.barrier_steps(&self.barriers, self.nodes.len()).into_iter();
-        moves.extend(barriers.map(|(step, need)| Move { process: 0, from: 0, step, need }));
+        for (step, need) in budgets.barrier_steps(&self.barriers, self.nodes.len()) {
+            let can_wait = self.header.oracle
+                && need == Need::Inevitable
+                && can_heal_wait(&self.barriers, self.nodes.len(), |it| self.nodes[it].phase());
+            let need = if can_wait { Need::Optional } else { need };
+            moves.push(Move { process: 0, from: 0, step, need });
+        }
         // The checker takes one unit at a time. A run gets on sooner if it can also skip to the next deadline.
         if let Some(slack @ 1..) = self.slack() {
             let lengths = (self.unit < slack).then_some(self.unit).into_iter().chain([slack]);

@@ -3,15 +3,11 @@
 //! Two more need none, since they are any lock's verdicts: holders that the fence does not keep apart
 //! are an overlap, and a request that is never served is stuck.
 
-use std::any::Any;
-
-use super::envelope::{Envelope, Epoch};
-use super::instance::{Instance, Links};
+use super::envelope::Envelope;
+use super::instance::Links;
 use super::oracle::Oracle;
 use super::{OverFaultyLinks, OverPerfectLinks};
-use crate::actor::{
-    AnyProperty, Claim, Message, Phase, ProcessId, ProcessSet, Property, Snapshot, World,
-};
+use crate::actor::{AnyProperty, Message, ProcessId, ProcessSet, Property, World};
 use crate::drivers::machine::{Input, StateMachine};
 
 /// A token that circles would count up for ever. The constraint's name has the number too.
@@ -35,18 +31,10 @@ pub(super) fn over_faulty_links() -> Vec<AnyProperty> {
     of_membership().into_iter().chain(of_links).map(Property::erase).collect()
 }
 
-/// With each *always* among the algorithm's `own`, for the views that all their members are in.
-pub(super) fn over_perfect_links(own: Vec<AnyProperty>) -> Vec<AnyProperty> {
+pub(super) fn over_perfect_links() -> Vec<AnyProperty> {
     let stays: Rule<OverPerfectLinks> =
         Property::always(STAYS_IN_VIEW, |world| running(world).all(|it| !it.is_view_wrong));
-    let in_views = own.into_iter().filter_map(|AnyProperty { name, claim, .. }| {
-        let Claim::Always(holds) = claim else { return None };
-        let in_each = move |all: &dyn Snapshot| {
-            (0..all.processes()).filter_map(|first| View::from(first, all)).all(|it| holds(&it))
-        };
-        Some(AnyProperty { name, claim: Claim::Always(Box::new(in_each)), unique: None })
-    });
-    of_membership().into_iter().chain([stays]).map(Property::erase).chain(in_views).collect()
+    of_membership().into_iter().chain([stays]).map(Property::erase).collect()
 }
 
 fn of_membership<L: Links>() -> [Rule<L>; 4] {
@@ -95,53 +83,4 @@ fn is_at_rest_unsettled<L: Links>(world: &Group<'_, L>) -> bool {
             })
     };
     !has_settled && 2 * up.len() > world.processes() && !live(world).any(has_news)
-}
-
-/// A view in which all members run, as a system of its own.
-struct View<'a> {
-    all: &'a dyn Snapshot,
-    epoch: Epoch,
-    first: &'a Instance<OverPerfectLinks>,
-}
-
-impl<'a> View<'a> {
-    /// The one whose lowest member that is, if any.
-    fn from(first: ProcessId, all: &'a dyn Snapshot) -> Option<Self> {
-        let (epoch, first) = instance_at(first, all).filter(|(_, it)| it.rank == 0)?;
-        let is_in = |&member: &ProcessId| instance_at(member, all).unzip().0 == Some(epoch);
-        first.members.iter().all(is_in).then_some(Self { all, epoch, first })
-    }
-}
-
-fn instance_at(
-    process: ProcessId,
-    all: &dyn Snapshot,
-) -> Option<(Epoch, &Instance<OverPerfectLinks>)> {
-    all.state(process).downcast_ref::<Oracle<OverPerfectLinks>>()?.membership.instance()
-}
-
-impl Snapshot for View<'_> {
-    fn processes(&self) -> usize {
-        self.first.members.len()
-    }
-
-    fn state(&self, rank: ProcessId) -> &dyn Any {
-        let (_, member) =
-            instance_at(self.first.members[rank], self.all).expect("it is in the view");
-        member.algorithm.algorithm.state()
-    }
-
-    fn phase(&self, rank: ProcessId) -> Phase {
-        self.all.phase(self.first.members[rank])
-    }
-
-    fn messages(&self) -> Box<dyn Iterator<Item = (ProcessId, ProcessId, &dyn Any)> + '_> {
-        Box::new(self.all.messages().filter_map(|(from, to, envelope)| {
-            let envelope: &<Oracle<OverPerfectLinks> as StateMachine>::Message =
-                envelope.downcast_ref()?;
-            let Envelope::InEpoch(epoch, stamp) = envelope else { return None };
-            let (from, to) = (self.first.rank_of(from)?, self.first.rank_of(to)?);
-            (*epoch == self.epoch).then_some((from, to, stamp.message.as_any()))
-        }))
-    }
 }

@@ -26,7 +26,7 @@ pub(super) struct Membership<L: Links> {
     pub(super) members: ProcessSet,
     pub(super) stable: Stable,
     wanted: Option<Mode>,
-    holding: bool,
+    pub(super) holding: bool,
     proposal: Option<Proposal>,
     /// Messages of an instance that has not yet started here, by sender.
     early: Vec<(ProcessId, Epoch, L::Message)>,

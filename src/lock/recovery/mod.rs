@@ -22,6 +22,7 @@ mod stamped;
 #[cfg(test)]
 mod tests;
 mod views;
+mod whole_views;
 
 use instance::Constructor;
 use oracle::Oracle;
@@ -29,6 +30,7 @@ use reliable::Reliable;
 use routing::Routing;
 use stamped::Stamped;
 use views::Views;
+use whole_views::in_whole_views;
 
 use super::protocol::LockProcess;
 use crate::actor::{AnyProperty, ProcessId};
@@ -64,11 +66,12 @@ pub(super) fn build(
 
 /// What is judged in place of the algorithm's `own` properties.
 pub(super) fn properties(own: Vec<AnyProperty>, options: &Options) -> Vec<AnyProperty> {
-    match (options.oracle, options.perfect_links) {
-        (false, _) => own,
-        (true, false) => guarantees::over_faulty_links(),
-        (true, true) => guarantees::over_perfect_links(own),
-    }
+    let (guarantees, adapt): (_, fn(_) -> _) = match (options.oracle, options.perfect_links) {
+        (false, _) => return own,
+        (true, false) => (guarantees::over_faulty_links(), in_whole_views::<OverFaultyLinks>),
+        (true, true) => (guarantees::over_perfect_links(), in_whole_views::<OverPerfectLinks>),
+    };
+    guarantees.into_iter().chain(own.into_iter().filter_map(adapt)).collect()
 }
 
 pub(super) fn projection(options: &Options) -> Option<Box<dyn Projection>> {

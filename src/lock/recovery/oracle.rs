@@ -13,7 +13,6 @@ use super::membership::{Membership, Stable, Stage};
 use super::reliable::RESEND;
 use crate::actor::{BoxedMessage, Constant, Message, Outbox, ProcessId, ProcessSet};
 use crate::drivers::machine::{Input, StateMachine};
-use crate::lock::operations::RELEASE;
 use crate::trace::{EventKind, Operation, Output, Role, Signature};
 
 /// Its argument has a bit for each suspect.
@@ -105,11 +104,9 @@ impl<L: Links> StateMachine for Oracle<L> {
     type Message = Envelope<L::Message>;
 
     fn step(&mut self, input: Input<Self::Message>, out: &mut Out<L>, outputs: &mut Vec<Output>) {
-        let (before, entries) = (self.progress(), out.entries);
-        match &input {
-            Input::Message(from, envelope) => self.watch_message(*from, envelope),
-            Input::Invoke(RELEASE, _) | Input::Crash => self.held_in = None,
-            _ => {}
+        let before = self.progress();
+        if let Input::Message(from, envelope) = &input {
+            self.watch_message(*from, envelope);
         }
         match input {
             Input::Invoke(operation, _) if operation.signature == SUSPECT => {
@@ -124,9 +121,9 @@ impl<L: Links> StateMachine for Oracle<L> {
         out.timers.retain(|(timer, _)| *timer != RESEND);
         let after = self.progress();
         self.has_gone_back |= after.0 < before.0 || after.1 < before.1;
-        if out.entries > entries {
-            self.held_in = Some((self.epoch(), self.membership.members.clone()));
-        }
+        let Membership { holding, members, stable, .. } = &self.membership;
+        let view = || (stable.installed, members.clone());
+        self.held_in = holding.then(|| self.held_in.take().unwrap_or_else(view));
         if !self.membership.is_proposing() && out.to_self.is_empty() {
             self.promises.clear();
         }

@@ -74,6 +74,7 @@ impl<const HAS_NUMBERS: bool> fmt::Debug for Stamped<HAS_NUMBERS> {
     }
 }
 
+/// It is never a control message, so that in a check those are recovery's alone.
 impl Message for Stamp {
     fn kind(&self) -> &'static str {
         self.message.kind()
@@ -81,9 +82,5 @@ impl Message for Stamp {
 
     fn label(&self) -> String {
         self.message.label()
-    }
-
-    fn is_control(&self) -> bool {
-        self.message.is_control()
     }
 }
