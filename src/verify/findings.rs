@@ -272,6 +272,13 @@ impl Findings {
                 line.detail = Some(passes.clone());
             }
         }
+        // What fails with no fault survives none, though the small systems that had one may have passed.
+        if self.has_failed(&[SAFETY, PROGRESS].concat()) {
+            let faults = Vec::from_iter(FaultKind::faults(self.spec).into_iter().map(Topic::Under));
+            for line in self.about(&faults).filter(|line| line.verdict == Verdict::Ok) {
+                *line = Finding { fault: line.fault, ..Finding::new(line.name) };
+            }
+        }
         let (mut properties, mut faults, mut reordering, mut rebase) = (vec![], vec![], None, None);
         for (topic, line) in self.lines {
             match topic {

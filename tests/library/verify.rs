@@ -43,6 +43,7 @@ fn an_overlap_that_takes_three_entries_is_found_and_replays() {
     assert_eq!((card.verdict, failure.name), (Verdict::Overlap, "exclusion"), "{card}");
     assert_eq!(failure.failed_at.unwrap().entries, Some(3));
     assert_eq!(card.algorithm.replay(counterexample(&card)).unwrap().verdict, Verdict::Overlap);
+    assert!(card.faults.iter().all(|fault| fault.verdict != Verdict::Ok), "{card}");
 }
 
 #[test]
