@@ -93,7 +93,7 @@ fn assert_claims_hold(failure: &Failure) -> bool {
         step(read).reads_from == Some(write)
             && (follows(write, racing[0]) && follows(racing[1], read))
             && picture.tagged("too weak") == Vec::from_iter(relaxed)
-    } else if let Some(steps) = picture.named_with("miss the other's write") {
+    } else if let Some(steps) = picture.named_with("neither then sees") {
         let [write, their_write, read, their_read] = steps[..] else { panic!("{failure}") };
         (follows(read, write) && follows(their_read, their_write))
             && (misses(read, their_write) && misses(their_read, write))
@@ -124,7 +124,7 @@ fn each_picture_of_the_gallery_is_true() {
 }
 
 #[test]
-fn what_is_marked_too_weak_is_what_the_repair_changes() {
+fn what_is_marked_too_weak_is_what_lets_this_execution_happen() {
     for (name, expected) in [
         (
             "peterson",

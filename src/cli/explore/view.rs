@@ -39,7 +39,8 @@ pub(super) fn choices(choices: &[Choice]) -> String {
         .map(|(number, choice)| format!("{number:>2}  {}", printable(&choice.to_string())));
     let numbered: Vec<String> = numbered.collect();
     let (steps, faults) = numbered.split_at(choices.partition_point(|choice| !is_fault(choice)));
-    format!("Steps:\n{}\nFaults:\n{}", table(steps.chunks(1)), table(faults.chunks(FAULTS_PER_ROW)))
+    let steps = if steps.is_empty() { "  none".to_owned() } else { table(steps.chunks(1)) };
+    format!("Steps:\n{steps}\nFaults:\n{}", table(faults.chunks(FAULTS_PER_ROW)))
 }
 
 /// What `find` came to, after so many steps `before`.

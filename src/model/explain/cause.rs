@@ -125,7 +125,7 @@ fn store_buffering(all: &[Access<'_>]) -> Option<Reason> {
             Some((*theirs, *all.iter().find(|own| read.follows(own) && theirs.misses(own))?))
         })?;
         let sentence = format!(
-            "{} and {} each write (steps {}, {}) and then miss the other's write (steps {}, {}), \
+            "{} and {} each write (steps {}, {}), and neither then sees the other's write (steps {}, {}), \
              which only SeqCst forbids.",
             their_write.who, write.who, their_write.step, write.step, their_read.step, read.step
         );
