@@ -97,11 +97,12 @@ dimex = {{ path = {path}, default-features = false, features = ["cli"] }}
 [profile.dev]
 opt-level = 1
 lto = "off"
+debug = "line-tables-only"
 
 # The first build is the long one, so of all dependencies it optimises only dimex.
 [profile.dev.package]
 "*" = {{ opt-level = 0, debug = false, incremental = false }}
-dimex = {{ opt-level = 2 }}
+dimex = {{ opt-level = 2, codegen-units = 4 }}
 
 # This crate stands alone, even in the directory of another.
 [workspace]
