@@ -100,7 +100,8 @@ impl Claims {
     }
 }
 
-static CATALOGUE: &[Listing] = &[
+/// No static, which would be compiled even into the unit tests that do not use it.
+const CATALOGUE: &[Listing] = &[
     correct::<Central>(
         "process 0 grants the lock from a queue",
         claims("coordinator", "3 (0 for process 0)", "2T").always(|n| 3.0 * (n - 1.0) / n),
@@ -185,7 +186,7 @@ impl AnyAlgorithm {
     /// The same, but one of `own` comes first.
     pub(crate) fn named_among(own: &[Self], name: &str) -> Result<Self> {
         let plain = |name: &str| name.trim().to_lowercase().replace('_', "-");
-        let locks = CATALOGUE.iter().map(|listing| listing.algorithm);
+        let locks = catalogue().iter().map(|listing| listing.algorithm);
         let all = own
             .iter()
             .copied()
