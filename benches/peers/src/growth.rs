@@ -33,7 +33,8 @@ pub fn idle() -> Result<()> {
 }
 
 pub fn memory() -> Result<()> {
-    let run = |mode| dimex(&format!("run raymond -n 2048 --entries 10 --delay 0 {mode}"));
+    let run =
+        |mode| dimex(&format!("run raymond -n 2048 --entries 10 --delay 0 --no-properties {mode}"));
     let both = in_turn(MODES.map(run))?;
     let [own, shared] = both.map(|runs| runs.of(|one| one.peak_mib));
     let rows = vec![row![own, shared]];

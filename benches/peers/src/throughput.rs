@@ -42,7 +42,9 @@ impl Work {
 
     fn on_dimex(&self) -> Command {
         let Self { algorithm, processes, entries } = self;
-        dimex(&format!("run {algorithm} -n {processes} --entries {entries} --delay 0"))
+        dimex(&format!(
+            "run {algorithm} -n {processes} --entries {entries} --delay 0 --no-properties"
+        ))
     }
 
     fn on_shared_threads(&self) -> Command {
