@@ -8,6 +8,8 @@ use dimex::races::{AtomicBool, Cell, Failure, Race, Step, gallery};
 
 use crate::races::failure_of;
 
+const TAGS: [&str; 3] = ["data race", "too weak", "interference"];
+
 /// An SVG, as its reader takes it.
 struct Picture {
     /// The lines above the steps.
@@ -29,10 +31,15 @@ impl Picture {
         let tags = (1..).zip(&failure.steps).filter_map(|(number, step)| {
             let (dot, words) = (number.to_string(), step.to_string());
             let row = rows.values().find(|row| row.contains(&&*dot) && row.contains(&&*words));
-            let mut tags = ["data race", "too weak", "interference"].into_iter();
-            Some((number, tags.find(|tag| row.unwrap().contains(tag))?.to_owned()))
+            Some((number, TAGS.into_iter().find(|tag| row.unwrap().contains(tag))?.to_owned()))
         });
-        Self { heading: heading.map(|row| row.concat()).collect(), tags: tags.collect() }
+        let picture =
+            Self { heading: heading.map(|row| row.concat()).collect(), tags: tags.collect() };
+        for tag in TAGS {
+            let is_explained = rows.values().any(|row| row[0].starts_with(&format!("{tag}: ")));
+            assert_eq!(is_explained, !picture.tagged(tag).is_empty(), "{tag} in {failure}");
+        }
+        picture
     }
 
     fn tagged(&self, wanted: &str) -> Vec<usize> {

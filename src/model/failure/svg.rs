@@ -110,6 +110,18 @@ fn legend(failure: &Failure) -> Vec<&'static str> {
     let has = |mark: fn(&Step) -> bool| failure.steps.iter().any(mark);
     let entries = [
         (
+            has(|step| step.blame == Some(Blame::DataRace)),
+            "data race: two accesses that nothing orders, and at least one writes.",
+        ),
+        (
+            has(|step| step.blame == Some(Blame::WeakOrdering)),
+            "too weak: its ordering allows this execution.",
+        ),
+        (
+            has(|step| step.blame == Some(Blame::Interference)),
+            "interference: a read, the same thread's later write, and writes between them.",
+        ),
+        (
             has(|step| step.reads_from.is_some()),
             "An arrow leads to each read from the write that it saw.",
         ),
