@@ -38,7 +38,7 @@
 //! | check your own critical sections under loom | `dimex::loom`, with the feature `loom` |
 //! | study a race between threads | `dimex::races`, with the feature `loom` |
 //!
-//! All features are on by default. To build less, set `default-features = false` and name some:
+//! These features are on by default. To build less, set `default-features = false` and name some:
 //!
 //! | Feature | Gives |
 //! |---|---|

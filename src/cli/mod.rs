@@ -41,7 +41,7 @@ use clap::Parser;
 
 const BAD_INPUT: u8 = 2;
 
-/// Run distributed lock algorithms on real threads, check every message order, and replay races.
+/// Run distributed lock algorithms on real threads, check every message order, and replay failures.
 #[derive(Parser)]
 #[command(
     version,
@@ -73,6 +73,12 @@ enum Command {
     /// Run classic races between threads, on real threads and in every order
     #[cfg(feature = "loom")]
     Races(races::Args),
+    #[cfg(not(feature = "loom"))]
+    #[command(hide = true, disable_help_flag = true)]
+    Races {
+        #[arg(allow_hyphen_values = true)]
+        _arguments: Vec<String>,
+    },
 }
 
 /// Runs the program's command line, with `own` beside the built-in algorithms.
@@ -94,6 +100,11 @@ pub fn main(own: &[AnyAlgorithm]) -> ExitCode {
         Command::Compare(args) => compare::main(&args),
         #[cfg(feature = "loom")]
         Command::Races(args) => races::main(&args),
+        #[cfg(not(feature = "loom"))]
+        Command::Races { .. } => Err(anyhow::anyhow!(
+            "this program is built without races; run `dimex races`, or add \"loom\" to the \
+             features of dimex in Cargo.toml"
+        )),
     };
     ExitCode::from(match verdict {
         Ok(_) if interrupt::has_come() => interrupt::STATUS,

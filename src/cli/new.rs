@@ -90,7 +90,7 @@ version = "0.1.0"
 edition = "2024"
 
 [dependencies]
-# Add "plots" for the pictures of `compare`, and "loom" to check threads.
+# Add "plots" for the pictures of `compare`, "model" to check threads, and "loom" for `races`.
 dimex = {{ path = {path}, default-features = false, features = ["cli"] }}
 
 # Unoptimised, the checker reaches far fewer states in the same time.
