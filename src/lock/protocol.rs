@@ -48,8 +48,9 @@ impl<L: StateMachine + Eq + Hash> LockProcess<L> {
                 self.ask_again_to_write(out, outputs);
             }
             Request::Waiting { wanted: mode, .. } => {
-                self.request = Request::Holding { epoch: self.lock.epoch(), mode };
-                outputs.extend(self.entry().map(Output::Event));
+                let epoch = self.lock.epoch();
+                self.request = Request::Holding { epoch, mode };
+                outputs.push(Output::Event(entry(epoch, mode)));
             }
             Request::Abandoned(_) => {
                 outputs.push(Output::Signal(DROPPED));
@@ -70,11 +71,11 @@ impl<L: StateMachine + Eq + Hash> LockProcess<L> {
         }
         self.step(Input::Invoke(REQUEST, None), out, outputs);
     }
+}
 
-    fn entry(&self) -> Option<EventKind> {
-        let Request::Holding { epoch, mode } = self.request else { return None };
-        Some(EventKind::Enter { epoch, shared: false, reads: mode == Mode::Read })
-    }
+#[inline]
+fn entry(epoch: u64, mode: Mode) -> EventKind {
+    EventKind::Enter { epoch, shared: false, reads: mode == Mode::Read }
 }
 
 impl<L: StateMachine + Eq + Hash> StateMachine for LockProcess<L> {
@@ -89,9 +90,9 @@ impl<L: StateMachine + Eq + Hash> StateMachine for LockProcess<L> {
     ) {
         match (&input, self.request) {
             (Input::Invoke(RELEASE, None) | Input::Crash, before) => {
-                outputs.extend(
-                    matches!(before, Request::Holding { .. }).then_some(Output::Signal(LEFT)),
-                );
+                if let Request::Holding { .. } = before {
+                    outputs.push(Output::Signal(LEFT));
+                }
                 self.request = Request::Idle;
             }
             (Input::Invoke(ABANDON, None), Request::Waiting { asked, .. }) => {
@@ -159,7 +160,8 @@ impl<L: StateMachine + Eq + Hash> StateMachine for LockProcess<L> {
     }
 
     fn events_in_force(&self) -> Vec<EventKind> {
-        Vec::from_iter(self.entry())
+        let Request::Holding { epoch, mode } = self.request else { return Vec::new() };
+        vec![entry(epoch, mode)]
     }
 }
 

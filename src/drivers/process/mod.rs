@@ -18,6 +18,7 @@ mod waits;
 
 use std::any::Any;
 use std::collections::VecDeque;
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use backlog::Account;
@@ -91,7 +92,7 @@ impl<P: StateMachine> Process<P> {
         self.step(Input::Start, || None, driver);
         // A fault at time zero comes before any mail, however late this thread has started.
         while self.schedule.next_due() == Some(0) {
-            self.act(driver);
+            _ = self.act(driver);
         }
     }
 
@@ -143,7 +144,7 @@ impl<P: StateMachine> Process<P> {
     pub(crate) fn catch_up(&mut self, most: usize, driver: &mut impl Driver<P::Message>) {
         for _ in 0..most.min(self.invocations.len()) {
             if self.next() == Some((0, Due::Invocation)) {
-                self.act(driver);
+                _ = self.act(driver);
             }
         }
     }
@@ -193,12 +194,15 @@ impl<P: StateMachine> Process<P> {
         self.queue.has_messages() || !self.invocations.is_empty()
     }
 
-    /// Does the first thing that is due, and returns whether there was one.
-    pub(crate) fn act(&mut self, driver: &mut impl Driver<P::Message>) -> bool {
-        let Some((time, due)) = self.next() else { return false };
+    /// Does the first thing that is due. If there is none, it breaks with the [next time](Self::next_due).
+    pub(crate) fn act(
+        &mut self,
+        driver: &mut impl Driver<P::Message>,
+    ) -> ControlFlow<Option<Time>> {
+        let Some((time, due)) = self.next() else { return ControlFlow::Break(None) };
         let now = if due == Due::Client { driver.about_now(time) } else { driver.now() };
         if time > now {
-            return false;
+            return ControlFlow::Break(Some(time));
         }
         match due {
             Due::Fault => {
@@ -227,7 +231,7 @@ impl<P: StateMachine> Process<P> {
             }
             Due::Client => self.serve_client(now, driver),
         }
-        true
+        ControlFlow::Continue(())
     }
 
     #[inline]
@@ -266,7 +270,7 @@ impl<P: StateMachine> Process<P> {
         self.node.is_down()
     }
 
-    #[inline]
+    #[inline(always)]
     fn next(&self) -> Option<(Time, Due)> {
         if self.account.is_storm() {
             return None;

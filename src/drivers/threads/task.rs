@@ -2,6 +2,7 @@
 //!
 //! Mailboxes are unbounded, since bounded ones can deadlock in a cycle.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -196,8 +197,8 @@ impl<P: StateMachine> ProcessTask<P> {
                     Ok(Mail::Order(Order::Stop)) => return Turn::Stopped,
                 }
             }
-            if !process.act(driver) {
-                turn = Turn::Idle { until: process.next_due(), messages };
+            if let ControlFlow::Break(until) = process.act(driver) {
+                turn = Turn::Idle { until, messages };
                 break;
             }
         }
