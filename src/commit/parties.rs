@@ -68,9 +68,9 @@ impl Client for Issuer {
         self.free_since.take().map(|_| BEGIN)
     }
 
-    fn take(&mut self, output: Output, context: &mut Context<'_>) {
-        account_for(&output, &self.ledger, context);
-        match output {
+    fn take(&mut self, output: &Output, context: &mut Context<'_>) {
+        account_for(output, &self.ledger, context);
+        match *output {
             Output::Event(EventKind::Decide { .. }) => {
                 self.decided += 1;
                 self.free_since = Some(context.now);
@@ -124,9 +124,9 @@ impl Client for Voter {
         Some(if yes { YES } else { NO }.with(transaction))
     }
 
-    fn take(&mut self, output: Output, context: &mut Context<'_>) {
-        account_for(&output, &self.ledger, context);
-        match output {
+    fn take(&mut self, output: &Output, context: &mut Context<'_>) {
+        account_for(output, &self.ledger, context);
+        match *output {
             Output::Signal(PREPARE) => self.is_asked = true,
             Output::Event(EventKind::Decide { transaction, commit }) => {
                 let (gauge, mut own) = (context.gauge, self.participant.lock());

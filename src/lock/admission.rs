@@ -49,8 +49,8 @@ impl Admission {
     }
 
     /// Returns the pass for an entry.
-    pub(super) fn take(&mut self, output: Output, context: &mut Context<'_>) -> Option<Pass> {
-        match output {
+    pub(super) fn take(&mut self, output: &Output, context: &mut Context<'_>) -> Option<Pass> {
+        match *output {
             Output::Event(EventKind::Enter { epoch, reads, .. }) => {
                 return Some(self.enter(
                     epoch,
@@ -59,8 +59,8 @@ impl Admission {
                 ));
             }
             Output::Signal(LEFT) => context.serial = self.leave(),
-            Output::Event(EventKind::View { epoch, members }) => {
-                let members = ProcessSet::from_iter(members);
+            Output::Event(EventKind::View { epoch, ref members }) => {
+                let members = ProcessSet::from_iter(members.iter().copied());
                 info!(
                     "{}: process {} starts view {epoch} of {members:?}",
                     context.stats.name, self.me

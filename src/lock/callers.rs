@@ -65,7 +65,7 @@ impl Client for Callers {
         operation.inspect(|&operation| self.admission.invoked(operation, self.was_refused, context))
     }
 
-    fn take(&mut self, output: Output, context: &mut Context<'_>) {
+    fn take(&mut self, output: &Output, context: &mut Context<'_>) {
         if matches!(output, Output::Signal(DROPPED)) {
             self.set_writer(false);
         }

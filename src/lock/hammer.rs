@@ -184,7 +184,7 @@ impl Client for Hammer {
         Some(operation)
     }
 
-    fn take(&mut self, output: Output, context: &mut Context<'_>) {
+    fn take(&mut self, output: &Output, context: &mut Context<'_>) {
         let Some(Pass { holder, .. }) = self.admission.take(output, context) else { return };
         let read = self.counter.with(holder, |counter| counter.value).ok();
         let hold = if read.is_some() { self.hold } else { 0 };

@@ -57,16 +57,16 @@ impl Client for Askers {
         Some(WITHDRAW.with(call))
     }
 
-    fn take(&mut self, output: Output, context: &mut Context<'_>) {
-        match output {
+    fn take(&mut self, output: &Output, context: &mut Context<'_>) {
+        match *output {
             Output::Signal(signal) => self.initiative.hear(signal, context.now),
             Output::Call(call) => {
                 // It may have given up while its process was paused.
                 self.is_due |= self.arriving.as_ref().is_some_and(|offer| !offer.is_open());
                 self.waiting.extend(self.arriving.take().map(|offer| (call, offer)));
             }
-            Output::Return(call, answer) => {
-                _ = self.waiting.remove(&call).map(|offer| offer.answer(Ok(answer)))
+            Output::Return(call, ref answer) => {
+                _ = self.waiting.remove(&call).map(|offer| offer.answer(Ok(answer.clone())))
             }
             _ => {}
         }

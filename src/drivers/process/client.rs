@@ -48,7 +48,7 @@ pub(crate) trait Client: Send {
     /// One of the operations that `process` takes now, or none.
     fn turn(&mut self, process: &dyn StateMachine, context: &mut Context<'_>) -> Option<Operation>;
 
-    fn take(&mut self, _output: Output, _context: &mut Context<'_>) {}
+    fn take(&mut self, _output: &Output, _context: &mut Context<'_>) {}
 
     /// The process is down, or has panicked. Whatever was under way is void.
     fn crashed(&mut self);

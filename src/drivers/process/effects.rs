@@ -94,7 +94,8 @@ impl<P: StateMachine> Process<P> {
         }
         let now = driver.about_now(0);
         let mut context = Context::new(self.me, now, &mut self.stats, &mut self.clock, &self.gauge);
-        self.outputs.drain(..).for_each(|output| self.client.take(output, &mut context));
+        self.outputs.iter().for_each(|output| self.client.take(output, &mut context));
+        self.outputs.clear();
         (context.serial, context.milestone)
     }
 

@@ -195,6 +195,7 @@ impl<P: StateMachine> Process<P> {
     }
 
     /// Does the first thing that is due. If there is none, it breaks with the [next time](Self::next_due).
+    #[inline]
     pub(crate) fn act(
         &mut self,
         driver: &mut impl Driver<P::Message>,
