@@ -289,7 +289,7 @@ impl<P: StateMachine> Process<P> {
         earlier(earlier(fault, self.queue.next()), turn)
     }
 
-    #[inline]
+    #[inline(always)]
     fn deliver(&mut self, envelope: Envelope<P::Message>, driver: &mut impl Driver<P::Message>) {
         let Envelope { from, id, clock, message, .. } = envelope;
 

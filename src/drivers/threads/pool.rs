@@ -55,6 +55,8 @@ struct Shared {
     pool: Arc<Pool>,
     /// On their way into this thread's queue.
     woken: Vec<Box<dyn Task>>,
+    /// Whether it has left its queue empty. Other threads only take from it.
+    is_queue_empty: bool,
 }
 
 pub(super) fn schedulers(tasks: Vec<Box<dyn Task>>, threads: usize) -> Schedulers {
@@ -77,7 +79,10 @@ pub(super) fn schedulers(tasks: Vec<Box<dyn Task>>, threads: usize) -> Scheduler
         wake_up: Condvar::default(),
         first_timer: AtomicU64::new(NEVER),
     });
-    let scheduler = |me| Box::new(Shared { me, pool: Arc::clone(&pool), woken: Vec::new() }) as _;
+    let scheduler = |me| {
+        Box::new(Shared { me, pool: Arc::clone(&pool), woken: Vec::new(), is_queue_empty: false })
+            as _
+    };
     ((0..threads).map(scheduler).collect(), pool)
 }
 
@@ -160,10 +165,15 @@ impl Shared {
         if self.pool.first_timer.load(Relaxed) != NEVER {
             self.fire_timers(nanos(start.elapsed()));
         }
+        // A chain of messages leaves nothing to steal, and so needs no mutex.
+        if self.is_queue_empty && self.woken.len() == 1 {
+            return self.woken.pop();
+        }
         let mut queue = self.pool.ready[self.me].lock();
         for task in self.woken.drain(..) {
             queue.push_back(task);
         }
+        self.is_queue_empty = queue.len() <= 1;
         queue.pop_front()
     }
 

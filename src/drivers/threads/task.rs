@@ -96,7 +96,7 @@ struct RealTime<'a, M> {
 }
 
 impl<M> RealTime<'_, M> {
-    #[inline]
+    #[inline(always)]
     fn post(&mut self, to: ProcessId, mail: Mail<M>) {
         // Mail for a process that has stopped is dropped.
         _ = self.senders[to].send(mail);
@@ -115,7 +115,8 @@ impl<M> Driver<M> for RealTime<'_, M> {
         self.reading.filter(|&time| time >= earliest).unwrap_or_else(|| self.now())
     }
 
-    #[inline]
+    // Inlined, it builds the mail in place. To copy an envelope just after writing it stalls the core.
+    #[inline(always)]
     fn send(&mut self, to: ProcessId, envelope: Envelope<M>) {
         self.post(to, Mail::Message(envelope));
     }
